@@ -1,0 +1,44 @@
+/** What heal writes to the audit log. The log adds the time, the sequence number and the hashes. */
+export interface AuditRecord {
+  kind:
+    | "intent"
+    | "outcome"
+    | "denied"
+    | "opened"
+    | "escalated"
+    | "closed"
+    | "resumed"
+    | "verdict"
+    | "pause"
+    | "resume"
+    | "reset"
+    | "lock"
+    | "notice"
+    | "run"
+    | "retention";
+  /** One sentence for people. */
+  text: string;
+  loop?: string;
+  service?: string;
+  incident?: string;
+  action?: string;
+  container?: string;
+  outcome?: string;
+  /** What a program needs to replay the entry. Plain JSON. */
+  data?: Record<string, unknown>;
+}
+
+export interface AuditEntry extends AuditRecord {
+  v: 1;
+  seq: number;
+  /** ISO 8601, UTC. */
+  at: string;
+  prev: string;
+  hash: string;
+}
+
+/** The newest entry of the chain. */
+export interface AuditHead {
+  seq: number;
+  hash: string;
+}

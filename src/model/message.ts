@@ -1,0 +1,16 @@
+export const MESSAGE_EVENTS = ["escalated", "reminder", "resolved", "healed", "notice"] as const;
+export type MessageEvent = (typeof MESSAGE_EVENTS)[number];
+
+export interface Message {
+  /** The same on every try to deliver it, so that a receiver can drop a repeat. */
+  id: string;
+  event: MessageEvent;
+  incident: string;
+  host: string;
+  /** Null when it is about the host or heal itself. */
+  service: string | null;
+  text: string;
+  atMs: number;
+  /** Goes only to channels that ask for its event by name. */
+  routine: boolean;
+}

@@ -1,0 +1,95 @@
+import type { MessageEvent } from "./message.ts";
+
+export type Selector =
+  | { kind: "compose"; project: string; service: string }
+  | { kind: "container"; name: string }
+  | { kind: "label"; key: string; value: string };
+
+/** One entry of `allow`: a built-in action or the name of a remedy. */
+export interface Permission {
+  action: string;
+  why?: string;
+  risk?: string;
+  undo?: string;
+  by?: string;
+  untilMs?: number;
+}
+
+export interface Remedy {
+  where: "container" | "host";
+  argv: string[];
+  timeoutMs: number;
+}
+
+export interface HttpCheck {
+  url: string;
+  /** Unset: any 2xx passes. */
+  status?: number[];
+  contains?: string;
+  headers: Record<string, string>;
+  timeoutMs: number;
+  /** The IP address to connect to in place of a name lookup, and perhaps another port. */
+  address?: { ip: string; port?: number };
+}
+
+export interface Settings {
+  attempts: number;
+  perHour: number;
+  /** Unset differs from the default value: Docker's `unhealthy` then counts at once. */
+  tolerateMs?: number;
+  /** Unset differs from the default value: it then follows the container's healthcheck. */
+  settleMs?: number;
+  soakMs: number;
+  deployGraceMs: number;
+  whenStopped: "hold" | "start";
+}
+
+export interface Service extends Settings {
+  name: string;
+  selector: Selector;
+  replicas?: number;
+  /** Runs to completion, like a migration: exit code 0 is its healthy state. */
+  oneShot: boolean;
+  dependsOn: string[];
+  /** In ladder order. */
+  allow: Permission[];
+  remedies: Map<string, Remedy>;
+  http: HttpCheck[];
+}
+
+export interface MaintenanceWindow {
+  cron: string;
+  forMs: number;
+  timezone?: string;
+  /** Unset: every service. */
+  services?: string[];
+}
+
+export interface ChannelFilter {
+  /** Unset: everything but first-try cures. */
+  events?: MessageEvent[];
+  /** Unset: every service. Messages about heal itself pass either way. */
+  services?: string[];
+}
+
+export type Channel = ChannelFilter & { type: "webhook"; url: string; headers: Record<string, string> };
+
+/** A value that must not be shown, and what stands in its place. */
+export interface Secret {
+  value: string;
+  mask: string;
+}
+
+export interface Policy {
+  /** Absolute path; unset for the embedded default. */
+  file?: string;
+  stateDir?: string;
+  defaults: Settings;
+  limits: { perHour: number; parallel: number; runMs: number };
+  services: Service[];
+  /** Also watch containers labelled `heal=true` or `autoheal=true` that no service selects. */
+  labelled: boolean;
+  maintenance: MaintenanceWindow[];
+  notify: Channel[];
+  secrets: Secret[];
+}
