@@ -1,0 +1,48 @@
+import { randomBytes } from "node:crypto";
+import { constants, existsSync, fstatSync, futimesSync, statfsSync, utimesSync, writeSync } from "node:fs";
+import { dirname } from "node:path";
+import { tolerating } from "./directory-errors.ts";
+import { type Access, replaceFile, withFile } from "./directory-files.ts";
+
+// What is made ahead of time, so that heal can still work and call for help on a full disk.
+
+const RESERVE_BYTES = 4 * 1024 * 1024;
+/** Well above the reserve itself, or the next run would take back the room that a release made. */
+const AMPLE_BYTES = 4 * RESERVE_BYTES;
+const NO_ROOM = ["ENOSPC", "EDQUOT"];
+const VERSION_LINE = '{"v":1}\n';
+
+export function ensureReserve(path: string, access: Access): void {
+  if (existsSync(path)) return;
+  const { bavail, bsize } = statfsSync(dirname(path));
+  if (bavail * bsize < AMPLE_BYTES) return;
+  // Random, because a compressing file system would give zeroes no room.
+  const filling = randomBytes(RESERVE_BYTES);
+  filling.write(VERSION_LINE);
+  tolerating(NO_ROOM, () => replaceFile(path, filling, access));
+}
+
+export function ensureAlarm(path: string, access: Access): void {
+  if (existsSync(path)) return;
+  tolerating(NO_ROOM, () => {
+    replaceFile(path, Buffer.from(VERSION_LINE), access);
+    utimesSync(path, 0, 0);
+  });
+}
+
+/** The file's mtime is the last alarm, or 0 for none: setting it takes no room. */
+export function claimAlarm(path: string, nowMs: number, everyMs: number): boolean {
+  try {
+    return withFile(path, constants.O_WRONLY | constants.O_NOFOLLOW, (fd) => {
+      const lastMs = fstatSync(fd).mtime.getTime();
+      if (lastMs !== 0 && Math.abs(nowMs - lastMs) < everyMs) return false;
+      // Only the owner may name a time. For the rest of the group, a write in place sets the present.
+      tolerating(NO_ROOM, () => writeSync(fd, VERSION_LINE, 0));
+      tolerating(["EPERM"], () => futimesSync(fd, new Date(nowMs), new Date(nowMs)));
+      return true;
+    });
+  } catch {
+    // An alarm too many is better than none.
+    return true;
+  }
+}
