@@ -1,0 +1,85 @@
+import type { Channel, Permission, Policy, Remedy, Selector, Service, Settings } from "../model/policy.ts";
+import { MINUTE, SECOND } from "../model/time.ts";
+import type { ChannelInput } from "./schema/channels.ts";
+import type { PolicyInput } from "./schema/policy.ts";
+import type { ServiceInput, SettingsInput } from "./schema/service.ts";
+import { collectSecrets } from "./secrets.ts";
+
+const DEFAULTS: Settings = {
+  attempts: 2,
+  perHour: 4,
+  soakMs: 10 * MINUTE,
+  deployGraceMs: 60 * SECOND,
+  whenStopped: "hold",
+};
+
+/** Even an empty `services` is a statement of what to watch. */
+export function watchesLabelled(input: PolicyInput): boolean {
+  return input.labelled ?? input.services === undefined;
+}
+
+/** Fills in the defaults of a policy that has passed every check. */
+export function buildPolicy(input: PolicyInput, variables: Map<string, string>): Policy {
+  const defaults = buildSettings(input.defaults ?? {}, DEFAULTS);
+  const services = Object.entries(input.services ?? {}).map(([name, each]) =>
+    buildService(name, each, defaults),
+  );
+  const notify = (input.notify ?? []).map(buildChannel);
+  return {
+    defaults,
+    limits: {
+      perHour: input.limits?.per_hour ?? 60,
+      parallel: input.limits?.parallel ?? 8,
+      runMs: input.limits?.run ?? 15 * MINUTE,
+    },
+    services,
+    labelled: watchesLabelled(input),
+    maintenance: (input.maintenance ?? []).map(({ for: forMs, ...window }) => ({ ...window, forMs })),
+    notify,
+    secrets: collectSecrets({ services, notify }, variables),
+  };
+}
+
+function buildSettings(input: SettingsInput, inherited: Settings): Settings {
+  return {
+    attempts: input.attempts ?? inherited.attempts,
+    perHour: input.per_hour ?? inherited.perHour,
+    tolerateMs: input.tolerate ?? inherited.tolerateMs,
+    settleMs: input.settle ?? inherited.settleMs,
+    soakMs: input.soak ?? inherited.soakMs,
+    deployGraceMs: input.deploy_grace ?? inherited.deployGraceMs,
+    whenStopped: input.when_stopped ?? inherited.whenStopped,
+  };
+}
+
+function buildService(name: string, input: ServiceInput, defaults: Settings): Service {
+  return {
+    name,
+    selector: (input.compose ?? input.container ?? input.label) as Selector,
+    replicas: input.replicas,
+    oneShot: input.one_shot ?? false,
+    dependsOn: [...new Set(input.depends_on)],
+    allow: (input.allow ?? []).map((entry): Permission => {
+      if (typeof entry === "string") return { action: entry };
+      const { until, ...decision } = entry;
+      return { ...decision, untilMs: until };
+    }),
+    remedies: new Map(
+      Object.entries(input.remedies ?? {}).map(([key, { exec, run, timeout }]): [string, Remedy] => [
+        key,
+        { where: exec ? "container" : "host", argv: exec ?? run ?? [], timeoutMs: timeout ?? 60 * SECOND },
+      ]),
+    ),
+    http: (input.http ?? []).map(({ status, headers = {}, timeout = 5 * SECOND, ...check }) => ({
+      ...check,
+      status: typeof status === "number" ? [status] : status,
+      headers,
+      timeoutMs: timeout,
+    })),
+    ...buildSettings(input, defaults),
+  };
+}
+
+function buildChannel(input: ChannelInput): Channel {
+  return { ...input, headers: input.headers ?? {} };
+}

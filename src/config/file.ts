@@ -1,0 +1,106 @@
+import { closeSync, constants, fstatSync, lstatSync, openSync, readSync } from "node:fs";
+import { resolve } from "node:path";
+import { HealError, systemCode } from "../model/error.ts";
+import { invalidPolicy } from "./problems.ts";
+
+export interface PolicySource {
+  /** From --policy or HEAL_POLICY. It must exist. */
+  file?: string;
+  env: NodeJS.ProcessEnv;
+  cwd: string;
+}
+
+const MAX_BYTES = 1024 * 1024;
+
+/** The absolute path of the policy, or undefined where the embedded default applies. */
+export function findPolicyFile(source: PolicySource, systemFile = "/etc/heal/heal.yml"): string | undefined {
+  if (source.file !== undefined) return resolve(source.cwd, source.file);
+  return [resolve(source.cwd, "heal.yml"), systemFile].find(mayExist);
+}
+
+/** A broken link or a closed directory counts: falling on to the next policy would hide the fault. */
+function mayExist(file: string): boolean {
+  try {
+    lstatSync(file);
+    return true;
+  } catch (error) {
+    return systemCode(error) !== "ENOENT" && systemCode(error) !== "ENOTDIR";
+  }
+}
+
+export function readPolicyFile(file: string): string {
+  let fd: number | undefined;
+  try {
+    // Without O_NONBLOCK, opening a pipe that has no writer would wait for ever.
+    fd = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
+    checkKindAndMode(file, fd);
+    return new TextDecoder("utf-8", { fatal: true }).decode(readBounded(file, fd));
+  } catch (error) {
+    throw error instanceof HealError ? error : unreadable(file, error);
+  } finally {
+    if (fd !== undefined) closeSync(fd);
+  }
+}
+
+function checkKindAndMode(file: string, fd: number): void {
+  const stats = fstatSync(fd);
+  if (stats.isDirectory()) {
+    throw refused(
+      file,
+      "the policy is a directory.",
+      "Name the file itself. Docker creates such a directory when the source of a bind mount is missing.",
+    );
+  }
+  if (!stats.isFile()) {
+    throw refused(
+      file,
+      "the policy is a device or a pipe, which may never end.",
+      "Save it as a regular file of at most 1 MB.",
+    );
+  }
+  if (stats.mode & constants.S_IWOTH) {
+    throw refused(
+      file,
+      "anyone may write this file, and so choose the commands that heal runs.",
+      `Check its contents, then run: chmod o-w ${file}`,
+    );
+  }
+}
+
+/** Counts what arrives, since files under /proc misstate their size. */
+function readBounded(file: string, fd: number): Buffer {
+  const buffer = Buffer.allocUnsafe(MAX_BYTES + 1);
+  let length = 0;
+  while (length <= MAX_BYTES) {
+    const count = readSync(fd, buffer, length, buffer.length - length, null);
+    if (count === 0) return buffer.subarray(0, length);
+    length += count;
+  }
+  throw refused(
+    file,
+    "the policy is larger than 1 MB.",
+    "Check that this is the right file. `defaults` and anchors shorten a policy that repeats itself.",
+  );
+}
+
+function unreadable(file: string, error: unknown): HealError {
+  const code = systemCode(error) ?? "unknown error";
+  if (code === "ERR_ENCODING_INVALID_ENCODED_DATA") {
+    return refused(file, "the policy is not UTF-8 text.", "Save it with the encoding UTF-8.");
+  }
+  const [cause, cure] =
+    code === "ENOENT"
+      ? [
+          "does not exist, or is a broken link",
+          "Check the path, or write a policy with: heal init > heal.yml",
+        ]
+      : [
+          `cannot be read (${code})`,
+          "Let this user read it and its directory, or name another with --policy.",
+        ];
+  return new HealError("invalid-policy", `${file}: the policy ${cause}.`, cure, { cause: error });
+}
+
+function refused(file: string, cause: string, cure: string): HealError {
+  return invalidPolicy(file, [{ line: 1, cause, cure }]);
+}

@@ -1,0 +1,49 @@
+import { dirname, resolve } from "node:path";
+import type { Policy } from "../model/policy.ts";
+import { buildPolicy, watchesLabelled } from "./build.ts";
+import { findInconsistencies } from "./consistency.ts";
+import { findPolicyFile, type PolicySource, readPolicyFile } from "./file.ts";
+import { explainIssues } from "./issues.ts";
+import { invalidPolicy } from "./problems.ts";
+import { MAX_PROBLEMS, Reading } from "./reading.ts";
+import { POLICY_VERSION, policy as policySchema } from "./schema/policy.ts";
+import { parseTree, type Tree } from "./tree.ts";
+
+export { declaredStateDir } from "./declared-state-dir.ts";
+export type { PolicySource };
+
+/** Throws `invalid-policy` unless all of the policy is sound: heal never acts on part of one. */
+export function loadPolicy(source: PolicySource): Policy {
+  const file = findPolicyFile(source);
+  if (file === undefined) return buildPolicy({ version: POLICY_VERSION }, new Map());
+
+  const tree = parseTree(file, readPolicyFile(file));
+  checkEmptyOrLater(file, tree);
+
+  const reading = new Reading(source.env);
+  const data = reading.read({ line: tree.line, value: tree }, policySchema, []);
+  if (reading.problems.length >= MAX_PROBLEMS) throw invalidPolicy(file, reading.problems);
+  const { data: input, error } = policySchema.safeParse(data);
+  const malformed = [...reading.problems, ...explainIssues(error?.issues ?? [], reading)];
+  if (!input || malformed.length > 0) throw invalidPolicy(file, malformed);
+
+  const inconsistent = findInconsistencies(input, watchesLabelled(input), reading);
+  if (inconsistent.length > 0) throw invalidPolicy(file, inconsistent);
+
+  const stateDir = input.state_dir && resolve(dirname(file), input.state_dir);
+  return { file, stateDir, ...buildPolicy(input, reading.variables) };
+}
+
+/** Comes first, since complaints about single keys would mislead in both cases. */
+function checkEmptyOrLater(file: string, tree: Tree): void {
+  if (tree.kind === "text" && tree.isNull) {
+    const cure = "Start the file with `version: 1`. `heal init` prints a policy for this host.";
+    throw invalidPolicy(file, [{ line: 1, cause: "the policy is empty.", cure }]);
+  }
+  const version = tree.kind === "map" ? tree.entries.get("version")?.value : undefined;
+  if (version?.kind === "text" && /^\d{1,3}$/.test(version.text) && Number(version.text) > POLICY_VERSION) {
+    const cause = `the policy is version ${version.text}, and this heal reads version ${POLICY_VERSION}.`;
+    const cure = `Upgrade heal, or write the policy for \`version: ${POLICY_VERSION}\`.`;
+    throw invalidPolicy(file, [{ line: version.line, cause, cure }]);
+  }
+}

@@ -1,0 +1,42 @@
+import * as z from "zod/mini";
+import { SECOND } from "../../model/time.ts";
+import { channel } from "./channels.ts";
+import { count, duration, flag, hinted, matching, name, optional, required } from "./fields.ts";
+import { maintenanceWindow } from "./maintenance.ts";
+import { service, settings } from "./service.ts";
+
+export const POLICY_VERSION = 1;
+
+export const stateDir = matching(
+  /^[^~\0][^\0]*$/,
+  "a path that does not start with `~`",
+  "Write it like `/var/lib/heal` or `${HOME}/heal`.",
+);
+
+const version = hinted(z.literal(POLICY_VERSION), "1", "Start the file with `version: 1`.");
+
+const limits = z.strictObject({
+  per_hour: optional(count(1, 100_000), "Repairs on the whole host in a sliding hour. Default: 60."),
+  parallel: optional(count(1, 1000), "Actions in flight at once. Default: 8."),
+  run: optional(duration(SECOND), "The deadline of a pass or a repair. Default: 15m."),
+});
+
+export const policy = hinted(
+  z.strictObject({
+    version: required(version, "The version of this format."),
+    state_dir: optional(stateDir, "Where state is kept. A relative path starts at this file's directory."),
+    labelled: optional(
+      flag,
+      "Also watch containers labelled heal=true or autoheal=true. Default: only without a `services` key.",
+    ),
+    defaults: optional(settings, "Settings for every service that does not set its own."),
+    limits: optional(limits, "Limits for the whole host."),
+    services: optional(z.record(name, service), "What to watch, by a name of your choice."),
+    maintenance: optional(z.array(maintenanceWindow), "Recurring windows in which nothing is repaired."),
+    notify: optional(z.array(channel), "Where messages go. Default: standard error."),
+  }),
+  "a block of keys",
+  "Start the file with `version: 1`. `heal init` prints a policy for this host.",
+);
+
+export type PolicyInput = z.output<typeof policy>;

@@ -1,0 +1,65 @@
+import { unescape as percentDecode } from "node:querystring";
+import type { Policy, Secret } from "../model/policy.ts";
+
+const SECRET_NAME = /secret|token|pass|pw|key|auth|credential|hook|(^|_)pin($|_)/i;
+// Masking shorter values would garble ordinary words and numbers.
+const LONG = 8;
+const SHORT = 4;
+
+/** Longest first, so that a secret is masked before any secret inside it. */
+export function collectSecrets(
+  { services, notify }: Pick<Policy, "services" | "notify">,
+  variables: Map<string, string>,
+): Secret[] {
+  const requests = [...services.flatMap(({ http }) => http), ...notify];
+  const written = [
+    ...notify.flatMap(({ url }) => channelUrlSecrets(url)),
+    ...requests.flatMap(({ url, headers }) => [...urlSecrets(url), ...headerSecrets(headers)]),
+  ];
+  const masks = new Map(written.map((value) => [value, "[secret]"]));
+  for (const [name, value] of variables) {
+    if (value.length < (SECRET_NAME.test(name) ? SHORT : LONG)) continue;
+    for (const form of spellings(value)) masks.set(form, `\${${name}}`);
+  }
+  return [...masks].map(([value, mask]) => ({ value, mask })).sort((a, b) => b.value.length - a.value.length);
+}
+
+function spellings(value: string): string[] {
+  const inForm = new URLSearchParams({ "": value }).toString().slice(1);
+  const forms = [value, value.trim(), encodeURIComponent(value), encodeURI(value), inForm];
+  return forms.filter((form) => form.length >= SHORT);
+}
+
+/** Whoever knows a channel's URL can post to it. */
+function channelUrlSecrets(url: string): string[] {
+  const { href, pathname, search } = new URL(url);
+  // Slack's `services` and Discord's `webhooks` are words that heal must still be able to print.
+  const parts = pathname.split("/").filter((part) => !/^[a-z]{1,11}$/.test(part));
+  return [url, href, ...[pathname + search, ...parts].flatMap(withDecoded).filter(isLong)];
+}
+
+function urlSecrets(url: string): string[] {
+  const { username, password, search, searchParams } = new URL(url);
+  const typedValues = search
+    .slice(1)
+    .split("&")
+    .map((pair) => pair.slice(pair.indexOf("=") + 1));
+  const values = [...typedValues, ...searchParams.values()].flatMap(withDecoded).filter(isLong);
+  if (password === "") return [...values, ...withDecoded(username).filter(isLong)];
+  return [...values, ...withDecoded(password.length >= SHORT ? password : `${username}:${password}`)];
+}
+
+function headerSecrets(headers: Record<string, string>): string[] {
+  return Object.values(headers).flatMap((value) => {
+    const token = /^(?:Bearer|Basic|Token) +(\S+)/i.exec(value)?.[1] ?? "";
+    return [...(isLong(value) ? [value] : []), ...(token.length >= SHORT ? [token] : [])];
+  });
+}
+
+function withDecoded(part: string): string[] {
+  return [part, percentDecode(part)];
+}
+
+function isLong(value: string): boolean {
+  return value.length >= LONG;
+}
