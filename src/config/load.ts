@@ -23,7 +23,7 @@ export function loadPolicy(source: PolicySource): Policy {
   const reading = new Reading(source.env);
   const data = reading.read({ line: tree.line, value: tree }, policySchema, []);
   if (reading.problems.length >= MAX_PROBLEMS) throw invalidPolicy(file, reading.problems);
-  const { data: input, error } = policySchema.safeParse(data);
+  const { data: input, error } = validate(file, data);
   const malformed = [...reading.problems, ...explainIssues(error?.issues ?? [], reading)];
   if (!input || malformed.length > 0) throw invalidPolicy(file, malformed);
 
@@ -32,6 +32,17 @@ export function loadPolicy(source: PolicySource): Policy {
 
   const stateDir = input.state_dir && resolve(dirname(file), input.state_dir);
   return { file, stateDir, ...buildPolicy(input, reading.variables) };
+}
+
+function validate(file: string, data: unknown): ReturnType<typeof policySchema.safeParse> {
+  try {
+    return policySchema.safeParse(data);
+  } catch (error) {
+    // zod passes its findings as arguments, and some 100,000 of them overflow the stack.
+    if (!(error instanceof RangeError)) throw error;
+    const cure = "Check the longest lists and the anchors that are used most.";
+    throw invalidPolicy(file, [{ line: 1, cause: "the policy has too many mistakes to list.", cure }]);
+  }
 }
 
 /** Comes first, since complaints about single keys would mislead in both cases. */

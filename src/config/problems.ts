@@ -36,7 +36,8 @@ export function nearest(typed: string, known: readonly string[]): string | undef
   let bestDistance = Math.max(2, Math.floor(word.length / 3)) + 1;
   for (const name of known) {
     const edits = distance(word, name.toLowerCase());
-    if (edits < bestDistance && edits < name.length) [best, bestDistance] = [name, edits];
+    if (edits < bestDistance && edits < Math.min(word.length, name.length))
+      [best, bestDistance] = [name, edits];
   }
   return best;
 }

@@ -22,7 +22,9 @@ const CHARACTERS_PER_WEIGHT = 64;
 const MAX_DEPTH = 64;
 const STANDARD_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|timestamp|map|seq|merge)$/;
 
-export function parseTree(file: string, text: string): Tree {
+export function parseTree(file: string, source: string): Tree {
+  // YAML counts a lone CR as a line break, but the parser does not.
+  const text = source.replace(/\r\n?/g, "\n");
   const lines = new LineCounter();
   // The parser's own search for duplicate keys is quadratic.
   const options = { schema: "failsafe", lineCounter: lines, prettyErrors: false, uniqueKeys: false };

@@ -29,9 +29,9 @@ const headerName = hinted(
 );
 
 const headerValue = matching(
-  /^[\t\x20-\x7e\xa0-\xff]*$/,
+  /^[\t\x20-\x7e\xa1-\xff]*$/,
   "a header value on one line, in characters that HTTP can carry",
-  "Remove line breaks, also at the end of a variable, and encode characters outside Latin-1.",
+  "Write Latin-1 text without no-break spaces or line breaks, also at the end of a variable.",
 );
 
 export const headers = hinted(
