@@ -1,0 +1,73 @@
+import { mkdtempSync } from "node:fs";
+import { createServer, type RequestListener } from "node:http";
+import { test as base } from "vitest";
+import { App, type AppOptions } from "./app.ts";
+import { Engine } from "./engine.ts";
+import { EngineProxy } from "./engine-proxy.ts";
+import { Heal } from "./heal.ts";
+import { Receiver } from "./receiver.ts";
+import { sandboxPath } from "./sandbox.ts";
+import { type Listening, listen } from "./server.ts";
+
+interface Bed {
+  engine: Engine;
+  /** Runs a container of the test app. */
+  app: (name: string, options?: AppOptions) => Promise<App>;
+  heal: Heal;
+  /** Where `heal.policy` sends messages. */
+  receiver: Receiver;
+  /** Asking for it routes heal through it. */
+  proxy: EngineProxy;
+  /** Serves HTTP from the test itself, and gives the URL. */
+  site: (listener: RequestListener) => Promise<string>;
+}
+
+/** vitest's `test`, where each test gets its own of whatever it names, and all is cleaned up after it. */
+export const test = base.extend<Bed>({
+  // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's needs from this pattern
+  engine: async ({}, use) => {
+    const engine = await Engine.create();
+    await use(engine);
+    await engine.remove();
+  },
+
+  app: async ({ engine }, use) => {
+    let port = 8100;
+    await use((name, options) => new App(engine, name, port++).run(options));
+  },
+
+  // biome-ignore lint/correctness/noEmptyPattern: as above
+  receiver: async ({}, use) => {
+    const receiver = await new Receiver().open();
+    await use(receiver);
+    receiver.close();
+  },
+
+  heal: async ({ engine, receiver, task }, use) => {
+    const heal = new Heal(mkdtempSync(sandboxPath("heal-")), engine.host, receiver.url);
+    await use(heal);
+    heal.killRuns();
+    if (task.result?.state === "fail") {
+      const messages = receiver.messages.map((message) => JSON.stringify(message));
+      console.error([`--- ${task.name}`, ...heal.transcript, ...messages].join("\n"));
+    }
+  },
+
+  proxy: async ({ engine, heal }, use) => {
+    const proxy = await new EngineProxy(engine.socket).open();
+    heal.env.DOCKER_HOST = proxy.host;
+    await use(proxy);
+    proxy.close();
+  },
+
+  // biome-ignore lint/correctness/noEmptyPattern: as above
+  site: async ({}, use) => {
+    const servers: Listening[] = [];
+    await use(async (listener) => {
+      const server = await listen(createServer(listener));
+      servers.push(server);
+      return `http://127.0.0.1:${server.port}/`;
+    });
+    for (const server of servers) server.close();
+  },
+});

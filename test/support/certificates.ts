@@ -1,0 +1,12 @@
+import { mkdirSync } from "node:fs";
+import { succeed } from "./process.ts";
+
+/** Writes ca.pem, cert.pem and key.pem: one self-signed certificate for 127.0.0.1, fit for either end. */
+export async function writeCertificates(dir: string): Promise<void> {
+  mkdirSync(dir, { recursive: true });
+  const request =
+    "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1 -subj /CN=heal-test" +
+    " -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem";
+  await succeed(request.split(" "), { cwd: dir });
+  await succeed(["cp", "cert.pem", "ca.pem"], { cwd: dir });
+}

@@ -1,0 +1,23 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+type Falsy = false | 0 | "" | null | undefined;
+
+/** Polls until `look` gives something truthy, and returns that. `what` completes "waiting for ...". */
+export async function waitFor<T>(
+  what: string,
+  look: () => T | Falsy | Promise<T | Falsy>,
+  timeoutMs = 45_000,
+): Promise<T> {
+  const deadlineMs = performance.now() + timeoutMs;
+  let cause: unknown;
+  while (performance.now() < deadlineMs) {
+    try {
+      const found = await look();
+      if (found) return found;
+    } catch (error) {
+      cause = error;
+    }
+    await sleep(50);
+  }
+  throw new Error(`Gave up waiting for ${what}`, { cause });
+}
