@@ -2,6 +2,7 @@ export type ErrorCode =
   | "usage"
   | "invalid-policy"
   | "recursion"
+  | "nothing-to-watch"
   | "engine-setting"
   | "engine-unreachable"
   | "engine-forbidden"

@@ -1,0 +1,39 @@
+import { chmodSync, rmSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const outdir = process.argv[2] ?? `${root}dist`;
+
+// dockerode loads these at start for image builds and ssh://, neither of which heal does.
+const neverUsed = {
+  name: "never-used",
+  setup(bundler) {
+    const filter = /^(ssh2|tar-fs|protobufjs|@grpc\/.*|@balena\/dockerignore)$/;
+    bundler.onResolve({ filter }, ({ path }) => ({ path, namespace: "never-used" }));
+    bundler.onLoad({ filter: /./, namespace: "never-used" }, () => ({ contents: "module.exports = {};" }));
+  },
+};
+
+rmSync(outdir, { recursive: true, force: true });
+await build({
+  absWorkingDir: root,
+  entryPoints: { heal: "src/main.ts" },
+  outdir,
+  bundle: true,
+  // Each command is a chunk of its own, so that it loads only what it needs.
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20.19",
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  legalComments: "linked",
+  plugins: [neverUsed],
+  banner: {
+    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+  },
+  logLevel: "warning",
+});
+chmodSync(`${outdir}/heal.js`, 0o755);

@@ -1,0 +1,77 @@
+import { once } from "node:events";
+import type { AuditEntry } from "../model/audit.ts";
+import { counted, oneLine } from "../model/text.ts";
+import { followAudit, readAudit, readAuditBackwards } from "../store/audit-read.ts";
+import { verifyAudit } from "../store/audit-verify.ts";
+import type { StateDirectory } from "../store/directory.ts";
+import { countOption, type GlobalOptions } from "./options.ts";
+import { colors, print, printJson } from "./output.ts";
+import { findStateSetting } from "./setting.ts";
+
+interface LogOptions extends GlobalOptions {
+  lines?: string;
+  follow?: boolean;
+  verify?: boolean;
+}
+
+const USUAL_LINES = 100;
+
+export async function logCommand(options: LogOptions, [service]: string[]): Promise<number> {
+  const { directory } = findStateSetting(options);
+  if (options.verify) return verify(directory, options);
+
+  const left = new AbortController();
+  process.stdout.once("error", () => left.abort());
+  const matches = (entry: AuditEntry): boolean => service === undefined || entry.service === service;
+  const show = async (entry: AuditEntry): Promise<void> => {
+    const line = options.json ? JSON.stringify(entry) : lineOf(entry);
+    if (!process.stdout.write(`${line}\n`)) await once(process.stdout, "drain").catch(() => undefined);
+  };
+
+  const [newest] = readAuditBackwards(directory);
+  const lastSeq = newest?.seq ?? 0;
+  const count = options.lines
+    ? countOption("--lines", options.lines)
+    : options.json
+      ? undefined
+      : USUAL_LINES;
+  for (const entry of count === undefined ? readAudit(directory) : latest(directory, count, matches)) {
+    if (left.signal.aborted) return 0;
+    if (matches(entry) && !(options.follow && entry.seq > lastSeq)) await show(entry);
+  }
+  if (!options.follow) return 0;
+  for await (const entry of followAudit(directory, lastSeq, left.signal))
+    if (matches(entry)) await show(entry);
+  return 0;
+}
+
+function latest(
+  directory: StateDirectory,
+  count: number,
+  matches: (entry: AuditEntry) => boolean,
+): AuditEntry[] {
+  const entries: AuditEntry[] = [];
+  for (const entry of readAuditBackwards(directory)) {
+    if (entries.length >= count) break;
+    if (matches(entry)) entries.push(entry);
+  }
+  return entries.reverse();
+}
+
+function lineOf({ at, kind, service, loop, action, outcome, text }: AuditEntry): string {
+  const act = action ? `${action}${outcome ? ` ${outcome}` : ""}: ` : "";
+  const time = colors.dim(`${at.slice(0, 19)}Z`);
+  return `${time}  ${kind.padEnd(9)}  ${oneLine(`${service ?? loop ?? "host"}: ${act}${text}`, 2000)}`;
+}
+
+function verify(directory: StateDirectory, { json, quiet }: GlobalOptions): number {
+  const verdict = verifyAudit(directory);
+  if (json) printJson(verdict);
+  else if (!verdict.ok) print([`The audit log does not verify: ${verdict.problem}`]);
+  else if (!quiet) {
+    const head = verdict.head ? ` Its head is ${verdict.head.seq}:${verdict.head.hash}.` : "";
+    const torn = verdict.tornTail ? " Its last line was torn by a crash, and the next run mends that." : "";
+    print([`The audit log verifies: ${counted(verdict.entries, "entry", "entries")}.${head}${torn}`]);
+  }
+  return verdict.ok ? 0 : 1;
+}

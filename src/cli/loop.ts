@@ -1,0 +1,94 @@
+import { setMaxListeners } from "node:events";
+import type { Host } from "../loops/host.ts";
+import { failureText, recordFailure } from "../loops/run-record.ts";
+import { HealError, hasCode } from "../model/error.ts";
+import type { Log } from "../model/log.ts";
+import type { Channel } from "../model/policy.ts";
+import { exitCodeOf, type LoopName, type LoopReport } from "../model/report.ts";
+import { emptyState } from "../model/state.ts";
+import { HOUR } from "../model/time.ts";
+import type { StateDirectory } from "../store/directory.ts";
+import { lastChannels, saveChannels } from "../store/last-channels.ts";
+import { MemoryLedger } from "../store/ledger.ts";
+import { systemClock } from "./clock.ts";
+import { createLog } from "./diagnostics.ts";
+import { openHost, openVoice } from "./host.ts";
+import type { GlobalOptions } from "./options.ts";
+import { printReport } from "./report-text.ts";
+import { findSetting, openLedger } from "./setting.ts";
+
+/** Runs a loop as a command. However it fails, a person hears of it. */
+export async function loopCommand(
+  loop: LoopName,
+  options: GlobalOptions,
+  work: (host: Host, stop: AbortSignal) => Promise<LoopReport>,
+): Promise<number> {
+  refuseRecursion();
+  const dryRun = options.dryRun === true;
+  const log = createLog();
+  const { policy, invalid, directory } = findSetting(options);
+  const channels = policy?.notify ?? lastChannels(directory);
+  try {
+    if (invalid) throw invalid;
+    const voice = openVoice(channels, openLedger(directory, dryRun), log, dryRun);
+    if (policy.file && !dryRun) saveChannels(directory, channels);
+    const report = await work(openHost(policy, directory, voice, log, dryRun), stopSignal());
+    printReport(report, options);
+    await voice.notifier.deliver();
+    return exitCodeOf(report);
+  } catch (error) {
+    if (!dryRun && !hasCode(error, "usage")) await tellFailure(loop, error, channels, directory, log);
+    if (options.json) {
+      const reason = error instanceof Error ? error.message : String(error);
+      printReport({ loop, dryRun, stop: "unverified", reason, services: [] }, options);
+    }
+    throw error;
+  }
+}
+
+export function refuseRecursion(): void {
+  const parent = process.env.HEAL_INVOKED_BY;
+  if (!parent) return;
+  throw new HealError(
+    "recursion",
+    `This loop was started by one of heal's own commands (HEAL_INVOKED_BY is "${parent}"), so it does nothing.`,
+    "Take the call to heal out of that remedy or deploy command.",
+  );
+}
+
+/** The first signal lets the action in hand finish. A second one ends heal at once. */
+export function stopSignal(): AbortSignal {
+  const stop = new AbortController();
+  for (const signal of ["SIGTERM", "SIGINT"]) {
+    process.on(signal, () => (stop.signal.aborted ? process.exit(3) : stop.abort()));
+  }
+  // Every waiting service listens for the end of the run.
+  setMaxListeners(0);
+  return stop.signal;
+}
+
+async function tellFailure(
+  loop: LoopName,
+  error: unknown,
+  channels: Channel[],
+  directory: StateDirectory,
+  log: Log,
+): Promise<void> {
+  try {
+    if (hasCode(error, "state-busy")) throw error;
+    // The entry point prints the error, so it need not be printed as a message too.
+    const voice = openVoice(channels, openLedger(directory, false), log, channels.length === 0);
+    recordFailure(voice, loop, error);
+    await voice.notifier.deliver();
+  } catch {
+    // With no state to remember it in, the alarm is repeated, but at most once an hour.
+    if (!directory.alarmDue(Date.now(), HOUR)) return;
+    const { notifier } = openVoice(channels, new MemoryLedger(emptyState(), systemClock), log, false);
+    await notifier.alarm({
+      event: "escalated",
+      incident: "heal-state",
+      service: null,
+      text: failureText(error),
+    });
+  }
+}

@@ -1,0 +1,56 @@
+import { HealError } from "../model/error.ts";
+import { listed, oneLine } from "../model/text.ts";
+import { formatInstant } from "../model/time.ts";
+import { applyPause, applyResume } from "../policy/operator.ts";
+import { operator } from "./operator.ts";
+import { durationOption, type GlobalOptions } from "./options.ts";
+import { isoOf, printDone } from "./output.ts";
+import { findStateSetting, openLedger, requireServices } from "./setting.ts";
+
+export async function pauseCommand(
+  options: GlobalOptions & { for: string; reason?: string },
+  services: string[],
+): Promise<number> {
+  const untilMs = Date.now() + durationOption("--for", options.for);
+  const reason = options.reason && oneLine(options.reason);
+  const setting = findStateSetting(options);
+  await requireServices(services, setting);
+  openLedger(setting.directory, options.dryRun).change(({ state, nowMs, audit }) => {
+    for (const service of services.length > 0 ? services : [undefined]) {
+      applyPause(state, { service, untilMs, reason }, nowMs);
+      const text = `paused until ${formatInstant(untilMs)} by ${operator()}${reason ? `: ${reason}` : ""}`;
+      audit({ kind: "pause", service, text, data: { untilMs } });
+    }
+  });
+  const text = `heal leaves ${listed(services) || "this host"} alone until ${formatInstant(untilMs)}.`;
+  printDone(options, text, { paused: services, until: isoOf(untilMs) });
+  return 0;
+}
+
+export async function resumeCommand(options: GlobalOptions, services: string[]): Promise<number> {
+  const setting = findStateSetting(options);
+  await requireServices(services, setting);
+  const ended = openLedger(setting.directory, options.dryRun).change(({ state, nowMs, audit }) => {
+    const active = state.pauses.filter(({ untilMs }) => untilMs > nowMs);
+    if (services.length > 0 && active.some(({ service }) => service === undefined)) {
+      throw new HealError(
+        "usage",
+        `The whole host is paused, so ${listed(services)} cannot be resumed alone.`,
+        "Run `heal resume` with no service, then pause the services that should stay paused.",
+      );
+    }
+    for (const service of services.length > 0 ? services : [undefined]) {
+      applyResume(state, service);
+      audit({ kind: "resume", service, text: `resumed by ${operator()}` });
+    }
+    return active
+      .filter((pause) => !state.pauses.includes(pause))
+      .map(({ service }) => service ?? "this host");
+  });
+  printDone(
+    options,
+    ended.length > 0 ? `heal looks after ${listed(ended)} again.` : "There was no pause to end.",
+    { resumed: ended },
+  );
+  return 0;
+}

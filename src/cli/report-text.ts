@@ -1,0 +1,34 @@
+import type { ActionReport, LoopReport, ServiceReport } from "../model/report.ts";
+import type { GlobalOptions } from "./options.ts";
+import { colors, paintState, print, printJson, table } from "./output.ts";
+
+export function printReport(report: LoopReport, { json, quiet }: GlobalOptions): void {
+  const { loop, dryRun, stop, reason } = report;
+  const services = quiet && !json ? report.services.filter(isNews) : report.services;
+  if (quiet && !services.some(isNews) && (stop === "goal-met" || stop === "skipped")) return;
+  if (json) {
+    printJson({ loop, dry_run: dryRun, stop, reason, services });
+    return;
+  }
+  const rows = services.flatMap((service) => [
+    [service.name, paintState(service.state), service.reason],
+    ...service.actions.map((action) => ["", "", actionLine(action)]),
+  ]);
+  print([...table(rows), closingLine(report)]);
+}
+
+function isNews({ state, actions }: ServiceReport): boolean {
+  return actions.length > 0 || ["failing", "unknown", "emergency"].includes(state);
+}
+
+function actionLine({ action, outcome, container, detail }: ActionReport): string {
+  return outcome === "planned"
+    ? `${colors.bold(`would ${/^(re)?start$/.test(action) ? action : `run ${action} for`} ${container ?? "it"}`)} (${detail.split("; ").at(-1)})`
+    : `${colors.bold(`${action} ${outcome}`)}: ${detail}`;
+}
+
+function closingLine({ loop, dryRun, stop, reason, services }: LoopReport): string {
+  const wouldRepair = services.some(({ actions }) => actions.some(({ outcome }) => outcome === "planned"));
+  const verdict = `${wouldRepair ? "would repair" : stop}${reason ? `: ${reason}` : ""}`;
+  return `${loop}${dryRun ? " (dry run, nothing changed)" : ""}: ${verdict}`;
+}

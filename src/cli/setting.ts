@@ -1,0 +1,67 @@
+import { closest } from "fastest-levenshtein";
+import { declaredStateDir, loadPolicy, type PolicySource } from "../config/load.ts";
+import { chooseStateDir } from "../config/state-dir.ts";
+import { HealError, hasCode } from "../model/error.ts";
+import type { Policy } from "../model/policy.ts";
+import type { Ledger, State } from "../model/state.ts";
+import { rebuildState } from "../policy/rebuild.ts";
+import { StateDirectory } from "../store/directory.ts";
+import { FileLedger, MemoryLedger } from "../store/ledger.ts";
+import { systemClock } from "./clock.ts";
+import type { GlobalOptions } from "./options.ts";
+
+/** The policy, or why there is none, and the state that goes with it. */
+export type Setting = { directory: StateDirectory } & (
+  | { policy: Policy; invalid?: undefined }
+  | { policy?: undefined; invalid: HealError }
+);
+
+export function findSetting(options: GlobalOptions): Setting {
+  const source: PolicySource = { file: options.policy || undefined, env: process.env, cwd: process.cwd() };
+  const directoryFor = (declared: string | undefined): StateDirectory =>
+    new StateDirectory(chooseStateDir({ flag: options.stateDir || undefined, declared, env: process.env }));
+  try {
+    const policy = loadPolicy(source);
+    return { policy, directory: directoryFor(policy.stateDir) };
+  } catch (error) {
+    if (!hasCode(error, "invalid-policy")) throw error;
+    return { invalid: error, directory: directoryFor(declaredStateDir(source)) };
+  }
+}
+
+/** For commands that only need the state. A pause must work from a shell that lacks cron's variables. */
+export function findStateSetting(options: GlobalOptions): Setting {
+  const setting = findSetting(options);
+  if (setting.invalid) {
+    process.stderr.write(
+      `heal: ${setting.invalid.message}\nGoing on with the state in ${setting.directory.root}.\n`,
+    );
+  }
+  return setting;
+}
+
+export function readState(directory: StateDirectory): State {
+  return new FileLedger(directory, systemClock, rebuildState).read();
+}
+
+export function openLedger(directory: StateDirectory, dryRun: boolean | undefined): Ledger {
+  if (dryRun) return new MemoryLedger(readState(directory), systemClock);
+  directory.prepare();
+  return new FileLedger(directory, systemClock, rebuildState);
+}
+
+/** A pause of a misspelt service would protect nothing. */
+export async function requireServices(names: string[], { policy, directory }: Setting): Promise<void> {
+  const known = [
+    ...(policy?.services.map(({ name }) => name) ?? []),
+    ...readState(directory).services.keys(),
+  ];
+  const isKnown = (name: string): boolean => known.includes(name);
+  if (policy?.labelled && !names.every(isKnown))
+    known.push(...(await (await import("./engine.ts")).labelledServices(policy)));
+  const unknown = names.find((name) => !isKnown(name));
+  if (unknown === undefined) return;
+  const cure =
+    known.length > 0 ? `Did you mean ${closest(unknown, known)}?` : "Run `heal init` to write a policy.";
+  throw new HealError("usage", `heal watches no service named "${unknown}".`, cure);
+}

@@ -1,0 +1,134 @@
+import { counted, listed, oneLine } from "../model/text.ts";
+import { formatInstant, formatSpan } from "../model/time.ts";
+import { triedText } from "../notify/wording.ts";
+import type { IncidentStatus, LoopStatus, ServiceStatus, Status } from "../policy/status.ts";
+import { colors, isoOf, paintState, table } from "./output.ts";
+
+const MOST_SERVICES = 10;
+const MOST_INCIDENTS = 3;
+const GRAVEST_FIRST = [
+  "failing",
+  "emergency",
+  "unknown",
+  "degraded",
+  "starting",
+  "held",
+  "healed",
+  "healthy",
+];
+
+/** One screen, however large the host: the worst is named and the rest is counted. */
+export function statusLines(status: Status, lock: string | undefined, nowMs: number): string[] {
+  const { incidents, pauses, loops, undelivered, brokenChannels, damage } = status;
+  const hidden = incidents.length - MOST_INCIDENTS;
+  const paused = pauses.map(
+    ({ service, untilMs }) => `${service ?? "the host"} until ${formatInstant(untilMs)}`,
+  );
+  return [
+    ...serviceLines(status.services),
+    "",
+    incidents.length === 0
+      ? "No open incident."
+      : colors.red(`${counted(incidents.length, "open incident")}:`),
+    ...incidents.slice(0, MOST_INCIDENTS).flatMap((incident) => incidentLines(incident, nowMs)),
+    ...(hidden > 0 ? [`  and ${hidden} more (heal status --json)`] : []),
+    ...(paused.length > 0 ? [`Paused: ${listed(paused, 3)}.`] : []),
+    ...(loops.length === 0 ? ["No loop has run yet."] : loops.map((loop) => loopLine(loop, nowMs))),
+    ...(lock ? [`Running now: ${lock}.`] : []),
+    ...(undelivered > 0 ? [colors.yellow(`${counted(undelivered, "message")} not delivered yet.`)] : []),
+    ...brokenChannels.map(({ name, failure: { reason, permanent, atMs } }) =>
+      colors.yellow(
+        `${name} ${permanent ? "refused a message for good" : "failed"} ${formatSpan(nowMs - atMs)} ago: ${reason}`,
+      ),
+    ),
+    ...(damage.length > 0 ? [colors.red(damage.join(" "))] : []),
+  ];
+}
+
+function serviceLines(services: ServiceStatus[]): string[] {
+  if (services.length === 0) return ["No service is known yet."];
+  const sorted = services.toSorted((a, b) => GRAVEST_FIRST.indexOf(a.state) - GRAVEST_FIRST.indexOf(b.state));
+  const rest = sorted.slice(MOST_SERVICES);
+  const counts = [...new Set(rest.map(({ state }) => state))].map(
+    (state) => `${rest.filter((each) => each.state === state).length} ${state}`,
+  );
+  const rows = sorted
+    .slice(0, MOST_SERVICES)
+    .map(({ name, state, reason, budget }) => [
+      name,
+      paintState(state),
+      budget ? `${budget.left}/${budget.perHour}` : "",
+      oneLine(reason, 90),
+    ]);
+  return [
+    ...table([["SERVICE", "STATE", "BUDGET", "REASON"].map(colors.dim), ...rows]),
+    ...(rest.length > 0 ? [`and ${rest.length} more: ${counts.join(", ")}`] : []),
+  ];
+}
+
+function incidentLines(
+  { service, reason, openedAtMs, attempts, stopped, affected }: IncidentStatus,
+  nowMs: number,
+): string[] {
+  const details = [
+    attempts.length > 0 && `tried ${triedText(attempts)}`,
+    stopped && `stopped because ${stopped}`,
+    affected.length > 0 && `waiting for it: ${listed(affected, 4)}`,
+  ].filter(Boolean);
+  return [
+    `  ${service ?? "heal"}, for ${formatSpan(nowMs - openedAtMs)}: ${oneLine(reason, 150)}`,
+    ...(details.length > 0 ? [`    ${oneLine(details.join("; "), 200)}`] : []),
+  ];
+}
+
+function loopLine(
+  { name, finishedAtMs = 0, stop, failedSinceGood, quiet }: LoopStatus,
+  nowMs: number,
+): string {
+  const failed =
+    failedSinceGood > 0 ? `; ${counted(failedSinceGood, "failed run")} since the last good one` : "";
+  const line = `${name}: ${quiet ? "HAS GONE QUIET, " : ""}last finished ${formatSpan(nowMs - finishedAtMs)} ago (${stop})${failed}.`;
+  return quiet || failed ? colors.red(line) : line;
+}
+
+export function statusJson(status: Status): object {
+  return {
+    ok: status.ok,
+    services: status.services.map(({ name, state, reason, seenAtMs, budget }) => ({
+      name,
+      state,
+      reason,
+      seen_at: isoOf(seenAtMs),
+      repairs_left: budget?.left ?? null,
+    })),
+    incidents: status.incidents.map(({ id, service, reason, openedAtMs, attempts, stopped, affected }) => ({
+      id,
+      service: service ?? null,
+      reason,
+      opened_at: isoOf(openedAtMs),
+      attempts: attempts.map(({ atMs, ...attempt }) => ({ ...attempt, at: isoOf(atMs) })),
+      stopped: stopped ?? null,
+      affected,
+    })),
+    pauses: status.pauses.map(({ service, untilMs, reason }) => ({
+      service: service ?? null,
+      until: isoOf(untilMs),
+      reason,
+    })),
+    loops: status.loops.map(({ name, finishedAtMs, goodAtMs, stop, failedSinceGood, quiet }) => ({
+      name,
+      finished_at: isoOf(finishedAtMs),
+      good_at: isoOf(goodAtMs),
+      stop,
+      failed_since_good: failedSinceGood,
+      quiet,
+    })),
+    undelivered: status.undelivered,
+    broken_channels: status.brokenChannels.map(({ name, failure: { atMs, ...failure } }) => ({
+      name,
+      ...failure,
+      at: isoOf(atMs),
+    })),
+    damage: status.damage,
+  };
+}

@@ -1,0 +1,20 @@
+import { statusOf } from "../policy/status.ts";
+import { describeHolder, readHolder } from "../store/lock.ts";
+import type { GlobalOptions } from "./options.ts";
+import { print, printJson } from "./output.ts";
+import { findStateSetting, readState } from "./setting.ts";
+import { statusJson, statusLines } from "./status-text.ts";
+
+export function statusCommand(options: GlobalOptions): number {
+  const { policy, invalid, directory } = findStateSetting(options);
+  const nowMs = Date.now();
+  const holder = readHolder(directory);
+  const status = statusOf(readState(directory), policy, holder?.loop, nowMs);
+  const lock = holder && describeHolder(holder);
+  if (!options.quiet || !status.ok) {
+    if (options.json) printJson({ ...statusJson(status), lock: lock ?? null });
+    else print(statusLines(status, lock, nowMs));
+  }
+  if (!status.ok) return 1;
+  return invalid ? 2 : 0;
+}

@@ -1,0 +1,157 @@
+import { Agent as HttpAgent, type IncomingMessage } from "node:http";
+import { Agent as HttpsAgent } from "node:https";
+import { json } from "node:stream/consumers";
+import Dockerode from "dockerode";
+import { HealError, messageOf, systemCode } from "../model/error.ts";
+import { oneLine } from "../model/text.ts";
+import { formatSpan, SECOND } from "../model/time.ts";
+import type { Endpoint } from "./endpoint.ts";
+
+const OLDEST_API = 41;
+const NEWEST_API = 56;
+const READ_TIMEOUT_MS = 10 * SECOND;
+// The Date header has whole seconds, so a smaller difference between the clocks cannot be seen.
+const VISIBLE_SKEW_MS = 1500;
+
+export interface Session {
+  docker: Dockerode;
+  /** The engine's clock minus ours. */
+  skewMs: number;
+  platform: { os: string; architecture: string };
+}
+
+export interface CallOptions {
+  /** Completes "could not ...". */
+  what: string;
+  /** The socket proxy's switches that the call needs. */
+  needs: string;
+  timeoutMs?: number;
+  /** Reuse a connection. Only for reads in bulk: a write on a dead connection has no known outcome. */
+  pooled?: boolean;
+}
+
+/** The engine answered with an error status. */
+export class EngineRefusal extends HealError {
+  constructor(
+    readonly status: number,
+    problem: string,
+  ) {
+    super("engine-refused", problem, "Look at the engine's log: journalctl -u docker");
+  }
+}
+
+export function refusedWith(error: unknown, ...statuses: number[]): boolean {
+  return error instanceof EngineRefusal && statuses.includes(error.status);
+}
+
+interface VersionReply {
+  ApiVersion: string;
+  MinAPIVersion?: string;
+  Os: string;
+  Arch: string;
+}
+
+/** Gives every engine call an agreed API version, a deadline and an error that explains itself. */
+export class Connection {
+  private sessions?: Promise<{ pooled: Session; single: Session }>;
+
+  constructor(readonly endpoint: Endpoint) {}
+
+  async call<T>(options: CallOptions, request: (session: Session) => Promise<T>): Promise<T> {
+    try {
+      this.sessions ??= this.negotiate();
+      const { pooled, single } = await this.sessions;
+      return await this.bounded(options, () => request(options.pooled ? pooled : single));
+    } catch (error) {
+      // The engine that comes back may be another version.
+      if (!(error instanceof EngineRefusal)) this.sessions = undefined;
+      throw error;
+    }
+  }
+
+  private async negotiate(): Promise<{ pooled: Session; single: Session }> {
+    const reply = await this.bounded({ what: "read its version", needs: "VERSION=1" }, async () => {
+      const response = await new Promise<IncomingMessage>((resolve, reject) => {
+        const request = { path: "/version", method: "GET", isStream: true, statusCodes: { 200: true } };
+        this.client(false).modem.dial(request, (error, result) =>
+          error ? reject(error) : resolve(result as IncomingMessage),
+        );
+      });
+      const skewMs = Date.parse(response.headers.date ?? "") + SECOND / 2 - Date.now();
+      const version = (await json(response)) as VersionReply;
+      return { ...version, newest: minorOf(version.ApiVersion), skewMs };
+    });
+    if (!(reply.newest >= OLDEST_API)) {
+      throw new HealError(
+        "engine-unreachable",
+        `The Docker engine at ${this.endpoint.shown} speaks API ${reply.ApiVersion}, and heal needs 1.${OLDEST_API}.`,
+        "Upgrade to Docker 20.10 or later.",
+      );
+    }
+    const version = `v1.${Math.max(Math.min(reply.newest, NEWEST_API), minorOf(reply.MinAPIVersion ?? "1.0"))}`;
+    const session = (keepAlive: boolean): Session => ({
+      docker: this.client(keepAlive, version),
+      skewMs: Math.abs(reply.skewMs) > VISIBLE_SKEW_MS ? reply.skewMs : 0,
+      platform: { os: reply.Os, architecture: reply.Arch },
+    });
+    return { pooled: session(true), single: session(false) };
+  }
+
+  private client(keepAlive: boolean, version?: string): Dockerode {
+    const { endpoint } = this;
+    const tls = "host" in endpoint ? endpoint.tls : undefined;
+    const pool = { keepAlive, timeout: keepAlive ? 2 * SECOND : undefined };
+    // dockerode lets the environment override whatever is left out here.
+    return new Dockerode({
+      socketPath: "socketPath" in endpoint ? endpoint.socketPath : undefined,
+      host: "host" in endpoint ? endpoint.host : undefined,
+      port: "host" in endpoint ? endpoint.port : undefined,
+      protocol: tls ? "https" : "http",
+      timeout: undefined,
+      version,
+      agent: tls ? new HttpsAgent({ ...pool, ...tls }) : new HttpAgent(pool),
+    } as Dockerode.DockerOptions);
+  }
+
+  /** dockerode never settles when a reply is cut short, so the deadline has to be our own. */
+  private async bounded<T>(options: CallOptions, request: () => Promise<T>): Promise<T> {
+    const timeoutMs = options.timeoutMs ?? READ_TIMEOUT_MS;
+    let timer: NodeJS.Timeout | undefined;
+    const overdue = new Promise<never>((_, reject) => {
+      timer = setTimeout(() => reject(new Error(`no whole answer in ${formatSpan(timeoutMs)}`)), timeoutMs);
+    });
+    try {
+      return await Promise.race([request(), overdue]);
+    } catch (error) {
+      throw this.explain(error, options);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  private explain(error: unknown, { what, needs }: CallOptions): HealError {
+    const { shown } = this.endpoint;
+    const status = error instanceof Error && "statusCode" in error ? Number(error.statusCode) : undefined;
+    const cause = oneLine(messageOf(error).replace(/^\(HTTP code \d+\) [^-]*- /, ""), 400);
+    if (status === 403) {
+      return new HealError(
+        "engine-forbidden",
+        `The Docker engine at ${shown} forbids heal to ${what} (403: ${oneLine(cause.replace(/<[^>]*>/g, " "))}).`,
+        `If a socket proxy is in between, set ${needs} on it.`,
+      );
+    }
+    if (status) return new EngineRefusal(status, `The Docker engine could not ${what} (${status}): ${cause}`);
+    return new HealError(
+      "engine-unreachable",
+      `Cannot reach the Docker engine at ${shown} to ${what}: ${cause}.`,
+      systemCode(error) === "EACCES"
+        ? "Run heal as root or as a member of the docker group."
+        : "Check that Docker runs and answers (systemctl status docker), or set DOCKER_HOST.",
+      { cause: error },
+    );
+  }
+}
+
+function minorOf(apiVersion: string): number {
+  return Number(apiVersion.split(".")[1]);
+}

@@ -1,0 +1,119 @@
+import { constants } from "node:os";
+import type { ContainerInfo, ContainerInspectInfo } from "dockerode";
+import type {
+  Container,
+  ContainerStatus,
+  ContainerSummary,
+  Health,
+  PublishedPort,
+} from "../model/container.ts";
+import { type Scrub, scrubberOf, secretsInEnvironment } from "../model/secrets.ts";
+import { oneLine } from "../model/text.ts";
+import { SECOND } from "../model/time.ts";
+
+const NANOS_PER_MS = 1e6;
+const DEFAULT_STOP_TIMEOUT_S = 10;
+const DEFAULT_HEALTH_PERIOD_MS = 30 * SECOND;
+const DEFAULT_HEALTH_RETRIES = 3;
+const SIGRTMIN = 34;
+
+export type InspectReply = ContainerInspectInfo & { Config: { StopSignal?: string; StopTimeout?: number } };
+
+export function toSummary(reply: ContainerInfo, skewMs: number): ContainerSummary {
+  // A legacy link adds names of the form /other/alias.
+  const name = reply.Names.find((each) => each.lastIndexOf("/") === 0) ?? `/${reply.Id.slice(0, 12)}`;
+  return {
+    id: reply.Id,
+    name: name.slice(1),
+    labels: reply.Labels ?? {},
+    status: reply.State as ContainerStatus,
+    createdAtMs: reply.Created * SECOND - skewMs,
+    networkOwner: networkOwnerOf(reply.HostConfig?.NetworkMode),
+  };
+}
+
+export function toContainer(reply: InspectReply, skewMs: number, scrubPolicy: Scrub): Container {
+  const { State, Config, HostConfig } = reply;
+  const secrets = secretsInEnvironment(Config.Env ?? []);
+  const clean = (text: string): string => text && oneLine(scrubPolicy(scrubberOf(secrets)(text)), 300);
+  const stopTimeoutS = Config.StopTimeout ?? DEFAULT_STOP_TIMEOUT_S;
+  const startError = clean(State.Error ?? "");
+  return {
+    id: reply.Id,
+    name: reply.Name.replace(/^\//, ""),
+    labels: Config.Labels ?? {},
+    status: State.Status as ContainerStatus,
+    createdAtMs: instantOf(reply.Created, skewMs) ?? 0,
+    networkOwner: networkOwnerOf(HostConfig.NetworkMode),
+    imageId: reply.Image,
+    imageName: Config.Image,
+    run: `${reply.Id.slice(0, 12)} ${State.StartedAt}`,
+    exit: `${State.FinishedAt} ${startError}`,
+    startedAtMs: instantOf(State.StartedAt, skewMs),
+    finishedAtMs: instantOf(State.FinishedAt, skewMs),
+    exitCode: State.ExitCode,
+    startError,
+    oomKilled: State.OOMKilled,
+    restartCount: reply.RestartCount ?? 0,
+    restartPolicy: {
+      name: HostConfig.RestartPolicy?.Name || "no",
+      maxRetries: HostConfig.RestartPolicy?.MaximumRetryCount ?? 0,
+    },
+    stopSignal: signalNumber(Config.StopSignal || "SIGTERM"),
+    // A negative timeout means that Docker waits without end.
+    stopTimeoutMs: stopTimeoutS < 0 ? Number.POSITIVE_INFINITY : stopTimeoutS * SECOND,
+    health: toHealth(reply, skewMs, clean),
+    ports: toPorts(reply),
+    secrets,
+  };
+}
+
+export function signalNumber(signal: string): number {
+  if (/^\d+$/.test(signal)) return Number(signal);
+  const name = signal.toUpperCase().replace(/^(SIG)?/, "SIG");
+  if (name.startsWith("SIGRTMIN")) return SIGRTMIN + Number(name.slice("SIGRTMIN".length));
+  return constants.signals[name as NodeJS.Signals] ?? constants.signals.SIGTERM;
+}
+
+function toHealth({ State, Config }: InspectReply, skewMs: number, clean: Scrub): Health | undefined {
+  const status = State.Health?.Status;
+  if (status !== "starting" && status !== "healthy" && status !== "unhealthy") return undefined;
+  const { Interval, Timeout, StartPeriod = 0, Retries } = Config.Healthcheck ?? {};
+  const periodMs = (nanos: number | undefined): number =>
+    nanos ? nanos / NANOS_PER_MS : DEFAULT_HEALTH_PERIOD_MS;
+  const retries = Retries || DEFAULT_HEALTH_RETRIES;
+  return {
+    status,
+    retries,
+    needsMs: StartPeriod / NANOS_PER_MS + retries * (periodMs(Interval) + periodMs(Timeout)),
+    probes: (State.Health?.Log ?? []).map((probe) => ({
+      startedAtMs: instantOf(probe.Start, skewMs) ?? 0,
+      passed: probe.ExitCode === 0,
+      output: probe.ExitCode === 0 ? "" : clean(probe.Output ?? ""),
+    })),
+  };
+}
+
+function toPorts({ NetworkSettings, HostConfig }: InspectReply): PublishedPort[] {
+  return Object.entries(NetworkSettings?.Ports ?? {}).flatMap(([inside, bindings]) => {
+    const [port, protocol = "tcp"] = inside.split("/");
+    const asked: { HostPort?: string }[] = HostConfig.PortBindings?.[inside] ?? [];
+    return (bindings ?? []).map(({ HostIp, HostPort }) => ({
+      hostIp: HostIp,
+      hostPort: Number(HostPort),
+      containerPort: Number(port),
+      protocol,
+      fixed: asked.some((binding) => binding.HostPort === HostPort),
+    }));
+  });
+}
+
+function networkOwnerOf(mode: string | undefined): string | undefined {
+  return mode?.startsWith("container:") ? mode.slice("container:".length) : undefined;
+}
+
+/** The engine writes "never" as the year 1. */
+export function instantOf(text: string, skewMs: number): number | undefined {
+  const ms = Date.parse(text);
+  return ms > 0 ? ms - skewMs : undefined;
+}

@@ -1,0 +1,97 @@
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { HealError, messageOf } from "../model/error.ts";
+
+export interface TlsSettings {
+  ca?: Buffer;
+  cert?: Buffer;
+  key?: Buffer;
+  rejectUnauthorized: boolean;
+}
+
+export type Endpoint = { shown: string } & (
+  | { socketPath: string }
+  | { host: string; port: number; tls?: TlsSettings }
+);
+
+const SYSTEM_SOCKET = "/var/run/docker.sock";
+
+/** Finds the engine as the docker command would: DOCKER_HOST, the current context, then the usual sockets. */
+export function findEndpoint(
+  env: NodeJS.ProcessEnv,
+  exists: (path: string) => boolean = existsSync,
+): Endpoint {
+  const configDir = env.DOCKER_CONFIG || join(env.HOME || homedir(), ".docker");
+  if (env.DOCKER_HOST) {
+    const wantsTls = Boolean(env.DOCKER_TLS_VERIFY || env.DOCKER_TLS) || env.DOCKER_HOST.endsWith(":2376");
+    const tls = wantsTls ? readTls(env.DOCKER_CERT_PATH || configDir, true) : undefined;
+    return parseAddress(env.DOCKER_HOST, "DOCKER_HOST", tls);
+  }
+  const context = env.DOCKER_CONTEXT || currentContext(configDir);
+  if (context && context !== "default") return contextEndpoint(configDir, context);
+
+  // Cron does not set XDG_RUNTIME_DIR.
+  const rootless = join(env.XDG_RUNTIME_DIR || `/run/user/${process.getuid?.()}`, "docker.sock");
+  const socketPath = [SYSTEM_SOCKET, rootless].find(exists) ?? SYSTEM_SOCKET;
+  return { socketPath, shown: `unix://${socketPath}` };
+}
+
+function currentContext(configDir: string): string | undefined {
+  const file = join(configDir, "config.json");
+  if (!existsSync(file)) return undefined;
+  return readJson<{ currentContext?: string }>(file, "Mend the file, or set DOCKER_HOST.").currentContext;
+}
+
+function contextEndpoint(configDir: string, name: string): Endpoint {
+  const folder = createHash("sha256").update(name).digest("hex");
+  const meta = readJson<{ Endpoints?: { docker?: { Host?: string; SkipTLSVerify?: boolean } } }>(
+    join(configDir, "contexts", "meta", folder, "meta.json"),
+    `The Docker context "${name}" is selected: choose another with \`docker context use\`, or set DOCKER_HOST.`,
+  );
+  const { Host = "", SkipTLSVerify = false } = meta.Endpoints?.docker ?? {};
+  const tlsDir = join(configDir, "contexts", "tls", folder, "docker");
+  const tls = SkipTLSVerify || existsSync(tlsDir) ? readTls(tlsDir, !SkipTLSVerify) : undefined;
+  return parseAddress(Host, `The Docker context "${name}"`, tls);
+}
+
+function parseAddress(address: string, origin: string, tls: TlsSettings | undefined): Endpoint {
+  if (address.startsWith("unix://")) {
+    return { socketPath: address.slice("unix://".length) || SYSTEM_SOCKET, shown: address };
+  }
+  if (address.startsWith("ssh://")) {
+    throw new HealError(
+      "engine-setting",
+      `${origin} is an ssh:// address, which heal refuses because the host key would go unchecked.`,
+      "Install and run heal on that host instead.",
+    );
+  }
+  const url = URL.parse(address.includes("://") ? address : `tcp://${address}`);
+  if (url?.protocol !== "tcp:" || !url.hostname) {
+    throw new HealError(
+      "engine-setting",
+      `${origin} is not the address of a Docker engine.`,
+      "Use the form unix:///var/run/docker.sock or tcp://HOST:PORT.",
+    );
+  }
+  const port = Number(url.port) || (tls ? 2376 : 2375);
+  return { host: url.hostname.replace(/^\[|\]$/g, ""), port, tls, shown: `tcp://${url.hostname}:${port}` };
+}
+
+function readTls(folder: string, rejectUnauthorized: boolean): TlsSettings {
+  const [ca, cert, key] = ["ca.pem", "cert.pem", "key.pem"]
+    .map((name) => join(folder, name))
+    .map((file) => (existsSync(file) ? readFileSync(file) : undefined));
+  return { ca, cert, key, rejectUnauthorized };
+}
+
+function readJson<T>(file: string, cure: string): T {
+  try {
+    return JSON.parse(readFileSync(file, "utf8"));
+  } catch (error) {
+    // A parser's message quotes the text, and this file may hold registry passwords.
+    const cause = error instanceof SyntaxError ? "it is not valid JSON" : messageOf(error);
+    throw new HealError("engine-setting", `Cannot read ${file}: ${cause}.`, cure);
+  }
+}

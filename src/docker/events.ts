@@ -1,0 +1,52 @@
+import { createInterface } from "node:readline";
+import type { EngineEvent, EventHistory } from "../model/container.ts";
+import { SECOND } from "../model/time.ts";
+import { signalNumber } from "./container.ts";
+
+/** The engine keeps this many events, for all containers together. */
+const LOG_CAPACITY = 256;
+
+interface EventReply {
+  Type?: string;
+  Action?: string;
+  Actor?: { ID?: string; Attributes?: Record<string, string> };
+  time?: number;
+  timeNano?: number;
+}
+
+export async function* eventReplies(stream: NodeJS.ReadableStream): AsyncGenerator<EventReply> {
+  for await (const line of createInterface({ input: stream })) {
+    if (line.trim()) yield JSON.parse(line);
+  }
+}
+
+/** Unset for events that are not about a container's life: networks, images, the runs of healthchecks. */
+export function toEvent(reply: EventReply, skewMs: number): EngineEvent | undefined {
+  const { Type, Action = "", Actor } = reply;
+  if (Type !== "container" || Action.startsWith("exec_") || !Actor?.ID) return undefined;
+  const labels = Actor.Attributes ?? {};
+  return {
+    action: Action,
+    containerId: Actor.ID,
+    name: labels.name ?? "",
+    labels,
+    atMs: timeOf(reply, skewMs),
+    signal: Action === "kill" && labels.signal ? signalNumber(labels.signal) : undefined,
+  };
+}
+
+export async function readHistory(stream: NodeJS.ReadableStream, skewMs: number): Promise<EventHistory> {
+  const replies: EventReply[] = [];
+  for await (const reply of eventReplies(stream)) replies.push(reply);
+  const [oldest] = replies;
+  // Events that arrive during the read are cut off by `until`, so a full log may look a little short.
+  const isFull = oldest && replies.length > LOG_CAPACITY * 0.75;
+  return {
+    events: replies.flatMap((reply) => toEvent(reply, skewMs) ?? []),
+    completeSinceMs: isFull ? timeOf(oldest, skewMs) : 0,
+  };
+}
+
+function timeOf({ time = 0, timeNano }: EventReply, skewMs: number): number {
+  return (timeNano ? timeNano / 1e6 : time * SECOND) - skewMs;
+}

@@ -1,0 +1,118 @@
+import pLimit from "p-limit";
+import type { Container, ContainerSummary, EventHistory, Snapshot } from "../model/container.ts";
+import { HealError, hasCode } from "../model/error.ts";
+import type { Log } from "../model/log.ts";
+import type { Scrub } from "../model/secrets.ts";
+import { SECOND } from "../model/time.ts";
+import { type Connection, refusedWith } from "./connection.ts";
+import { instantOf, toContainer, toSummary } from "./container.ts";
+import { readHistory } from "./events.ts";
+
+/** Chooses, from all containers, the ones to inspect. */
+export type Interest = (listed: ContainerSummary[]) => ContainerSummary[];
+
+export interface EngineReader {
+  /** A look that begins after this call. */
+  snapshot(interest: Interest): Promise<Snapshot>;
+}
+
+const INSPECTS_IN_FLIGHT = 16;
+
+export class DockerReader implements EngineReader {
+  private busy: Promise<unknown> = Promise.resolve();
+  private next?: { interests: Interest[]; snapshot: Promise<Snapshot> };
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly scrub: Scrub,
+    private readonly log: Log,
+  ) {}
+
+  /** Callers that arrive during one look share the next, so that twenty repairs do not poll twenty times. */
+  snapshot(interest: Interest): Promise<Snapshot> {
+    if (!this.next) {
+      const interests: Interest[] = [];
+      const snapshot = this.busy.then(() => {
+        this.next = undefined;
+        return this.look(interests);
+      });
+      this.busy = snapshot.catch(() => undefined);
+      this.next = { interests, snapshot };
+    }
+    this.next.interests.push(interest);
+    return this.next.snapshot;
+  }
+
+  private async look(interests: Interest[]): Promise<Snapshot> {
+    const all = await this.list();
+    const wanted = new Set(interests.flatMap((interest) => interest(all)).map(({ id }) => id));
+    const { inspected, unreadable } = await this.inspectAll([...wanted]);
+    const anyDown = [...inspected.values()].some(({ status }) => status === "exited");
+    const engineStartedAtMs = anyDown ? await this.engineStart() : undefined;
+    // Read last, so that the events explain whatever the inspections saw. It also takes a new
+    // connection, which an engine that is shutting down refuses: its stops are not an operator's.
+    const history = await this.history();
+    const listed = all.filter(({ id }) => !wanted.has(id) || inspected.has(id) || unreadable.has(id));
+    return { atMs: Date.now(), listed, inspected, unreadable, history, engineStartedAtMs };
+  }
+
+  private list(): Promise<ContainerSummary[]> {
+    return this.connection.call(
+      { what: "list containers", needs: "CONTAINERS=1" },
+      async ({ docker, skewMs }) =>
+        (await docker.listContainers({ all: true })).map((reply) => toSummary(reply, skewMs)),
+    );
+  }
+
+  /** One wedged container must not blind heal to the others. */
+  private async inspectAll(ids: string[]): Promise<Pick<Snapshot, "inspected" | "unreadable">> {
+    const inspected = new Map<string, Container>();
+    const errors = new Map<string, HealError>();
+    const engineFailure = (): HealError | undefined =>
+      inspected.size === 0 ? [...errors.values()][0] : undefined;
+    await pLimit(INSPECTS_IN_FLIGHT).map(ids, async (id) => {
+      if (errors.size >= INSPECTS_IN_FLIGHT / 2 && engineFailure()) return;
+      try {
+        inspected.set(id, await this.inspect(id));
+      } catch (error) {
+        if (!(error instanceof HealError)) throw error;
+        if (!refusedWith(error, 404)) errors.set(id, error);
+      }
+    });
+    const failure = engineFailure();
+    if (failure) throw failure;
+    return { inspected, unreadable: new Map([...errors].map(([id, error]) => [id, error.problem])) };
+  }
+
+  private inspect(id: string): Promise<Container> {
+    const call = { what: "inspect a container", needs: "CONTAINERS=1", pooled: true };
+    return this.connection.call(call, async ({ docker, skewMs }) =>
+      toContainer(await docker.getContainer(id).inspect(), skewMs, this.scrub),
+    );
+  }
+
+  private history(): Promise<EventHistory> {
+    return this.connection.call(
+      { what: "read its events", needs: "EVENTS=1" },
+      async ({ docker, skewMs }) => {
+        const untilMs = Date.now() + 1 + (skewMs === 0 ? 0 : skewMs + SECOND / 2);
+        return readHistory(await docker.getEvents({ since: 1, until: untilMs / SECOND }), skewMs);
+      },
+    );
+  }
+
+  /** The engine makes its default network anew at every start. */
+  private async engineStart(): Promise<number | undefined> {
+    try {
+      return await this.connection.call(
+        { what: "read when it started", needs: "NETWORKS=1" },
+        async ({ docker, skewMs }) =>
+          instantOf((await docker.getNetwork("bridge").inspect()).Created, skewMs),
+      );
+    } catch (error) {
+      if (hasCode(error, "engine-forbidden")) this.log.warn(`${error.problem} ${error.cure}`);
+      else if (!refusedWith(error, 404)) throw error;
+      return undefined;
+    }
+  }
+}

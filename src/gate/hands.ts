@@ -1,0 +1,13 @@
+import type { Connection } from "../docker/connection.ts";
+import { DockerWriter, type EngineWriter } from "../docker/writer.ts";
+import { type HostCommand, type HostResult, runOnHost } from "./host-command.ts";
+
+/** The means to change a host. Other layers pass them to the gate and never use them. */
+export interface Hands {
+  engine: EngineWriter;
+  runOnHost(command: HostCommand): Promise<HostResult>;
+}
+
+export function realHands(connection: Connection): Hands {
+  return { engine: new DockerWriter(connection), runOnHost };
+}

@@ -1,0 +1,85 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { systemCode } from "../model/error.ts";
+
+export interface HostCommand {
+  argv: string[];
+  cwd?: string;
+  env: Record<string, string>;
+  timeoutMs: number;
+  signal: AbortSignal;
+  /** Told the child's pid, so that a later run can end it if this one dies. Returns how to forget it. */
+  adopt(pid: number): () => void;
+}
+
+export type HostResult =
+  | { kind: "exited"; exitCode: number | string; output: string }
+  | { kind: "ended" }
+  | { kind: "not-started"; cause: string };
+
+const MAX_OUTPUT = 64 * 1024;
+const DRAIN_MS = 200;
+
+/** Runs a command in a process group of its own, and leaves nothing of that group behind. */
+export async function runOnHost({
+  argv,
+  cwd,
+  env,
+  timeoutMs,
+  signal,
+  adopt,
+}: HostCommand): Promise<HostResult> {
+  const [program = "", ...args] = argv;
+  const child = spawn(program, args, {
+    cwd,
+    env: { ...process.env, ...env },
+    detached: true,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  const { pid } = child;
+  if (pid === undefined) {
+    const [error] = await once(child, "error");
+    return {
+      kind: "not-started",
+      cause: systemCode(error) === "ENOENT" ? `${program} was not found` : error.message,
+    };
+  }
+
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding("utf8").on("data", (text: string) => {
+      output += text;
+      if (output.length > MAX_OUTPUT)
+        output = output.slice(output.indexOf("\n", output.length - MAX_OUTPUT) + 1 || output.length);
+    });
+  }
+  const closed = once(child, "close");
+  const timeout = AbortSignal.timeout(timeoutMs);
+  const limit = AbortSignal.any([timeout, signal]);
+  let forget: (() => void) | undefined;
+  try {
+    forget = adopt(pid);
+    const [exitCode, exitSignal] = await once(child, "exit", { signal: limit });
+    endGroup(pid);
+    // A daemon that left the group may keep the pipes open for ever.
+    await Promise.race([closed, once(AbortSignal.timeout(DRAIN_MS), "abort")]);
+    return { kind: "exited", exitCode: exitCode ?? exitSignal, output };
+  } catch (error) {
+    endGroup(pid);
+    if (timeout.aborted || signal.aborted) return { kind: "ended" };
+    throw error;
+  } finally {
+    child.stdout.destroy();
+    child.stderr.destroy();
+    forget?.();
+  }
+}
+
+function endGroup(pid: number): void {
+  try {
+    process.kill(-pid, "SIGKILL");
+  } catch (error) {
+    // The group is empty, or all that is left of it runs as another user.
+    if (!["ESRCH", "EPERM"].includes(systemCode(error) ?? "")) throw error;
+  }
+}

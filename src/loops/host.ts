@@ -1,0 +1,44 @@
+import type { EngineReader } from "../docker/reader.ts";
+import type { Gate } from "../gate/gate.ts";
+import type { Hands } from "../gate/hands.ts";
+import type { ProbeResult } from "../model/diagnosis.ts";
+import type { Log } from "../model/log.ts";
+import type { HttpCheck, Policy } from "../model/policy.ts";
+import type { LoopName } from "../model/report.ts";
+import type { Scrub } from "../model/secrets.ts";
+import type { Ledger } from "../model/state.ts";
+import type { Clock } from "../model/time.ts";
+import type { Notifier } from "../notify/notifier.ts";
+import type { Acquisition, LockRequest } from "../store/lock.ts";
+
+/** What it takes to tell a person. It works without a valid policy and without an engine. */
+export interface Voice {
+  ledger: Ledger;
+  notifier: Notifier;
+}
+
+/** Everything that a loop sees and touches. */
+export interface Host extends Voice {
+  policy: Policy;
+  dryRun: boolean;
+  clock: Clock;
+  log: Log;
+  scrub: Scrub;
+  reader: EngineReader;
+  hands: Hands;
+  /** Ids of heal's own container. */
+  ownIds: string[];
+  probe(check: HttpCheck): Promise<ProbeResult>;
+  acquire(request: LockRequest): Promise<Acquisition>;
+  /** The state's folder, if its disk is full. */
+  fullDisk(): string | undefined;
+}
+
+/** One run of one loop. */
+export interface Run extends Host {
+  loop: LoopName;
+  /** Aborted at the run's deadline, or when heal is asked to stop. */
+  signal: AbortSignal;
+  /** Unset in a dry run, which therefore cannot change anything. */
+  gate?: Gate;
+}

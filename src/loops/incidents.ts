@@ -1,0 +1,124 @@
+import type { Failing } from "../model/diagnosis.ts";
+import { type Change, editRecord, type Incident } from "../model/state.ts";
+import { closingText, escalationText, stoppedText } from "../notify/wording.ts";
+import { openIncident, resumeRepairs } from "../policy/incident.ts";
+import { hasNewRelease, remember } from "../policy/memory.ts";
+import type { Escalation } from "../policy/plan.ts";
+import { isOwnRestart } from "../policy/sighting.ts";
+import type { Case } from "./case.ts";
+import type { Voice } from "./host.ts";
+import { notice } from "./troubles.ts";
+
+/** The other services that an incident concerns. */
+export type Company = Pick<Incident, "affected" | "canary">;
+
+/** Under the lock, before any repair: settles what an earlier run left open, and notices a new release. */
+export function takeUp(patient: Case): void {
+  const { run, name, assessment, found } = patient;
+  const { unfinished, incident } = found;
+  const stillStopping = assessment.containers.some(
+    (container) =>
+      container.status === "running" &&
+      isOwnRestart(container, unfinished, run.clock.nowMs()) &&
+      assessment.memory.sightings?.[container.id]?.stopSignalAtMs,
+  );
+  const lost = unfinished && !stillStopping && assessment.diagnosis.kind !== "unknown";
+  const released = incident && found.last && hasNewRelease(found.memory, assessment.memory);
+  if (!lost && !released) return;
+  run.ledger.change((change) => {
+    remember(change, name, patient.memory);
+    const record = editRecord(change.state, name);
+    const entry = { service: name, incident: incident?.id };
+    if (lost) {
+      record.unfinished = undefined;
+      const text = `its outcome was never seen; now: ${patient.diagnosis.reason}`;
+      change.audit({ ...entry, kind: "outcome", action: unfinished.action, outcome: "unknown", text });
+    }
+    if (released && record.incident) {
+      resumeRepairs(record.incident);
+      change.audit({ ...entry, kind: "resumed", text: "a new release: repairs may start again" });
+    }
+  });
+}
+
+/** Tells a person, once. */
+export function escalate(patient: Case, failing: Failing, escalation: Escalation, company: Company): void {
+  const { run, name: service } = patient;
+  const { stop, reason: why, final } = escalation;
+  const known = patient.record.incident;
+  if (known?.told && (known.gaveUp || !final)) return;
+  run.ledger.change((change) => {
+    remember(change, service, patient.memory);
+    const incident = openIncident(change, service, failing);
+    const isNews = !incident.told;
+    const gaveUp = final ? { stop, reason: why } : undefined;
+    Object.assign(incident, joined(incident, company), { gaveUp, told: why, escalatedAtMs: change.nowMs });
+    const container = patient.assessment.containers[0]?.name;
+    const text = escalationText({ service, incident, failing, why, final, container });
+    change.audit({
+      kind: "escalated",
+      loop: run.loop,
+      service,
+      incident: incident.id,
+      text,
+      data: { why, gaveUp },
+    });
+    if (isNews) run.notifier.tell(change, { event: "escalated", incident: incident.id, service, text });
+  });
+}
+
+/** Closes the service's incident, now that its checks pass. */
+export function close(patient: Case, company: Company): void {
+  const { run, name } = patient;
+  run.ledger.change((change) => {
+    remember(change, name, patient.memory);
+    const { incident } = editRecord(change.state, name);
+    if (!incident) return;
+    Object.assign(incident, joined(incident, company));
+    closeIncident(run, change, name, closingText(name, incident, patient.diagnosis.reason, change.nowMs));
+  });
+}
+
+export function closeIncident({ notifier }: Voice, change: Change, service: string, text: string): void {
+  const record = editRecord(change.state, service);
+  const { incident } = record;
+  if (!incident) return;
+  record.incident = undefined;
+  change.audit({ kind: "closed", service, incident: incident.id, text });
+  const event = incident.escalatedAtMs ? "resolved" : "healed";
+  const routine = event === "healed" && incident.attempts.length <= 1 && incident.affected.length === 0;
+  notifier.tell(change, { event, incident: incident.id, service, text, routine });
+}
+
+/** Names other services in an incident that is open. */
+export function join({ run, name, record }: Case, company: Company): void {
+  const known = record.incident;
+  if (
+    !known ||
+    (company.affected.every((each) => known.affected.includes(each)) && (known.canary || !company.canary))
+  )
+    return;
+  run.ledger.change(({ state }) => {
+    const { incident } = editRecord(state, name);
+    if (incident) Object.assign(incident, joined(incident, company));
+  });
+}
+
+/** Says once that an operator has stopped a container. */
+export function announceStop(patient: Case): void {
+  const { run, name, assessment, diagnosis, memory } = patient;
+  const stopped = assessment.containers.filter(
+    ({ id }) => memory.sightings?.[id]?.ending?.cause === "stopped",
+  );
+  const key = stopped.map(({ run: each }) => each).join();
+  if (stopped.every(({ run: each }) => patient.record.toldStop?.includes(each))) return;
+  run.ledger.change((change) => {
+    remember(change, name, memory);
+    editRecord(change.state, name).toldStop = key;
+    notice(run, change, stoppedText(name, diagnosis.reason), name);
+  });
+}
+
+function joined(incident: Incident, { affected, canary }: Company): Company {
+  return { affected: [...new Set([...incident.affected, ...affected])], canary: incident.canary || canary };
+}

@@ -1,0 +1,38 @@
+import type { Container } from "../model/container.ts";
+import { strandedText } from "../notify/wording.ts";
+import { sharesNetworkOf } from "../policy/selection.ts";
+import type { Case } from "./case.ts";
+import { carryOut, planFor } from "./ladder.ts";
+import { notice } from "./troubles.ts";
+
+/**
+ * Restarts the containers that share the network of one that heal has just started. This cannot
+ * wait for their own turn, since the owner's checks may go through them.
+ */
+export async function reconnectSidecars(patient: Case, owner: Container, cases: Case[]): Promise<void> {
+  const { run } = patient;
+  const { listed } = await run.reader.snapshot(() => []);
+  const sidecars = listed.filter((each) => each.status === "running" && sharesNetworkOf(each, owner));
+  const caseOf = (id: string): Case | undefined =>
+    cases.find(
+      ({ subject, assessment }) => subject.watched && assessment.containers.some((each) => each.id === id),
+    );
+
+  // One that is watched but may not be restarted escalates by itself.
+  for (const sidecar of new Set(sidecars.flatMap(({ id }) => caseOf(id) ?? []))) {
+    const diagnosis = await sidecar.look();
+    if (diagnosis.kind !== "failing" || diagnosis.fault !== "network-cut" || sidecar.hold()) continue;
+    const plan = planFor(sidecar, diagnosis);
+    if (plan.kind === "repair") await carryOut(sidecar, diagnosis, plan, {});
+  }
+
+  const stranded = sidecars.filter(({ id }) => !caseOf(id)).map(({ name }) => name);
+  const isFirstStart =
+    patient.actions.filter(
+      ({ action, outcome, container }) =>
+        outcome === "done" && container === owner.name && /^(re)?start$/.test(action),
+    ).length === 1;
+  if (stranded.length > 0 && isFirstStart) {
+    run.ledger.change((change) => notice(run, change, strandedText(owner.name, stranded), patient.name));
+  }
+}

@@ -1,0 +1,91 @@
+import type { Secret } from "./policy.ts";
+
+export type ContainerStatus =
+  "created" | "running" | "paused" | "restarting" | "exited" | "removing" | "dead";
+
+/** What a selector looks at. Containers and their events both have it. */
+export interface Labelled {
+  name: string;
+  labels: Record<string, string>;
+}
+
+export interface ContainerSummary extends Labelled {
+  id: string;
+  status: ContainerStatus;
+  createdAtMs: number;
+  /** Id or name of the container whose network this one shares. */
+  networkOwner?: string;
+}
+
+export interface HealthProbe {
+  startedAtMs: number;
+  passed: boolean;
+  output: string;
+}
+
+export interface Health {
+  status: "starting" | "healthy" | "unhealthy";
+  /** The last few, oldest first. */
+  probes: HealthProbe[];
+  retries: number;
+  /** The longest that Docker can take to reach its first verdict. */
+  needsMs: number;
+}
+
+export interface PublishedPort {
+  hostIp: string;
+  hostPort: number;
+  containerPort: number;
+  protocol: string;
+  /** False for a port that Docker picks anew at every start. */
+  fixed: boolean;
+}
+
+/** Times are on heal's clock, whatever the engine's says. */
+export interface Container extends ContainerSummary {
+  imageId: string;
+  imageName: string;
+  /** Names one stretch of running: it changes with every start. */
+  run: string;
+  /** Names one way of being down: it changes with every exit and failed start. */
+  exit: string;
+  startedAtMs?: number;
+  finishedAtMs?: number;
+  exitCode: number;
+  startError: string;
+  oomKilled: boolean;
+  restartCount: number;
+  restartPolicy: { name: string; maxRetries: number };
+  stopSignal: number;
+  stopTimeoutMs: number;
+  health?: Health;
+  ports: PublishedPort[];
+  /** The values of its secret variables. Never stored. */
+  secrets: Secret[];
+}
+
+export interface EngineEvent extends Labelled {
+  action: string;
+  containerId: string;
+  atMs: number;
+  signal?: number;
+}
+
+export interface EventHistory {
+  events: EngineEvent[];
+  /** The engine has forgotten what came before this. */
+  completeSinceMs: number;
+}
+
+/** One look at the engine. */
+export interface Snapshot {
+  atMs: number;
+  listed: ContainerSummary[];
+  /** The containers that were asked for, by id. */
+  inspected: Map<string, Container>;
+  /** Why the engine would not describe a container, by id. */
+  unreadable: Map<string, string>;
+  history: EventHistory;
+  /** Read only while a container is down, and unset where the engine does not tell. */
+  engineStartedAtMs?: number;
+}

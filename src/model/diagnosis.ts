@@ -1,0 +1,73 @@
+import type { Container } from "./container.ts";
+
+export type Fault =
+  | "down"
+  | "missing"
+  | "crash-loop"
+  | "unhealthy"
+  | "http"
+  | "network-cut"
+  /** The way to a sound container is broken: a dead proxy, an expired certificate. */
+  | "path"
+  /** A repair might undo what a person wanted. */
+  | "ambiguous";
+
+export type Hold = "stopped" | "stopping" | "frozen" | "deploy";
+
+export interface Failing {
+  kind: "failing";
+  fault: Fault;
+  reason: string;
+  targets: Container[];
+}
+
+export type Diagnosis =
+  | { kind: "healthy" | "starting" | "unknown"; reason: string }
+  /** A check fails, but not yet for longer than `tolerate`. */
+  | { kind: "suspect"; reason: string; untilMs: number }
+  | { kind: "held"; hold: Hold; reason: string }
+  | Failing;
+
+export interface ProbeResult {
+  verdict: "pass" | "fail" | "unknown";
+  /** How far the request got. */
+  stage: "lookup" | "connect" | "tls" | "response";
+  detail: string;
+  port: number;
+  tookMs: number;
+}
+
+/** Why a container is down. */
+export interface Ending {
+  cause: "crash" | "interrupted" | "stopped" | "completed" | "undecided";
+  reason: string;
+}
+
+/** What earlier looks saw of one run of one container. The engine itself soon forgets. */
+export interface Sighting {
+  run: string;
+  seenAtMs: number;
+  /** When this run was last seen running. */
+  runningAtMs?: number;
+  restartCount: number;
+  /** The latest restarts by Docker's restart policy. */
+  restartsAtMs: number[];
+  pausedAtMs?: number;
+  stopSignalAtMs?: number;
+  /** It was sent another signal, such as a reload, after which Docker no longer restarts it. */
+  signalled?: boolean;
+  ending?: Ending & { exit: string };
+}
+
+/** What earlier looks saw of one service. */
+export interface Memory {
+  /** By container id. Unset until the service has had a container. */
+  sightings?: Record<string, Sighting>;
+  missingSinceMs?: number;
+  failingSinceMs?: number;
+  passedAtMs?: number;
+  /** A remedy ran or a dependency came back: older evidence no longer counts. */
+  graceFromMs?: number;
+  /** Since when it has been failing while something that it depends on was down. */
+  waitingSinceMs?: number;
+}

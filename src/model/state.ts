@@ -1,0 +1,144 @@
+import type { AuditRecord } from "./audit.ts";
+import type { Fault, Memory } from "./diagnosis.ts";
+import type { Message } from "./message.ts";
+import type { ServiceState, Stop } from "./report.ts";
+
+export interface Attempt {
+  action: string;
+  atMs: number;
+  /** Unset while it runs, and for good if heal died meanwhile. */
+  outcome?: "done" | "failed";
+  detail?: string;
+}
+
+export interface Incident {
+  id: string;
+  fault: Fault;
+  reason: string;
+  openedAtMs: number;
+  attempts: Attempt[];
+  /** Attempts before this index predate a reset or a new release, and no longer count. */
+  countFrom: number;
+  /** Set once heal has stopped for good. Only a recovery, a new release or a reset lifts it. */
+  gaveUp?: { stop: Stop; reason: string };
+  /** When a person was last told. */
+  escalatedAtMs?: number;
+  /** Why heal had stopped when it told them. Unset again after a reset or a new release. */
+  told?: string;
+  /** Services that failed because of this one, or together with it. */
+  affected: string[];
+  /** It is the one that is repaired first in a mass failure. */
+  canary?: boolean;
+}
+
+/** An action that was begun and whose outcome is not known yet. */
+export interface UnfinishedAction {
+  action: string;
+  atMs: number;
+  /** The run of the container that it was aimed at. */
+  run?: string;
+}
+
+export interface ServiceRecord {
+  memory: Memory;
+  /** The sliding hour of the service's budget. */
+  repairsAtMs: number[];
+  incident?: Incident;
+  unfinished?: UnfinishedAction;
+  /** The operator's stop that has been announced. */
+  toldStop?: string;
+  /** The last result, and the policy file that it was reached under. */
+  last?: { state: ServiceState; reason: string; atMs: number; policyFile?: string };
+}
+
+/** Something wrong with the host or with heal itself. */
+export type TroubleKind = "policy" | "engine" | "observe" | "nothing" | "disk" | "lock" | "overdue" | "bug";
+
+export interface Trouble {
+  id: string;
+  reason: string;
+  openedAtMs: number;
+}
+
+export interface Pause {
+  /** Unset: the whole host. */
+  service?: string;
+  untilMs: number;
+  reason?: string;
+}
+
+export interface LoopRecord {
+  /** The latest runs that came to an end, well or not. */
+  finishedAtMs: number[];
+  stop?: Stop;
+  goodAtMs?: number;
+  failedSinceGood: number;
+}
+
+export interface OutboxEntry {
+  message: Message;
+  /** Keys of the channels that took it, or refused it for good. */
+  settled: string[];
+}
+
+export interface ChannelRecord {
+  name: string;
+  /** The process that is delivering now, so that no other sends the same message. */
+  lease?: { owner: unknown; untilMs: number };
+  /** The receiver asked to be left alone until then. */
+  retryAtMs?: number;
+  failure?: { reason: string; atMs: number; permanent: boolean };
+}
+
+export interface State {
+  services: Map<string, ServiceRecord>;
+  /** The sliding hour of the host's budget. */
+  repairsAtMs: number[];
+  /** State and audit log were both damaged, so budgets count as spent until then. */
+  budgetsLost?: { untilMs: number; except: string[] };
+  troubles: Partial<Record<TroubleKind, Trouble>>;
+  pauses: Pause[];
+  loops: Record<string, LoopRecord>;
+  outbox: OutboxEntry[];
+  channels: Record<string, ChannelRecord>;
+  /** Damage that the store has repaired and that no one has been told of yet. */
+  damage: string[];
+}
+
+/** One atomic change of the state, with the audit entries that explain it. */
+export interface Change {
+  state: State;
+  nowMs: number;
+  audit(record: AuditRecord): void;
+}
+
+export interface Ledger {
+  /** The state as it is on disk now. Not to be modified. */
+  read(): State;
+  change<T>(edit: (change: Change) => T): T;
+}
+
+export function emptyState(): State {
+  return {
+    services: new Map(),
+    repairsAtMs: [],
+    troubles: {},
+    pauses: [],
+    loops: {},
+    outbox: [],
+    channels: {},
+    damage: [],
+  };
+}
+
+/** A service's record, or a blank one that is not part of the state. */
+export function recordOf(state: State, service: string): ServiceRecord {
+  return state.services.get(service) ?? { memory: {}, repairsAtMs: [] };
+}
+
+/** A service's record, made part of the state so that it can be modified. */
+export function editRecord(state: State, service: string): ServiceRecord {
+  const record = recordOf(state, service);
+  state.services.set(service, record);
+  return record;
+}

@@ -1,0 +1,106 @@
+import { messageOf } from "../model/error.ts";
+import type { Log } from "../model/log.ts";
+import type { Message } from "../model/message.ts";
+import type { Channel } from "../model/policy.ts";
+import type { Change, Ledger, State } from "../model/state.ts";
+import { type Clock, HOUR, MINUTE, SECOND } from "../model/time.ts";
+import { identify, liveness, type ProcessIdentity } from "../store/process.ts";
+import type { Delivery, Send } from "./channels/channel.ts";
+import { keyOf, nextFor, prune } from "./outbox.ts";
+
+export interface CourierSetting {
+  channels: Channel[];
+  ledger: Ledger;
+  clock: Clock;
+  log: Log;
+  send: Send;
+}
+
+const LEASE_MS = MINUTE;
+const FIRST_BACK_OFF_MS = SECOND;
+const LONGEST_BACK_OFF_MS = MINUTE;
+const LONGEST_RETRY_AFTER_MS = 6 * HOUR;
+
+/** Empties the outbox in the background. Each channel goes at its own pace, in order. */
+export class Courier {
+  private readonly rounds = new Map<string, Promise<void>>();
+  /** Kept in memory only: every new run tries at once. */
+  private readonly backOff = new Map<string, { ms: number; untilMs: number }>();
+
+  constructor(private readonly setting: CourierSetting) {}
+
+  /** Starts delivering, and resolves once each channel has had its turn. Never rejects. */
+  async deliver(): Promise<void> {
+    const rounds = this.setting.channels.map((channel, index) => {
+      const key = keyOf(channel);
+      const name = `${channel.type} (channel ${index + 1})`;
+      const round = (this.rounds.get(key) ?? Promise.resolve())
+        .then(() => this.drain(channel, key, name))
+        .catch((error) => this.setting.log.warn(`Could not deliver through ${name}: ${messageOf(error)}`));
+      this.rounds.set(key, round);
+      return round;
+    });
+    await Promise.all(rounds);
+  }
+
+  private async drain(channel: Channel, key: string, name: string): Promise<void> {
+    const { ledger, clock, send, log } = this.setting;
+    while (this.isDue(channel, key, ledger.read(), clock.nowMs())) {
+      const message = ledger.change((change) => this.lease(channel, key, name, change));
+      if (!message) return;
+      const delivery = await send(channel, message);
+      ledger.change((change) => this.settle(key, name, message, delivery, change));
+      if (delivery.kind === "refused")
+        log.warn(`${name} refused a message for good (${delivery.reason}): ${message.text}`);
+      if (delivery.kind !== "failed") {
+        this.backOff.delete(key);
+        continue;
+      }
+      const ms = Math.min(2 * (this.backOff.get(key)?.ms ?? FIRST_BACK_OFF_MS / 2), LONGEST_BACK_OFF_MS);
+      this.backOff.set(key, { ms, untilMs: clock.nowMs() + ms });
+      log.warn(`${name} did not take a message (${delivery.reason}). It stays in the outbox.`);
+      return;
+    }
+  }
+
+  private isDue(channel: Channel, key: string, state: State, nowMs: number): boolean {
+    const { lease, retryAtMs = 0 } = state.channels[key] ?? {};
+    const owner = lease?.owner as ProcessIdentity | undefined;
+    const leased = lease && owner && nowMs < lease.untilMs && liveness(owner) !== "dead";
+    return (
+      !leased &&
+      nowMs >= Math.max(retryAtMs, this.backOff.get(key)?.untilMs ?? 0) &&
+      !!nextFor(channel, state)
+    );
+  }
+
+  private lease(channel: Channel, key: string, name: string, { state, nowMs }: Change): Message | undefined {
+    if (!this.isDue(channel, key, state, nowMs)) return undefined;
+    const lease = { owner: identify(process.pid), untilMs: nowMs + LEASE_MS };
+    state.channels[key] = { ...state.channels[key], name, lease };
+    return nextFor(channel, state)?.message;
+  }
+
+  private settle(key: string, name: string, message: Message, delivery: Delivery, change: Change): void {
+    const { state, nowMs } = change;
+    const waitMs = delivery.kind === "failed" ? delivery.retryAfterMs : undefined;
+    state.channels[key] = {
+      name,
+      retryAtMs: waitMs && nowMs + Math.min(waitMs, LONGEST_RETRY_AFTER_MS),
+      failure:
+        delivery.kind === "delivered"
+          ? undefined
+          : { reason: delivery.reason, atMs: nowMs, permanent: delivery.kind === "refused" },
+    };
+    if (delivery.kind === "refused") {
+      change.audit({
+        kind: "notice",
+        incident: message.incident,
+        text: `${name} refused a message: ${delivery.reason}`,
+      });
+    }
+    if (delivery.kind !== "failed")
+      state.outbox.find((entry) => entry.message.id === message.id)?.settled.push(key);
+    prune(state, this.setting.channels);
+  }
+}

@@ -1,0 +1,49 @@
+import { randomUUID } from "node:crypto";
+import type { Message } from "../model/message.ts";
+import type { Change } from "../model/state.ts";
+import { Courier, type CourierSetting } from "./courier.ts";
+import { enqueue, wants } from "./outbox.ts";
+
+export type Draft = Pick<Message, "event" | "incident" | "service" | "text"> & { routine?: boolean };
+
+export interface NotifierSetting extends CourierSetting {
+  hostname: string;
+  /** Where a message goes when no channel can take it. */
+  print(text: string): void;
+}
+
+export class Notifier {
+  private readonly courier: Courier;
+
+  constructor(private readonly setting: NotifierSetting) {
+    this.courier = new Courier(setting);
+  }
+
+  /** Queues a message in the same write as the change that it tells of, so that neither exists without the other. */
+  tell(change: Change, draft: Draft): void {
+    const message = this.compose(draft, change.nowMs);
+    if (this.setting.channels.some((channel) => wants(channel, message))) {
+      enqueue(change.state, message);
+      // After the action that is about to be sent: a repair never waits for a message.
+      setImmediate(() => void this.deliver());
+    } else if (!message.routine) this.setting.print(message.text);
+  }
+
+  deliver(): Promise<void> {
+    return this.courier.deliver();
+  }
+
+  /** Sends at once, past the outbox. For when the state cannot be written. */
+  async alarm(draft: Draft): Promise<void> {
+    const { channels, send, clock } = this.setting;
+    const message = this.compose(draft, clock.nowMs());
+    await Promise.all(
+      channels.filter((channel) => wants(channel, message)).map((channel) => send(channel, message)),
+    );
+  }
+
+  private compose({ routine = false, text, ...draft }: Draft, atMs: number): Message {
+    const { hostname: host } = this.setting;
+    return { ...draft, id: randomUUID(), host, text: `[${host}] ${text}`, atMs, routine };
+  }
+}

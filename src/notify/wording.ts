@@ -1,0 +1,82 @@
+import type { Failing } from "../model/diagnosis.ts";
+import type { Attempt, Incident } from "../model/state.ts";
+import { listed } from "../model/text.ts";
+import { formatSpan } from "../model/time.ts";
+
+export interface EscalationFacts {
+  service: string;
+  incident: Incident;
+  failing: Failing;
+  /** Why heal stopped. */
+  why: string;
+  final: boolean;
+  /** A container to look at, where the service has one. */
+  container?: string;
+}
+
+/** What failed, what was tried, why heal stopped, and what to run next. */
+export function escalationText(facts: EscalationFacts): string {
+  const { service, incident, failing, why } = facts;
+  return [
+    `${service} needs a person: ${failing.reason}`,
+    `Tried: ${triedText(incident.attempts) || "nothing"}.`,
+    `Stopped because ${why.replace(/\.$/, "")}.`,
+    ...affectedLines(incident, "They wait, untouched."),
+    `Next: ${nextSteps(facts)}`,
+  ].join("\n");
+}
+
+export function closingText(service: string, incident: Incident, reason: string, nowMs: number): string {
+  const after = formatSpan(nowMs - incident.openedAtMs);
+  if (incident.escalatedAtMs) return `${service} is well again after ${after}: ${reason}`;
+  return [
+    `${service} was healed in ${after}: ${incident.reason}`,
+    `Tried: ${triedText(incident.attempts)}.`,
+    ...affectedLines(incident, "They are next, unless they have recovered."),
+  ].join("\n");
+}
+
+export function stoppedText(service: string, reason: string): string {
+  return `${service} is held: ${reason}. heal leaves it down until someone starts it.`;
+}
+
+export function strandedText(owner: string, sidecars: string[]): string {
+  return [
+    `heal restarted ${owner}, which cut the network of ${listed(sidecars)}. The policy does not allow heal to mend that.`,
+    `Next: docker restart ${sidecars.join(" ")}`,
+  ].join("\n");
+}
+
+export function triedText(attempts: Attempt[]): string {
+  return [...new Set(attempts.map(({ action }) => action))]
+    .map((action) => {
+      const tries = attempts.filter((attempt) => attempt.action === action);
+      const failure = tries.findLast(({ outcome }) => outcome === "failed")?.detail;
+      return `${action}${tries.length > 1 ? ` ${tries.length} times` : ""}${failure ? ` (${failure})` : ""}`;
+    })
+    .join(", then ");
+}
+
+function affectedLines({ affected, canary }: Incident, outlook: string): string[] {
+  if (affected.length === 0) return [];
+  const names = listed(affected, 20);
+  return [
+    canary
+      ? `${names} failed at the same time, which suggests a shared cause, so this one went first. ${outlook}`
+      : `Failing because of it: ${names}. ${outlook}`,
+  ];
+}
+
+function nextSteps({ service, failing, final, container }: EscalationFacts): string {
+  const reset = final ? `, then, to let heal try again: heal reset ${service}` : "";
+  const target = failing.targets[0];
+  if (failing.fault === "path")
+    return `check the proxy, DNS and certificate in front of it, then: heal --dry-run`;
+  if (failing.fault === "ambiguous" && target?.status === "exited") {
+    return `docker start ${target.name}, or, to keep it down: heal pause ${service} --for 1d`;
+  }
+  if (failing.fault === "missing")
+    return `deploy it or take it out of the policy (docker ps --all)${reset || ", then: heal status"}`;
+  const name = target?.name ?? container;
+  return `${name ? `docker logs --tail 100 ${name}` : "docker ps --all"}${reset || `, and: heal log ${service}`}`;
+}

@@ -1,0 +1,179 @@
+import type { Container, Snapshot } from "../model/container.ts";
+import type { Diagnosis, Failing, Fault, Memory, Sighting } from "../model/diagnosis.ts";
+import type { Service } from "../model/policy.ts";
+import type { UnfinishedAction } from "../model/state.ts";
+import { formatSpan } from "../model/time.ts";
+import { conditionOf } from "./condition.ts";
+import { judgeEnding } from "./ending.ts";
+import type { Subject } from "./roster.ts";
+import { containersOf, describeSelector, instanceOf, isUp, membersOf, selects } from "./selection.ts";
+import { sight } from "./sighting.ts";
+
+export interface ServiceFacts {
+  subject: Subject;
+  snapshot: Snapshot;
+  memory: Memory;
+  unfinished?: UnfinishedAction;
+}
+
+/** What the engine says of a service, before any HTTP check. */
+export interface Assessment {
+  diagnosis: Diagnosis;
+  memory: Memory;
+  /** One container for each instance. */
+  containers: Container[];
+  /** The ones that should be answering requests. */
+  serving: Container[];
+}
+
+/** Faults that heal can repair go first, so that one replica's riddle does not keep the others waiting. */
+const FAULT_ORDER: Fault[] = ["down", "network-cut", "unhealthy", "crash-loop", "ambiguous"];
+
+export function assess(facts: ServiceFacts): Assessment {
+  const { subject, snapshot, unfinished } = facts;
+  const { service } = subject;
+  const unreadable = membersOf(service.selector, snapshot.listed).flatMap(
+    ({ id }) => snapshot.unreadable.get(id) ?? [],
+  );
+  if (unreadable[0]) {
+    return {
+      diagnosis: { kind: "unknown", reason: unreadable[0] },
+      memory: facts.memory,
+      containers: [],
+      serving: [],
+    };
+  }
+
+  const all = containersOf(service.selector, snapshot).filter(({ status }) => status !== "removing");
+  const sightings = new Map(all.map((container) => [container, sightingOf(container, facts)]));
+  const containers = dueOf(service, currentVersions(all));
+  const isShort = containers.length < (service.replicas ?? 1);
+  const seenBefore = facts.memory.sightings !== undefined;
+  const memory: Memory = {
+    ...facts.memory,
+    sightings:
+      all.length > 0 || seenBefore
+        ? Object.fromEntries([...sightings].map(([{ id }, s]) => [id, s]))
+        : undefined,
+    missingSinceMs: isShort ? missingSince(facts, all) : undefined,
+  };
+
+  const oneShot = subject.completes === "yes";
+  const conditions = [...sightings]
+    .filter(([container]) => containers.includes(container))
+    .map(([container, sighting]) => {
+      const condition = conditionOf({ service, container, sighting, snapshot, memory, oneShot, unfinished });
+      const reason = containers.length > 1 ? `${container.name}: ${condition.reason}` : condition.reason;
+      return { container, condition: { ...condition, reason } };
+    });
+  const serving = conditions
+    .filter(({ container, condition }) => container.status === "running" && condition.kind !== "held")
+    .map(({ container }) => container);
+  const diagnosis =
+    replacement(service, all, snapshot.atMs) ??
+    combine(
+      conditions.map(({ condition }) => condition),
+      isShort ? missing(service, containers.length, memory, snapshot.atMs) : undefined,
+    );
+  return { diagnosis, memory, containers, serving };
+}
+
+function sightingOf(container: Container, { subject, snapshot, memory, unfinished }: ServiceFacts): Sighting {
+  const sighting = sight(container, snapshot, memory.sightings?.[container.id]);
+  if (container.status !== "exited" && !(container.status === "created" && container.startError))
+    return sighting;
+  const ending = judgeEnding({ container, sighting, snapshot, completes: subject.completes, unfinished });
+  return { ...sighting, ending: { ...ending, exit: container.exit } };
+}
+
+function versionsByInstance(all: Container[]): Container[][] {
+  const instances = new Map<string, Container[]>();
+  for (const container of all.toSorted((a, b) => b.createdAtMs - a.createdAtMs)) {
+    instances.set(instanceOf(container), [...(instances.get(instanceOf(container)) ?? []), container]);
+  }
+  return [...instances.values()];
+}
+
+function currentVersions(all: Container[]): Container[] {
+  const current = new Set(versionsByInstance(all).map((versions) => versions.find(isUp) ?? versions[0]));
+  return all.filter((container) => current.has(container));
+}
+
+/** With `replicas` set, containers that are down count only as far as they are needed, latest first. */
+function dueOf({ replicas }: Service, containers: Container[]): Container[] {
+  if (replicas === undefined) return containers;
+  const spare = containers
+    .filter((container) => !isUp(container))
+    .sort((a, b) => (b.finishedAtMs ?? b.createdAtMs) - (a.finishedAtMs ?? a.createdAtMs))
+    .slice(Math.max(0, replicas - containers.filter(isUp).length));
+  return containers.filter((container) => !spare.includes(container));
+}
+
+/** Two containers of one instance: Compose is replacing it, or gave up halfway. */
+function replacement(service: Service, all: Container[], nowMs: number): Diagnosis | undefined {
+  for (const versions of versionsByInstance(all)) {
+    const [newest, older] = versions;
+    if (!newest || !older || isUp(newest)) continue;
+    if (nowMs - newest.createdAtMs < service.deployGraceMs) {
+      return { kind: "held", hold: "deploy", reason: `a deploy is replacing ${older.name}` };
+    }
+    if (versions.some(isUp)) continue;
+    const reason = `a deploy stopped halfway: neither ${older.name} nor its replacement ${newest.name} runs`;
+    return { kind: "failing", fault: "ambiguous", reason, targets: [] };
+  }
+  return undefined;
+}
+
+/** Unset when nothing suggests a deploy: the service has never had a container. */
+function missingSince({ subject, snapshot, memory }: ServiceFacts, present: Container[]): number | undefined {
+  const removedAtMs = snapshot.history.events.findLast(
+    (event) => event.action === "destroy" && selects(subject.service.selector, event),
+  )?.atMs;
+  const seenAtMs = Object.values(memory.sightings ?? {}).map((sighting) => sighting.seenAtMs);
+  const justRemoved = removedAtMs !== undefined && seenAtMs.every((atMs) => atMs <= removedAtMs);
+  const createdAtMs = present.length > 0 ? Math.max(...present.map((each) => each.createdAtMs)) : undefined;
+  return (
+    memory.missingSinceMs ?? (justRemoved ? removedAtMs : memory.sightings ? snapshot.atMs : createdAtMs)
+  );
+}
+
+function missing(service: Service, present: number, { missingSinceMs }: Memory, nowMs: number): Diagnosis {
+  const what =
+    present === 0
+      ? `no container matches ${describeSelector(service.selector)}`
+      : `only ${present} of ${service.replicas} replicas exist`;
+  const graceLeftMs = (missingSinceMs ?? Number.NEGATIVE_INFINITY) + service.deployGraceMs - nowMs;
+  return graceLeftMs > 0
+    ? {
+        kind: "held",
+        hold: "deploy",
+        reason: `missing: ${what}; taken for a deploy for ${formatSpan(graceLeftMs)} more`,
+      }
+    : { kind: "failing", fault: "missing", reason: `missing: ${what}`, targets: [] };
+}
+
+function combine(conditions: Diagnosis[], shortfall: Diagnosis | undefined): Diagnosis {
+  for (const fault of FAULT_ORDER) {
+    const alike = conditions.filter(
+      (each): each is Failing => each.kind === "failing" && each.fault === fault,
+    );
+    if (alike[0]) {
+      const others = alike.length > 1 ? ` (and ${alike.length - 1} more)` : "";
+      return {
+        ...alike[0],
+        reason: alike[0].reason + others,
+        targets: alike.flatMap(({ targets }) => targets),
+      };
+    }
+  }
+  const first = (kind: Diagnosis["kind"]): Diagnosis | undefined =>
+    conditions.find((each) => each.kind === kind);
+  const sole = conditions.length === 1 ? conditions[0] : undefined;
+  return (
+    shortfall ??
+    first("starting") ??
+    first("unknown") ??
+    first("held") ??
+    sole ?? { kind: "healthy", reason: `${conditions.length} replicas are up` }
+  );
+}

@@ -1,0 +1,32 @@
+import type { Container } from "../model/container.ts";
+import type { Failing } from "../model/diagnosis.ts";
+import type { Assessment } from "./assessment.ts";
+
+/** What has changed since the plan was made, if the plan no longer holds. */
+export function changeSince(
+  planned: Failing,
+  target: Container | undefined,
+  fresh: Assessment,
+): string | undefined {
+  const { diagnosis } = fresh;
+  const now = target && fresh.containers.find(({ id }) => id === target.id);
+  if (target && !now) return `${target.name} is gone or has been replaced`;
+  // Only the HTTP checks can see this fault, so the engine is asked no more than that nothing has moved.
+  const seenByEngine = planned.fault !== "http";
+  if (
+    seenByEngine ? diagnosis.kind !== "failing" : diagnosis.kind === "held" || diagnosis.kind === "unknown"
+  ) {
+    return `it is now ${diagnosis.kind}: ${diagnosis.reason}`;
+  }
+  if (seenByEngine && diagnosis.kind === "failing") {
+    const stillAffected = !target || diagnosis.targets.some(({ id }) => id === target.id);
+    if (diagnosis.fault !== planned.fault || !stillAffected)
+      return `the fault has changed: ${diagnosis.reason}`;
+  }
+  if (!target || !now || planned.fault === "crash-loop") return undefined;
+  if (now.run !== target.run) return `${target.name} has been started anew`;
+  if (now.status !== target.status) return `${target.name} is now ${now.status}`;
+  return now.status === "running" && !fresh.serving.includes(now)
+    ? `${target.name} is being stopped`
+    : undefined;
+}

@@ -1,0 +1,36 @@
+import { Cron } from "croner";
+import type { MaintenanceWindow, Policy } from "../model/policy.ts";
+import type { State } from "../model/state.ts";
+import { formatInstant, SECOND } from "../model/time.ts";
+
+/** The pause or maintenance window that keeps heal away from a service, or, with no name, from the whole host. */
+export function holdOn(
+  service: string | undefined,
+  policy: Policy,
+  state: State,
+  nowMs: number,
+): string | undefined {
+  const pause = state.pauses.find((each) => nowMs < each.untilMs && (each.service ?? service) === service);
+  if (pause) return `paused until ${formatInstant(pause.untilMs)}${pause.reason ? `: ${pause.reason}` : ""}`;
+  for (const window of policy.maintenance) {
+    if (window.services && !window.services.some((name) => name === service)) continue;
+    const endMs = windowEnd(window, nowMs);
+    if (endMs) return `in a maintenance window until ${formatInstant(endMs)}`;
+  }
+  return undefined;
+}
+
+const lastAnswers = new WeakMap<MaintenanceWindow, { second: number; endMs?: number }>();
+
+/** A window is open if it began within the last `for`. Cached, since every service asks and time zones are slow. */
+function windowEnd(window: MaintenanceWindow, nowMs: number): number | undefined {
+  const second = Math.floor(nowMs / SECOND);
+  const last = lastAnswers.get(window);
+  if (last?.second === second) return last.endMs;
+  const beganMs = new Cron(window.cron, { timezone: window.timezone })
+    .nextRun(new Date(nowMs - window.forMs))
+    ?.getTime();
+  const endMs = beganMs !== undefined && beganMs <= nowMs ? beganMs + window.forMs : undefined;
+  lastAnswers.set(window, { second, endMs });
+  return endMs;
+}

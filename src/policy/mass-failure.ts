@@ -1,0 +1,51 @@
+import type { Diagnosis } from "../model/diagnosis.ts";
+import type { Incident } from "../model/state.ts";
+
+export interface Casualty {
+  name: string;
+  diagnosis: Diagnosis;
+  /** Something that it depends on is failing too, which explains it. */
+  explained: boolean;
+  repairable: boolean;
+  incident?: Incident;
+}
+
+export interface MassFailure {
+  /** Repaired first. The others follow only if that cured it. */
+  canary: string;
+  others: string[];
+}
+
+export const FEWEST_SERVICES = 4;
+
+export function failsWhileRunning(diagnosis: Diagnosis): boolean {
+  return diagnosis.kind === "failing" && ["unhealthy", "http", "path"].includes(diagnosis.fault);
+}
+
+function isMajority(failing: number, watched: number): boolean {
+  return watched >= FEWEST_SERVICES && failing * 2 > watched;
+}
+
+/** When most services fail at once the cause is probably shared, and restarting them all would only add harm. */
+export function massFailureAmong(casualties: Casualty[], watched: number): MassFailure | undefined {
+  // Those that a person already knows about did not fail together with the rest.
+  const together = casualties.filter(
+    ({ diagnosis, explained, incident }) =>
+      !explained &&
+      (incident?.canary
+        ? ["failing", "suspect", "starting"].includes(diagnosis.kind)
+        : failsWhileRunning(diagnosis) && !incident?.told),
+  );
+  if (!isMajority(together.length, watched)) return undefined;
+  const canary =
+    together.find(({ incident }) => incident?.canary && incident.attempts.length > 0) ??
+    together.find(({ repairable }) => repairable) ??
+    together.find(({ incident }) => incident?.canary) ??
+    together[0];
+  return (
+    canary && {
+      canary: canary.name,
+      others: together.filter((each) => each !== canary).map(({ name }) => name),
+    }
+  );
+}

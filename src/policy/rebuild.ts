@@ -1,0 +1,65 @@
+import type { AuditEntry } from "../model/audit.ts";
+import type { Fault, Sighting } from "../model/diagnosis.ts";
+import { editRecord, emptyState, type Incident, type State } from "../model/state.ts";
+import { withinHour } from "./budget.ts";
+import { resumeRepairs } from "./incident.ts";
+import { applyPause, applyReset, applyResume } from "./operator.ts";
+
+/** What the audit log knows of a lost state: budgets, open incidents, pauses and operators' stops. */
+export function rebuildState(entries: Iterable<AuditEntry>, nowMs: number): State {
+  const state = emptyState();
+  for (const entry of entries) {
+    const atMs = Date.parse(entry.at);
+    const { service, data = {} } = entry;
+    if (entry.kind === "pause") applyPause(state, { service, untilMs: Number(data.untilMs) }, nowMs);
+    else if (entry.kind === "resume") applyResume(state, service);
+    else if (service) replay(state, service, entry, atMs, nowMs);
+  }
+  return state;
+}
+
+function replay(state: State, service: string, entry: AuditEntry, atMs: number, nowMs: number): void {
+  const record = editRecord(state, service);
+  const { incident } = record;
+  const { data = {} } = entry;
+  switch (entry.kind) {
+    case "opened":
+      record.incident = {
+        id: String(entry.incident),
+        fault: data.fault as Fault,
+        reason: entry.text,
+        openedAtMs: atMs,
+        attempts: [],
+        countFrom: 0,
+        affected: [],
+      };
+      break;
+    case "intent":
+      if (data.attempt) incident?.attempts.push({ action: String(entry.action), atMs });
+      if (data.charged) {
+        record.repairsAtMs.push(...withinHour([atMs], nowMs));
+        state.repairsAtMs.push(...withinHour([atMs], nowMs));
+      }
+      break;
+    case "escalated":
+      if (incident)
+        Object.assign(incident, {
+          escalatedAtMs: atMs,
+          told: data.why,
+          gaveUp: data.gaveUp as Incident["gaveUp"],
+        });
+      break;
+    case "resumed":
+      if (incident) resumeRepairs(incident);
+      break;
+    case "closed":
+      record.incident = undefined;
+      break;
+    case "reset":
+      applyReset(state, service);
+      break;
+    case "verdict":
+      record.memory.sightings = { ...record.memory.sightings, [String(data.id)]: data.sighting as Sighting };
+      break;
+  }
+}

@@ -1,0 +1,143 @@
+import type { ContainerSummary } from "../model/container.ts";
+import { COMPOSE_DEPENDS_ON, COMPOSE_PROJECT } from "../model/labels.ts";
+import type { Policy, Selector, Service } from "../model/policy.ts";
+import { isOneOff, membersOf, networkOwnerOf, realName } from "./selection.ts";
+
+/** A service, placed among the others on this host. */
+export interface Subject {
+  service: Service;
+  /** False for a container outside the policy that is looked at only because a service depends on it. */
+  watched: boolean;
+  /** Names of the subjects that it depends on directly. Never a cycle. */
+  needs: string[];
+  /** Whether exit code 0 means that its work is done: "maybe" for a dependency that nothing describes. */
+  completes: "yes" | "no" | "maybe";
+}
+
+interface Link {
+  to: string;
+  /** Compose's condition, where the link comes from its labels. */
+  condition?: string;
+}
+
+/** The policy's services, the labelled containers if it asks for them, and whatever those depend on. */
+export function rosterOf(policy: Policy, listed: ContainerSummary[]): Subject[] {
+  const services = new Map(policy.services.map((service) => [service.name, service]));
+  const owners = new Map<string, string>();
+  const enrol = (service: Service): void => {
+    services.set(service.name, service);
+    for (const { id } of membersOf(service.selector, listed))
+      if (!owners.has(id)) owners.set(id, service.name);
+  };
+  const adopt = (container: ContainerSummary, actions: string[]): string => {
+    const name = realName(container);
+    const free = services.has(name) ? `container/${name}` : name;
+    if (!owners.has(container.id)) enrol(serviceFor(policy, free, { kind: "container", name }, actions));
+    return owners.get(container.id) ?? free;
+  };
+
+  policy.services.forEach(enrol);
+  // Labels never grant more than this, since an image can carry labels.
+  for (const container of listed)
+    if (policy.labelled && optsIn(container)) adopt(container, ["start", "restart"]);
+  const watched = new Set(services.keys());
+
+  const links = new Map<string, Link[]>();
+  // A Map's iterator also visits the services that `adopt` adds on the way.
+  for (const service of services.values()) {
+    const found = membersOf(service.selector, listed).flatMap((member) => dependenciesOf(member, listed));
+    links.set(service.name, [
+      ...service.dependsOn.map((to) => ({ to })),
+      ...found.map(({ container, condition }) => ({ to: adopt(container, []), condition })),
+    ]);
+  }
+
+  const needs = withoutCycles(links);
+  const conditions = new Map<string, Set<string | undefined>>();
+  for (const { to, condition } of [...links.values()].flat()) {
+    conditions.set(to, (conditions.get(to) ?? new Set()).add(condition));
+  }
+  return [...services.values()].map((service) => ({
+    service,
+    watched: watched.has(service.name),
+    needs: needs.get(service.name) ?? [],
+    completes: completionOf(service, conditions.get(service.name)),
+  }));
+}
+
+function optsIn(container: ContainerSummary): boolean {
+  const said = ["heal", "autoheal"].map((key) => container.labels[key]?.toLowerCase());
+  return said.includes("true") && !said.includes("false") && !isOneOff(container);
+}
+
+function serviceFor(policy: Policy, name: string, selector: Selector, actions: string[]): Service {
+  const allow = actions.map((action) => ({ action }));
+  return {
+    ...policy.defaults,
+    name,
+    selector,
+    allow,
+    oneShot: false,
+    dependsOn: [],
+    remedies: new Map(),
+    http: [],
+  };
+}
+
+export function dependenciesOf(
+  container: ContainerSummary,
+  listed: ContainerSummary[],
+): { container: ContainerSummary; condition: string }[] {
+  const project = container.labels[COMPOSE_PROJECT] ?? "";
+  const declared = (container.labels[COMPOSE_DEPENDS_ON] ?? "").split(",").filter(Boolean);
+  const owner = networkOwnerOf(container, listed);
+  return [
+    ...declared.flatMap((entry) => {
+      const [service = "", condition = "service_started"] = entry.split(":");
+      return membersOf({ kind: "compose", project, service }, listed).map((each) => ({
+        container: each,
+        condition,
+      }));
+    }),
+    ...(owner ? [{ container: owner, condition: "network" }] : []),
+  ];
+}
+
+function completionOf(
+  service: Service,
+  conditions: Set<string | undefined> | undefined,
+): Subject["completes"] {
+  if (service.oneShot || conditions?.has("service_completed_successfully")) return "yes";
+  if (!conditions || conditions.has("service_healthy") || conditions.has("network")) return "no";
+  return service.http.length === 0 ? "maybe" : "no";
+}
+
+/** The policy has no cycle, but labels can close one. The link that would close it is dropped. */
+function withoutCycles(links: Map<string, Link[]>): Map<string, string[]> {
+  const needs = new Map<string, string[]>();
+  const onPath = new Set<string>();
+  const visit = (name: string): void => {
+    if (needs.has(name)) return;
+    onPath.add(name);
+    const kept = [...new Set(links.get(name)?.map(({ to }) => to))].filter((to) => !onPath.has(to));
+    needs.set(name, kept);
+    kept.forEach(visit);
+    onPath.delete(name);
+  };
+  for (const name of links.keys()) visit(name);
+  return needs;
+}
+
+/** Everything that `name` depends on, directly or not, root causes first. */
+export function ancestorsOf(name: string, roster: Map<string, Subject>): string[] {
+  const found = new Set<string>();
+  const visit = (each: string): void => {
+    for (const need of roster.get(each)?.needs ?? []) {
+      if (found.has(need)) continue;
+      visit(need);
+      found.add(need);
+    }
+  };
+  visit(name);
+  return [...found];
+}

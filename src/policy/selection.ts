@@ -1,0 +1,120 @@
+import type { Container, ContainerSummary, Labelled, Snapshot } from "../model/container.ts";
+import {
+  COMPOSE_NUMBER,
+  COMPOSE_ONE_OFF,
+  COMPOSE_PROJECT,
+  COMPOSE_SERVICE,
+  KUBERNETES_POD,
+  SWARM_TASK,
+} from "../model/labels.ts";
+import type { Selector } from "../model/policy.ts";
+
+const REPLACEMENT_PREFIX = /^[0-9a-f]{12}_/;
+
+/** Compose creates a replacement under a temporary name: the old container's id, then the real name. */
+export function realName({ name, labels }: Labelled): string {
+  return labels[COMPOSE_PROJECT] ? name.replace(REPLACEMENT_PREFIX, "") : name;
+}
+
+export function isOneOff({ labels }: Labelled): boolean {
+  return labels[COMPOSE_ONE_OFF] === "True";
+}
+
+export function orchestratorOf({ labels }: Labelled): string | undefined {
+  if (labels[SWARM_TASK]) return "Swarm";
+  return labels[KUBERNETES_POD] ? "Kubernetes" : undefined;
+}
+
+export function selects(selector: Selector, subject: Labelled): boolean {
+  const { labels } = subject;
+  switch (selector.kind) {
+    case "container":
+      return realName(subject) === selector.name;
+    case "compose":
+      return (
+        labels[COMPOSE_PROJECT] === selector.project &&
+        labels[COMPOSE_SERVICE] === selector.service &&
+        !isOneOff(subject)
+      );
+    case "label":
+      return labels[selector.key] === selector.value && !isOneOff(subject);
+  }
+}
+
+export function describeSelector(selector: Selector): string {
+  switch (selector.kind) {
+    case "container":
+      return `container: ${selector.name}`;
+    case "compose":
+      return `compose: ${selector.project}/${selector.service}`;
+    case "label":
+      return `label: ${selector.key}=${selector.value}`;
+  }
+}
+
+const indexes = new WeakMap<ContainerSummary[], Map<string, ContainerSummary[]>>();
+
+/** The containers that a selector matches. Indexed, since every service asks of the same list. */
+export function membersOf(selector: Selector, listed: ContainerSummary[]): ContainerSummary[] {
+  const index = indexes.get(listed) ?? indexOf(listed);
+  indexes.set(listed, index);
+  const key = selector.kind === "compose" ? `${COMPOSE_SERVICE}=${selector.service}` : keyOf(selector);
+  // An orchestrator keeps its ended tasks around; they are history, not replicas.
+  return (index.get(key) ?? []).filter(
+    (each) => selects(selector, each) && (each.status === "running" || !orchestratorOf(each)),
+  );
+}
+
+function keyOf(selector: Exclude<Selector, { kind: "compose" }>): string {
+  return selector.kind === "container" ? selector.name : `${selector.key}=${selector.value}`;
+}
+
+function indexOf(listed: ContainerSummary[]): Map<string, ContainerSummary[]> {
+  const index = new Map<string, ContainerSummary[]>();
+  for (const container of listed) {
+    const labels = Object.entries(container.labels).map(([key, value]) => `${key}=${value}`);
+    for (const key of [realName(container), ...labels]) {
+      const known = index.get(key);
+      if (known) known.push(container);
+      else index.set(key, [container]);
+    }
+  }
+  return index;
+}
+
+export function containersOf(selector: Selector, snapshot: Snapshot): Container[] {
+  return membersOf(selector, snapshot.listed)
+    .flatMap(({ id }) => snapshot.inspected.get(id) ?? [])
+    .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+}
+
+/** Containers with the same key are versions of one instance, and must never run together. */
+export function instanceOf(container: Labelled): string {
+  const { labels } = container;
+  return labels[COMPOSE_NUMBER]
+    ? `${labels[COMPOSE_PROJECT]}/${labels[COMPOSE_SERVICE]}/${labels[COMPOSE_NUMBER]}`
+    : realName(container);
+}
+
+export function isUp({ status }: ContainerSummary): boolean {
+  return status === "running" || status === "paused" || status === "restarting";
+}
+
+export function sharesNetworkOf(sidecar: ContainerSummary, owner: ContainerSummary): boolean {
+  const reference = sidecar.networkOwner;
+  if (!reference) return false;
+  return reference === owner.name || (/^[0-9a-f]{12,}$/.test(reference) && owner.id.startsWith(reference));
+}
+
+export function networkOwnerOf(
+  sidecar: ContainerSummary,
+  listed: ContainerSummary[],
+): ContainerSummary | undefined {
+  return sidecar.networkOwner ? listed.find((owner) => sharesNetworkOf(sidecar, owner)) : undefined;
+}
+
+/** What has to be inspected to diagnose a service. */
+export function interestIn(selector: Selector, listed: ContainerSummary[]): ContainerSummary[] {
+  const members = membersOf(selector, listed);
+  return [...members, ...members.flatMap((member) => networkOwnerOf(member, listed) ?? [])];
+}

@@ -1,0 +1,79 @@
+import type { Container, EngineEvent, Snapshot } from "../model/container.ts";
+import type { Sighting } from "../model/diagnosis.ts";
+import type { UnfinishedAction } from "../model/state.ts";
+import { MINUTE } from "../model/time.ts";
+
+const SIGKILL = 9;
+const SIGTERM = 15;
+const RESTARTS_KEPT = 5;
+
+export const CRASH_LOOP_WINDOW_MS = 10 * MINUTE;
+
+export function eventsOfRun(container: Container, { history }: Snapshot): EngineEvent[] {
+  const sinceMs = container.startedAtMs ?? 0;
+  return history.events.filter(({ containerId, atMs }) => containerId === container.id && atMs >= sinceMs);
+}
+
+export function isStopSignal({ action, signal }: EngineEvent, container: Container): boolean {
+  return action === "kill" && (signal === SIGKILL || signal === SIGTERM || signal === container.stopSignal);
+}
+
+/** `docker stop -t` may wait far longer than the container's own timeout, and the engine does not show it. */
+export function longestStopMs(container: Container): number {
+  return Math.max(10 * MINUTE, container.stopTimeoutMs + MINUTE);
+}
+
+/** heal's own restart looks exactly like an operator's stop. Only its journal tells them apart. */
+export function isOwnRestart(
+  container: Container,
+  unfinished: UnfinishedAction | undefined,
+  atMs: number,
+): boolean {
+  return (
+    unfinished?.action === "restart" &&
+    unfinished.run === container.run &&
+    atMs - unfinished.atMs < container.stopTimeoutMs + MINUTE
+  );
+}
+
+/** Adds one look to what is known of a container, noting the events that the engine will soon forget. */
+export function sight(container: Container, snapshot: Snapshot, earlier: Sighting | undefined): Sighting {
+  const sameRun = earlier?.run === container.run ? earlier : undefined;
+  const events = eventsOfRun(container, snapshot);
+  const signalled = events.some((event) => event.action === "kill" && !isStopSignal(event, container));
+  const unpausedAtMs = events.findLast(({ action }) => action === "unpause")?.atMs;
+  return {
+    run: container.run,
+    seenAtMs: snapshot.atMs,
+    runningAtMs: ["running", "restarting"].includes(container.status) ? snapshot.atMs : sameRun?.runningAtMs,
+    restartCount: container.restartCount,
+    restartsAtMs: recentRestarts(container, snapshot, earlier),
+    pausedAtMs: container.status === "paused" ? snapshot.atMs : (unpausedAtMs ?? sameRun?.pausedAtMs),
+    stopSignalAtMs:
+      events.findLast((event) => isStopSignal(event, container))?.atMs ?? sameRun?.stopSignalAtMs,
+    signalled: signalled || sameRun?.signalled,
+    ending: sameRun?.ending?.exit === container.exit ? sameRun.ending : undefined,
+  };
+}
+
+/** The restart count says how often, not when: restarts without events are spread evenly since the last look. */
+function recentRestarts(container: Container, snapshot: Snapshot, earlier: Sighting | undefined): number[] {
+  const { restartCount, createdAtMs, startedAtMs = 0, finishedAtMs = 0 } = container;
+  if (restartCount === 0) return [];
+  const known = earlier && earlier.restartCount <= restartCount ? earlier : undefined;
+  const added = restartCount - (known?.restartCount ?? 0);
+  const lastMs = Math.max(startedAtMs, finishedAtMs);
+  const stepMs = Math.max(0, lastMs - (earlier?.seenAtMs ?? createdAtMs)) / added;
+  const estimated = Array.from(
+    { length: Math.min(added, RESTARTS_KEPT) },
+    (_, back) => lastMs - back * stepMs,
+  );
+  const died = snapshot.history.events
+    .filter(({ containerId, action }) => containerId === container.id && action === "die")
+    .map(({ atMs }) => atMs)
+    .slice(-restartCount);
+  const recent = (times: number[]): number[] =>
+    times.filter((atMs) => snapshot.atMs - atMs < CRASH_LOOP_WINDOW_MS).slice(-RESTARTS_KEPT);
+  const counted = recent([...(known?.restartsAtMs ?? []), ...estimated.reverse()]);
+  return recent(died).length >= counted.length ? recent(died) : counted;
+}

@@ -1,0 +1,104 @@
+import type { Policy } from "../model/policy.ts";
+import type { ServiceState, Stop } from "../model/report.ts";
+import { type Attempt, type ChannelRecord, type Pause, recordOf, type State } from "../model/state.ts";
+import { repairsLeft } from "./budget.ts";
+import { holdOn } from "./holds.ts";
+import { hasGoneQuiet } from "./quiet.ts";
+
+export interface ServiceStatus {
+  name: string;
+  state: ServiceState;
+  reason: string;
+  seenAtMs?: number;
+  /** Unset without a valid policy. */
+  budget?: { left: number; perHour: number };
+}
+
+export interface IncidentStatus {
+  id: string;
+  service?: string;
+  reason: string;
+  openedAtMs: number;
+  attempts: Attempt[];
+  /** Why heal stopped, once it has. */
+  stopped?: string;
+  affected: string[];
+}
+
+export interface LoopStatus {
+  name: string;
+  finishedAtMs?: number;
+  goodAtMs?: number;
+  stop?: Stop;
+  failedSinceGood: number;
+  quiet: boolean;
+}
+
+export interface Status {
+  ok: boolean;
+  services: ServiceStatus[];
+  incidents: IncidentStatus[];
+  pauses: Pause[];
+  loops: LoopStatus[];
+  undelivered: number;
+  brokenChannels: Required<Pick<ChannelRecord, "name" | "failure">>[];
+  damage: string[];
+}
+
+/** How the host stood at the last runs. `running` is the loop that holds the lock now. */
+export function statusOf(
+  state: State,
+  policy: Policy | undefined,
+  running: string | undefined,
+  nowMs: number,
+): Status {
+  const incidents = openIncidents(state);
+  const loops = Object.entries(state.loops).map(([name, record]) => ({
+    name,
+    finishedAtMs: record.finishedAtMs.at(-1),
+    goodAtMs: record.goodAtMs,
+    stop: record.stop,
+    failedSinceGood: record.failedSinceGood,
+    quiet: name !== running && hasGoneQuiet(record, nowMs),
+  }));
+  return {
+    ok: incidents.length === 0 && !loops.some(({ quiet }) => quiet) && state.damage.length === 0,
+    services: servicesOf(state, policy, nowMs),
+    incidents,
+    pauses: state.pauses.filter(({ untilMs }) => untilMs > nowMs),
+    loops,
+    undelivered: state.outbox.length,
+    brokenChannels: Object.values(state.channels).flatMap(({ name, failure }) =>
+      failure ? [{ name, failure }] : [],
+    ),
+    damage: state.damage,
+  };
+}
+
+function servicesOf(state: State, policy: Policy | undefined, nowMs: number): ServiceStatus[] {
+  const declared = new Map(policy?.services.map((service) => [service.name, service]));
+  const seen = [...state.services].filter(([, record]) => record.last).map(([name]) => name);
+  return [...new Set([...declared.keys(), ...seen])].map((name) => {
+    const { last } = recordOf(state, name);
+    const hold = policy && holdOn(name, policy, state, nowMs);
+    const perHour = (declared.get(name) ?? policy?.defaults)?.perHour;
+    return {
+      name,
+      state: hold ? "held" : (last?.state ?? "unknown"),
+      reason: hold ?? last?.reason ?? "no pass has looked at it yet",
+      seenAtMs: last?.atMs,
+      budget:
+        perHour === undefined ? undefined : { left: repairsLeft({ name, perHour }, state, nowMs), perHour },
+    };
+  });
+}
+
+function openIncidents(state: State): IncidentStatus[] {
+  const ofHost = Object.values(state.troubles).map((trouble) => ({ ...trouble, attempts: [], affected: [] }));
+  const ofServices = [...state.services].flatMap(([service, { incident }]) => {
+    if (!incident) return [];
+    const { id, reason, openedAtMs, attempts, told: stopped, affected } = incident;
+    return [{ id, service, reason, openedAtMs, attempts, stopped, affected }];
+  });
+  return [...ofHost, ...ofServices];
+}
