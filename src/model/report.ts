@@ -1,6 +1,7 @@
 import type { Outcome } from "./action.ts";
+import type { PageResult } from "./page.ts";
 
-export type LoopName = "watch";
+export type LoopName = "watch" | "post-deploy";
 
 export type Stop = "goal-met" | "budget-spent" | "stalled" | "needs-human" | "unverified" | "skipped";
 
@@ -14,6 +15,24 @@ export interface ActionReport {
   detail: string;
 }
 
+/** One round of a deploy check: the repair that came before it, if any, and what the checks then said. */
+export interface Iteration {
+  atMs: number;
+  actions: ActionReport[];
+  verdict: "pass" | "fail" | "unknown";
+  reason: string;
+  pages: PageResult[];
+  /** The container's condensed log, where the checks failed. */
+  log?: string;
+}
+
+/** One of the conditions for running a known-good release in a service's place. */
+export interface Condition {
+  name: string;
+  holds: boolean;
+  reason: string;
+}
+
 export interface ServiceReport {
   name: string;
   state: ServiceState;
@@ -21,6 +40,8 @@ export interface ServiceReport {
   actions: ActionReport[];
   /** Why heal stopped short of a cure. */
   stop?: Stop;
+  conditions?: Condition[];
+  iterations?: Iteration[];
 }
 
 export interface LoopReport {
