@@ -20,6 +20,11 @@ export interface AppOptions {
   image?: string;
 }
 
+/** The `services` of a policy that treats these apps in the usual way. */
+export function servicesOf(...apps: App[]): Record<string, object> {
+  return Object.fromEntries(apps.map((app) => [app.name, app.service()]));
+}
+
 const HEALTHCHECK = ["--health-cmd=app probe", "--health-interval=1s", "--health-retries=1"];
 
 /** A container of test/fixtures/app. Its /state is a directory here, so faults leave no engine events. */
@@ -98,7 +103,7 @@ export class App {
     await waitFor(`${this.name} to exit`, async () => (await this.inspect()).State.FinishedAt !== before);
   }
 
-  /** "start" and "stopping", as the app itself recorded them, across containers of this name. */
+  /** "start", "stopping" and "stopped", as the app itself recorded them, across containers of this name. */
   history(): string[] {
     const file = join(this.stateDir, "history");
     return existsSync(file) ? readFileSync(file, "utf8").trim().split("\n") : [];
@@ -134,8 +139,12 @@ export class App {
     });
   }
 
+  async startedAtMs(): Promise<number> {
+    return Date.parse((await this.inspect()).State.StartedAt);
+  }
+
   async reachesAge(ageMs: number): Promise<void> {
-    const startedMs = Date.parse((await this.inspect()).State.StartedAt);
+    const startedMs = await this.startedAtMs();
     await waitFor(`${this.name} to be ${ageMs} ms old`, () => Date.now() - startedMs > ageMs);
   }
 

@@ -1,4 +1,12 @@
-import { createServer, request as forward, type IncomingMessage, type ServerResponse } from "node:http";
+import { readFileSync } from "node:fs";
+import {
+  createServer,
+  request as forward,
+  type IncomingMessage,
+  type Server,
+  type ServerResponse,
+} from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import { connect } from "node:net";
 import { type Duplex, pipeline } from "node:stream";
 import { type Listening, listen } from "./server.ts";
@@ -19,16 +27,21 @@ export class EngineProxy {
   private faults: { pattern: RegExp; fault: Fault }[] = [];
   private hooks: { pattern: RegExp; hook: () => unknown }[] = [];
   private versions?: { min: string; max: string };
-  private server?: Listening;
+  private readonly servers: Listening[] = [];
 
   constructor(private readonly socketPath: string) {}
 
   async open(): Promise<this> {
-    const server = createServer((request, response) => this.handle(request, response));
-    server.on("upgrade", (request, socket, head) => this.tunnel(request, socket, head));
-    this.server = await listen(server);
-    this.host = `tcp://127.0.0.1:${this.server.port}`;
+    this.host = await this.serve(createServer());
     return this;
+  }
+
+  /** Also listens with TLS, demanding a client certificate, and gives that DOCKER_HOST. */
+  openTls(certificateDir: string): Promise<string> {
+    const [ca, cert, key] = ["ca", "cert", "key"].map((name) =>
+      readFileSync(`${certificateDir}/${name}.pem`),
+    );
+    return this.serve(createTlsServer({ ca, cert, key, requestCert: true }));
   }
 
   /** With `drop-mid-reply` and `lose-reply` the engine does carry out the request. */
@@ -56,7 +69,15 @@ export class EngineProxy {
   }
 
   close(): void {
-    this.server?.close();
+    for (const server of this.servers) server.close();
+  }
+
+  private async serve(server: Server): Promise<string> {
+    server.on("request", (request, response) => this.handle(request, response));
+    server.on("upgrade", (request, socket, head) => this.tunnel(request, socket, head));
+    const listening = await listen(server);
+    this.servers.push(listening);
+    return `tcp://127.0.0.1:${listening.port}`;
   }
 
   private async admit({ method, url = "" }: IncomingMessage): Promise<Fault | undefined> {

@@ -36,7 +36,7 @@ export class Engine {
   }
 
   docker(...args: string[]): Promise<string> {
-    return succeed(["docker", ...args], { env: { DOCKER_HOST: this.host, SHOP_ADDRESS: this.address } });
+    return succeed(["docker", ...args], { env: { DOCKER_HOST: this.host } });
   }
 
   /** `changes` are Dockerfile instructions, such as "ENV RELEASE=2". Each import is a new image. */

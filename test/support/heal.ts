@@ -44,6 +44,15 @@ export class Heal {
     );
   }
 
+  /** Writes the policy and makes the pass that cron would have made while all was well. */
+  async adopt(document: PolicyDocument): Promise<void> {
+    this.policy(document);
+    const { code, states, stdout } = await this.pass();
+    if (code !== 0 || Object.values(states).some((state) => state !== "healthy")) {
+      throw new Error(`All should be healthy before the fault (exit ${code}):\n${stdout}`);
+    }
+  }
+
   policyText(text: string): void {
     writeFileSync(this.policyFile, text, { mode: 0o644 });
   }
@@ -66,6 +75,13 @@ export class Heal {
   /** One loop with --json; the watchdog unless `args` name another. */
   async pass(...args: string[]): Promise<Pass> {
     return parsePass(await this.run("--json", ...args));
+  }
+
+  /** Passes, one after another, as cron makes them. */
+  async passes(count: number): Promise<Pass[]> {
+    const passes: Pass[] = [];
+    while (passes.length < count) passes.push(await this.pass());
+    return passes;
   }
 
   async audit(): Promise<AuditEntry[]> {

@@ -15,6 +15,8 @@ export class Receiver {
   readonly messages: Received[] = [];
   /** `down` drops each connection, `hanging` never answers. Neither keeps the message. */
   state: "up" | "down" | "hanging" = "up";
+  /** How many hanging requests the sender has given up on. */
+  abandoned = 0;
   url = "";
   private server?: Listening;
 
@@ -35,6 +37,7 @@ export class Receiver {
 
   private async receive(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (this.state === "down") response.destroy();
+    if (this.state === "hanging") response.on("close", () => this.abandoned++);
     if (this.state !== "up") return;
     const body = await text(request).catch(() => undefined);
     if (body) this.messages.push(JSON.parse(body));
