@@ -30,6 +30,8 @@ await build({
   minifySyntax: true,
   lineLimit: 200,
   legalComments: "linked",
+  // It finds its own files at run time.
+  external: ["playwright-core"],
   plugins: [neverUsed],
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',

@@ -95,7 +95,7 @@ async function follow(check: HttpCheck, progress: Progress, agents: Agent[]): Pr
     const response = await request(target, { dispatcher, headers });
 
     const { location } = response.headers;
-    const goesOn = REDIRECTS.includes(response.statusCode) && !check.status?.includes(response.statusCode);
+    const goesOn = REDIRECTS.includes(response.statusCode) && !accepts(check, response.statusCode);
     if (!goesOn || typeof location !== "string") return read(response);
     response.body.on("error", () => undefined).destroy();
     if (hops === MAX_REDIRECTS) throw new Error(`more than ${MAX_REDIRECTS} redirects`);
@@ -131,10 +131,10 @@ async function read({ statusCode: status, body }: Dispatcher.ResponseData): Prom
   return { status, body: Buffer.concat(chunks).toString(), cut: bytes > MAX_BODY_BYTES };
 }
 
-export function judgeReply({ status: expected, contains }: HttpCheck, { status, body, cut }: Reply): Finding {
-  const statusPasses = expected ? expected.includes(status) : status >= 200 && status < 300;
-  if (!statusPasses)
-    return { verdict: "fail", detail: `gave ${status}${expected ? `, not ${expected.join(" or ")}` : ""}` };
+export function judgeReply(check: HttpCheck, { status, body, cut }: Reply): Finding {
+  const { contains } = check;
+  const expected = Array.isArray(check.status) ? `, not ${check.status.join(" or ")}` : "";
+  if (!accepts(check, status)) return { verdict: "fail", detail: `gave ${status}${expected}` };
   if (contains === undefined || body.includes(contains)) return { verdict: "pass", detail: `gave ${status}` };
   return cut
     ? {
@@ -142,6 +142,11 @@ export function judgeReply({ status: expected, contains }: HttpCheck, { status, 
         detail: `gave more than the 2 MB that heal reads, and "${contains}" is not in them`,
       }
     : { verdict: "fail", detail: `gave ${status} without "${contains}"` };
+}
+
+function accepts({ status: expected }: HttpCheck, status: number): boolean {
+  if (expected === "any answer") return status < 500;
+  return expected ? expected.includes(status) : status >= 200 && status < 300;
 }
 
 function timedOut({ stage }: Progress, timeoutMs: number): Finding {

@@ -15,24 +15,25 @@ import { createLog } from "./diagnostics.ts";
 import { openHost, openVoice } from "./host.ts";
 import type { GlobalOptions } from "./options.ts";
 import { printReport } from "./report-text.ts";
-import { findSetting, openLedger } from "./setting.ts";
+import { findSetting, openLedger, type Setting } from "./setting.ts";
 
 /** Runs a loop as a command. However it fails, a person hears of it. */
 export async function loopCommand(
   loop: LoopName,
   options: GlobalOptions,
-  work: (host: Host, stop: AbortSignal) => Promise<LoopReport>,
+  work: (host: Host, stop: AbortSignal, setting: Setting) => Promise<LoopReport>,
 ): Promise<number> {
   refuseRecursion();
   const dryRun = options.dryRun === true;
   const log = createLog();
-  const { policy, invalid, directory } = findSetting(options);
+  const setting = findSetting(options);
+  const { policy, invalid, directory } = setting;
   const channels = policy?.notify ?? lastChannels(directory);
   try {
     if (invalid) throw invalid;
     const voice = openVoice(channels, openLedger(directory, dryRun), log, dryRun);
     if (policy.file && !dryRun) saveChannels(directory, channels);
-    const report = await work(openHost(policy, directory, voice, log, dryRun), stopSignal());
+    const report = await work(openHost(policy, directory, voice, log, options), stopSignal(), setting);
     printReport(report, options);
     await voice.notifier.deliver();
     return exitCodeOf(report);

@@ -1,6 +1,7 @@
 import { Command, CommanderError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { HealError } from "../model/error.ts";
+import { type Define, defineCommands } from "./commands.ts";
 
 /** Parses the command line and runs the command. Each command's code is loaded only when it is used. */
 export async function runProgram(args: string[]): Promise<number> {
@@ -25,58 +26,28 @@ export async function runProgram(args: string[]): Promise<number> {
     .showHelpAfterError("Run `heal --help` for the commands and options.")
     .exitOverride();
 
-  type Handler<Options> = (options: Options, operands: string[]) => number | Promise<number>;
-  const define = <Options>(
-    usage: string,
-    summary: string,
-    load: () => Promise<Handler<Options>>,
-    isDefault = false,
-  ): Command => {
-    const command = program.command(usage, { isDefault }).description(summary);
+  // What follows `--` is another program's, whatever it looks like.
+  const split = args.includes("--") ? args.indexOf("--") : args.length;
+  const rest = args.slice(split + 1);
+  const define: Define = (usage, summary, load, parent = program) => {
+    const command = parent.command(usage, { isDefault: usage === "watch" }).description(summary);
     return command.action(async () => {
-      exitCode = await (await load())(command.optsWithGlobals() as Options, command.args);
+      if (command.name() === "watch") await refuseUnknownCommand(command.args[0], program);
+      if (rest.length > 0 && !command.usage().includes("-- ")) {
+        throw new HealError(
+          "usage",
+          `\`heal ${command.name()}\` takes no command after \`--\`.`,
+          "Did you mean `heal deploy -- COMMAND`?",
+        );
+      }
+      exitCode = await (await load())(command.optsWithGlobals(), command.args, rest);
     });
   };
-
-  define(
-    "watch",
-    "one watchdog pass (the default command)",
-    async () => (await import("./watch.ts")).watchCommand,
-    true,
-  )
-    .allowExcessArguments()
-    .hook("preAction", ({ args: [word] }) => refuseUnknownCommand(word, program));
-  define(
-    "init",
-    "print a policy for the containers that run now",
-    async () => (await import("./init.ts")).initCommand,
-  );
-  define(
-    "status",
-    "services, incidents and the last runs",
-    async () => (await import("./status.ts")).statusCommand,
-  );
-  define(
-    "pause [services...]",
-    "keep heal away for a while",
-    async () => (await import("./pause.ts")).pauseCommand,
-  )
-    .requiredOption("--for <duration>", "how long, such as 30m")
-    .option("--reason <text>", "why, for whoever reads the status");
-  define("resume [services...]", "end a pause", async () => (await import("./pause.ts")).resumeCommand);
-  define(
-    "reset <service>",
-    "clear a service's budgets and let repairs start again",
-    async () => (await import("./reset.ts")).resetCommand,
-  );
-  define("log [service]", "the audit log", async () => (await import("./log.ts")).logCommand)
-    .option("-n, --lines <count>", "how many of the newest entries (default: 100; all with --json)")
-    .option("-f, --follow", "keep printing new entries")
-    .option("--verify", "check that no entry was edited, removed or reordered");
+  defineCommands(define, program);
   program.helpCommand(true);
 
   try {
-    await program.parseAsync(args, { from: "user" });
+    await program.parseAsync(args.slice(0, split), { from: "user" });
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     return error.exitCode === 0 ? 0 : 2;

@@ -7,12 +7,23 @@ export function printReport(report: LoopReport, { json, quiet }: GlobalOptions):
   const services = quiet && !json ? report.services.filter(isNews) : report.services;
   if (quiet && !services.some(isNews) && (stop === "goal-met" || stop === "skipped")) return;
   if (json) {
-    printJson({ loop, dry_run: dryRun, stop, reason, services });
+    printJson({
+      loop,
+      dry_run: dryRun,
+      stop,
+      reason,
+      services: services.map(({ iterations: _iterations, ...service }) => service),
+    });
     return;
   }
   const rows = services.flatMap((service) => [
     [service.name, paintState(service.state), service.reason],
     ...service.actions.map((action) => ["", "", actionLine(action)]),
+    ...(service.conditions ?? []).map(({ name, holds, reason }) => [
+      "",
+      "",
+      `${holds ? colors.green("yes") : colors.red("no ")} ${name}: ${reason}`,
+    ]),
   ]);
   print([...table(rows), closingLine(report)]);
 }
@@ -23,7 +34,7 @@ function isNews({ state, actions }: ServiceReport): boolean {
 
 function actionLine({ action, outcome, container, detail }: ActionReport): string {
   return outcome === "planned"
-    ? `${colors.bold(`would ${/^(re)?start$/.test(action) ? action : `run ${action} for`} ${container ?? "it"}`)} (${detail.split("; ").at(-1)})`
+    ? `${colors.bold(`would ${/^(re)?start$/.test(action) ? action : `try ${action} for`} ${container ?? "it"}`)} (${detail.split("; ").at(-1)})`
     : `${colors.bold(`${action} ${outcome}`)}: ${detail}`;
 }
 

@@ -1,5 +1,5 @@
 import type { Channel, Permission, Policy, Remedy, Selector, Service, Settings } from "../model/policy.ts";
-import { MINUTE, SECOND } from "../model/time.ts";
+import { HOUR, MINUTE, SECOND } from "../model/time.ts";
 import type { ChannelInput } from "./schema/channels.ts";
 import type { PolicyInput } from "./schema/policy.ts";
 import type { ServiceInput, SettingsInput } from "./schema/service.ts";
@@ -10,6 +10,7 @@ const DEFAULTS: Settings = {
   perHour: 4,
   soakMs: 10 * MINUTE,
   deployGraceMs: 60 * SECOND,
+  emergencyExpiryMs: 4 * HOUR,
   whenStopped: "hold",
 };
 
@@ -27,6 +28,7 @@ export function buildPolicy(input: PolicyInput, variables: Map<string, string>):
   const notify = (input.notify ?? []).map(buildChannel);
   return {
     defaults,
+    browser: input.browser,
     limits: {
       perHour: input.limits?.per_hour ?? 60,
       parallel: input.limits?.parallel ?? 8,
@@ -48,6 +50,7 @@ function buildSettings(input: SettingsInput, inherited: Settings): Settings {
     settleMs: input.settle ?? inherited.settleMs,
     soakMs: input.soak ?? inherited.soakMs,
     deployGraceMs: input.deploy_grace ?? inherited.deployGraceMs,
+    emergencyExpiryMs: input.emergency_expiry ?? inherited.emergencyExpiryMs,
     whenStopped: input.when_stopped ?? inherited.whenStopped,
   };
 }
@@ -74,6 +77,16 @@ function buildService(name: string, input: ServiceInput, defaults: Settings): Se
       ...check,
       status: typeof status === "number" ? [status] : status,
       headers,
+      timeoutMs: timeout,
+    })),
+    pages: (input.pages ?? []).map(({ max_drift: maxDrift, timeout = 15 * SECOND, ...check }) => ({
+      ...check,
+      require: check.require ?? [],
+      forbid: check.forbid ?? [],
+      mask: check.mask ?? [],
+      viewport: check.viewport ?? { width: 1280, height: 720 },
+      headers: check.headers ?? {},
+      maxDrift,
       timeoutMs: timeout,
     })),
     ...buildSettings(input, defaults),

@@ -11,7 +11,7 @@ export function collectSecrets(
   { services, notify }: Pick<Policy, "services" | "notify">,
   variables: Map<string, string>,
 ): Secret[] {
-  const requests = [...services.flatMap(({ http }) => http), ...notify];
+  const requests = [...services.flatMap(({ http, pages }) => [...http, ...pages]), ...notify];
   const written = [
     ...notify.flatMap(({ url }) => channelUrlSecrets(url)),
     ...requests.flatMap(({ url, headers }) => [...urlSecrets(url), ...headerSecrets(headers)]),

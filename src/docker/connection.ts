@@ -17,7 +17,7 @@ export interface Session {
   docker: Dockerode;
   /** The engine's clock minus ours. */
   skewMs: number;
-  platform: { os: string; architecture: string };
+  platform: string;
 }
 
 export interface CallOptions {
@@ -42,6 +42,23 @@ export class EngineRefusal extends HealError {
 
 export function refusedWith(error: unknown, ...statuses: number[]): boolean {
   return error instanceof EngineRefusal && statuses.includes(error.status);
+}
+
+/** Nothing, where the engine answers with this status. */
+export function unless<T>(status: number, call: Promise<T>): Promise<T | undefined> {
+  return call.catch((error) => {
+    if (!refusedWith(error, status)) throw error;
+    return undefined;
+  });
+}
+
+export function streamFrom(docker: Dockerode, path: string, options?: object): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => {
+    const request = { path, options, method: "GET", isStream: true, statusCodes: { 200: true } };
+    docker.modem.dial(request, (error, result) =>
+      error ? reject(error) : resolve(result as IncomingMessage),
+    );
+  });
 }
 
 interface VersionReply {
@@ -71,12 +88,7 @@ export class Connection {
 
   private async negotiate(): Promise<{ pooled: Session; single: Session }> {
     const reply = await this.bounded({ what: "read its version", needs: "VERSION=1" }, async () => {
-      const response = await new Promise<IncomingMessage>((resolve, reject) => {
-        const request = { path: "/version", method: "GET", isStream: true, statusCodes: { 200: true } };
-        this.client(false).modem.dial(request, (error, result) =>
-          error ? reject(error) : resolve(result as IncomingMessage),
-        );
-      });
+      const response = await streamFrom(this.client(false), "/version");
       const skewMs = Date.parse(response.headers.date ?? "") + SECOND / 2 - Date.now();
       const version = (await json(response)) as VersionReply;
       return { ...version, newest: minorOf(version.ApiVersion), skewMs };
@@ -92,7 +104,7 @@ export class Connection {
     const session = (keepAlive: boolean): Session => ({
       docker: this.client(keepAlive, version),
       skewMs: Math.abs(reply.skewMs) > VISIBLE_SKEW_MS ? reply.skewMs : 0,
-      platform: { os: reply.Os, architecture: reply.Arch },
+      platform: `${reply.Os}/${reply.Arch}`,
     });
     return { pooled: session(true), single: session(false) };
   }

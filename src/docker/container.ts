@@ -6,10 +6,12 @@ import type {
   ContainerSummary,
   Health,
   PublishedPort,
+  RestartPolicy,
 } from "../model/container.ts";
 import { type Scrub, scrubberOf, secretsInEnvironment } from "../model/secrets.ts";
 import { oneLine } from "../model/text.ts";
 import { SECOND } from "../model/time.ts";
+import { toMounts } from "./mounts.ts";
 
 const NANOS_PER_MS = 1e6;
 const DEFAULT_STOP_TIMEOUT_S = 10;
@@ -55,17 +57,20 @@ export function toContainer(reply: InspectReply, skewMs: number, scrubPolicy: Sc
     startError,
     oomKilled: State.OOMKilled,
     restartCount: reply.RestartCount ?? 0,
-    restartPolicy: {
-      name: HostConfig.RestartPolicy?.Name || "no",
-      maxRetries: HostConfig.RestartPolicy?.MaximumRetryCount ?? 0,
-    },
+    restartPolicy: toRestartPolicy(reply),
     stopSignal: signalNumber(Config.StopSignal || "SIGTERM"),
     // A negative timeout means that Docker waits without end.
     stopTimeoutMs: stopTimeoutS < 0 ? Number.POSITIVE_INFINITY : stopTimeoutS * SECOND,
     health: toHealth(reply, skewMs, clean),
     ports: toPorts(reply),
+    mounts: toMounts(reply),
+    tty: Config.Tty,
     secrets,
   };
+}
+
+export function toRestartPolicy({ HostConfig: { RestartPolicy: policy } }: InspectReply): RestartPolicy {
+  return { name: policy?.Name || "no", maxRetries: policy?.MaximumRetryCount ?? 0 };
 }
 
 export function signalNumber(signal: string): number {

@@ -1,38 +1,136 @@
-import type { Container } from "../model/container.ts";
+import type Dockerode from "dockerode";
+import type { Container, RestartPolicy } from "../model/container.ts";
+import { COMPOSE_PROJECT, COMPOSE_SERVICE, ROLE } from "../model/labels.ts";
+import type { Image, Recipe } from "../model/release.ts";
 import { DAY, MINUTE } from "../model/time.ts";
-import { type CallOptions, type Connection, refusedWith } from "./connection.ts";
+import { type Connection, unless } from "./connection.ts";
 import { type ExecRequest, type ExecResult, execIn } from "./exec.ts";
+import { fromRestartPolicy, toCreateOptions, toEndpoint } from "./recipe.ts";
 
-/** Every change that heal can ask of the engine. Only the gate may hold one. */
+/** Every change that heal can ask of the engine. Only the gate may hold one. None removes a volume. */
 export interface EngineWriter {
   start(id: string): Promise<void>;
   restart(container: Container): Promise<void>;
+  stop(container: Container): Promise<void>;
   exec(request: ExecRequest): Promise<ExecResult>;
+  /** Gives the new container's id. It is not started. */
+  create(recipe: Recipe, imageId: string, name: string): Promise<string>;
+  rename(id: string, name: string): Promise<void>;
+  setRestartPolicy(id: string, policy: RestartPolicy): Promise<void>;
+  /** Only a container that does not run. */
+  remove(idOrName: string): Promise<void>;
+  /** A tag outlasts the moving of other tags, and a container that never runs outlasts `image prune -a`. */
+  guardImage(image: Image, tag: string, placeholder: string): Promise<void>;
+  untag(tag: string): Promise<void>;
 }
 
-function write(what: string, waitsMs = 0): CallOptions {
-  return { what, needs: "CONTAINERS=1 and POST=1", timeoutMs: Math.min(waitsMs + MINUTE, DAY) };
-}
+const CONTAINERS = "CONTAINERS=1 and POST=1";
+const IMAGES = "IMAGES=1 and POST=1";
 
 export class DockerWriter implements EngineWriter {
   constructor(private readonly connection: Connection) {}
 
   async start(id: string): Promise<void> {
-    try {
-      await this.connection.call(write("start a container"), ({ docker }) => docker.getContainer(id).start());
-    } catch (error) {
-      if (!refusedWith(error, 304)) throw error;
-    }
+    await unless(
+      304,
+      this.write("start a container", (docker) => docker.getContainer(id).start()),
+    );
   }
 
   /** Without `t`, the engine honours the container's own stop timeout. */
   async restart({ id, stopTimeoutMs }: Container): Promise<void> {
-    await this.connection.call(write("restart a container", stopTimeoutMs), ({ docker }) =>
-      docker.getContainer(id).restart(),
+    await this.write(
+      "restart a container",
+      (docker) => docker.getContainer(id).restart(),
+      CONTAINERS,
+      stopTimeoutMs,
+    );
+  }
+
+  async stop({ id, stopTimeoutMs }: Container): Promise<void> {
+    await unless(
+      304,
+      this.write("stop a container", (docker) => docker.getContainer(id).stop(), CONTAINERS, stopTimeoutMs),
     );
   }
 
   exec(request: ExecRequest): Promise<ExecResult> {
     return execIn(this.connection, request);
+  }
+
+  async create(recipe: Recipe, imageId: string, name: string): Promise<string> {
+    const { id } = await this.createContainer(name, toCreateOptions(recipe, imageId));
+    for (const attachment of recipe.networks.filter(({ network }) => network !== recipe.networkMode)) {
+      const _body = { Container: id, EndpointConfig: toEndpoint(attachment) };
+      const request = { _query: {}, _body } as Dockerode.NetworkConnectOptions;
+      await this.write(
+        "connect a network",
+        (docker) => docker.getNetwork(attachment.network).connect(request),
+        "NETWORKS=1 and POST=1",
+      );
+    }
+    return id;
+  }
+
+  async rename(id: string, name: string): Promise<void> {
+    await this.write("rename a container", (docker) => docker.getContainer(id).rename({ name }));
+  }
+
+  async setRestartPolicy(id: string, policy: RestartPolicy): Promise<void> {
+    const update = { RestartPolicy: fromRestartPolicy(policy) };
+    await this.write("set a restart policy", (docker) => docker.getContainer(id).update(update));
+  }
+
+  async remove(idOrName: string): Promise<void> {
+    await unless(
+      404,
+      this.write("remove a container", (docker) => docker.getContainer(idOrName).remove({ v: false })),
+    );
+  }
+
+  async guardImage({ id, volumes }: Image, tag: string, placeholder: string): Promise<void> {
+    const [repo = "", version] = tag.split(":");
+    await this.write("tag an image", (docker) => docker.getImage(id).tag({ repo, tag: version }), IMAGES);
+    const body = {
+      Image: id,
+      // Should someone start every container on the host, this one must not become a second instance.
+      Entrypoint: ["/heal-placeholder-never-runs"],
+      Labels: {
+        [ROLE]: "keep",
+        heal: "false",
+        autoheal: "false",
+        [COMPOSE_PROJECT]: "",
+        [COMPOSE_SERVICE]: "",
+      },
+      HostConfig: { NetworkMode: "none", Tmpfs: Object.fromEntries(volumes.map((path) => [path, ""])) },
+    };
+    await unless(409, this.createContainer(placeholder, body));
+  }
+
+  /** The engine keeps an image that has another tag, and refuses (409) to drop one that is in use. */
+  async untag(tag: string): Promise<void> {
+    await unless(
+      409,
+      unless(
+        404,
+        this.write("untag an image", (docker) => docker.getImage(tag).remove(), IMAGES),
+      ),
+    );
+  }
+
+  /** dockerode would also put the whole body, secret variables included, into the URL. */
+  private createContainer(name: string, _body: object): Promise<{ id: string }> {
+    const request = { _query: { name }, _body } as Dockerode.ContainerCreateOptions;
+    return this.write("create a container", (docker) => docker.createContainer(request));
+  }
+
+  private write<T>(
+    what: string,
+    request: (docker: Dockerode) => Promise<T>,
+    needs = CONTAINERS,
+    waitsMs = 0,
+  ): Promise<T> {
+    const timeoutMs = Math.min(waitsMs + MINUTE, DAY);
+    return this.connection.call({ what, needs, timeoutMs }, ({ docker }) => request(docker));
   }
 }

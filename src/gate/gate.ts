@@ -1,17 +1,19 @@
 import { dirname } from "node:path";
-import pLimit, { type LimitFunction } from "p-limit";
+import type { LimitFunction } from "p-limit";
 import type { EngineReader } from "../docker/reader.ts";
-import { type Action, actionName, type Outcome } from "../model/action.ts";
+import { type Action, actionName, type Chore, type Outcome } from "../model/action.ts";
 import type { AuditRecord } from "../model/audit.ts";
 import type { Failing, Memory } from "../model/diagnosis.ts";
+import { HealError } from "../model/error.ts";
 import type { Policy } from "../model/policy.ts";
+import type { Shelf } from "../model/release.ts";
 import type { LoopName } from "../model/report.ts";
 import type { Scrub } from "../model/secrets.ts";
 import { type Change, editRecord, type Ledger, recordOf, type State } from "../model/state.ts";
 import type { Clock } from "../model/time.ts";
 import { allowlistRefusal, ownershipRefusal } from "../policy/allowlist.ts";
 import { assess } from "../policy/assessment.ts";
-import { budgetRefusal, withinHour } from "../policy/budget.ts";
+import { budgetRefusal, charge, hostBudgetRefusal } from "../policy/budget.ts";
 import { changeSince } from "../policy/fresh-look.ts";
 import { holdOn } from "../policy/holds.ts";
 import { openIncident } from "../policy/incident.ts";
@@ -27,8 +29,11 @@ export interface GateSetting {
   policy: Policy;
   lock: Lock;
   ledger: Ledger;
+  shelf: Shelf;
   reader: EngineReader;
   hands: Hands;
+  /** Bounds the actions in flight on the whole host. */
+  slots: LimitFunction;
   clock: Clock;
   scrub: Scrub;
   ownIds: string[];
@@ -46,43 +51,63 @@ export interface GateRequest {
   paid: boolean;
 }
 
+type Entry = Omit<AuditRecord, "kind" | "text">;
+
+const LOST_LOCK = "this run no longer holds the lock";
+
 /** The only door to a change. */
 export class Gate {
-  private readonly slots: LimitFunction;
+  constructor(private readonly setting: GateSetting) {}
 
-  constructor(private readonly setting: GateSetting) {
-    this.slots = pLimit(setting.policy.limits.parallel);
-  }
-
+  /** A repair: lock, allowlist, budget, a fresh look, the intent, the action, the outcome. */
   pass(request: GateRequest): Promise<Outcome> {
+    const { ledger, slots } = this.setting;
+    const { subject, action } = request;
+    const { name } = subject.service;
     // The slot comes first, so that no queue stands between the fresh look and the action.
-    return this.slots(async () => {
-      const { ledger } = this.setting;
+    return slots(async () => {
       const early = this.refusal(request, ledger.read()) ?? (await this.staleness(request));
       const denial = ledger.change((change) => {
         // Asked again under the guard: a pause or another service's repair may have come in meanwhile.
         const why = early ?? this.refusal(request, change.state);
-        if (why) change.audit({ ...this.entry(request, change.state), kind: "denied", text: why });
+        if (why) change.audit({ ...this.entry(name, action, change.state), kind: "denied", text: why });
         else this.declare(request, change);
         return why;
       });
       if (denial) return { outcome: "denied", detail: denial };
-      const outcome = await this.act(request);
-      ledger.change((change) => this.conclude(request, outcome, change));
-      return outcome;
+      return this.act(name, action, ({ outcome, detail, uncertain }, state) => {
+        const record = editRecord(state, name);
+        // A swap has a journal of its own.
+        if (!uncertain || action.kind === "swap") record.unfinished = undefined;
+        const attempt = record.incident?.attempts.at(-1);
+        if (attempt && attempt.outcome !== "failed") Object.assign(attempt, { outcome, detail });
+      });
     });
+  }
+
+  /** A chore needs no permission of its own: a swap must be undone even after its permission has expired. */
+  async chore(service: string | undefined, chore: Chore, reason: string): Promise<Outcome> {
+    const { ledger, lock, policy } = this.setting;
+    const denial = ledger.change(({ state, nowMs, audit }) => {
+      const hold = service === undefined ? undefined : holdOn(service, policy, state, nowMs);
+      const why = lock.owned() ? hold : LOST_LOCK;
+      audit({ ...this.entry(service, chore, state), kind: why ? "denied" : "intent", text: why ?? reason });
+      return why;
+    });
+    return denial ? { outcome: "denied", detail: denial } : this.act(service, chore);
   }
 
   private refusal({ subject: { service }, action, paid }: GateRequest, state: State): string | undefined {
     const { lock, signal, policy, clock, ownIds } = this.setting;
     const nowMs = clock.nowMs();
     if (signal.aborted) return "the run is ending";
-    if (!lock.owned()) return "this run no longer holds the lock";
+    if (!lock.owned()) return LOST_LOCK;
+    const budget = action.kind === "swap" ? hostBudgetRefusal : budgetRefusal;
     return (
       allowlistRefusal(service, actionName(action), nowMs) ??
       (action.container && ownershipRefusal(action.container, ownIds)) ??
       holdOn(service.name, policy, state, nowMs) ??
-      (paid ? undefined : budgetRefusal(service, policy, state, nowMs))
+      (paid ? undefined : budget(service, policy, state, nowMs))
     );
   }
 
@@ -94,59 +119,66 @@ export class Gate {
   }
 
   /** Pays for the action and journals it. If this cannot be written, nothing happens. */
-  private declare(request: GateRequest, change: Change): void {
-    const { subject, action, failing, memory, reason, paid } = request;
+  private declare({ subject, action, failing, memory, reason, paid }: GateRequest, change: Change): void {
     const { state, nowMs } = change;
     const { name } = subject.service;
     remember(change, name, "remedy" in action ? { ...memory, graceFromMs: nowMs } : memory);
     const incident = openIncident(change, name, failing);
-    const record = editRecord(state, name);
     if (!paid) {
       incident.attempts.push({ action: actionName(action), atMs: nowMs });
-      record.repairsAtMs = [...withinHour(record.repairsAtMs, nowMs), nowMs];
-      state.repairsAtMs = [...withinHour(state.repairsAtMs, nowMs), nowMs];
+      charge(state, name, actionName(action), nowMs, nowMs);
     }
-    record.unfinished = { action: actionName(action), atMs: nowMs, run: action.container?.run };
+    editRecord(state, name).unfinished = {
+      action: actionName(action),
+      atMs: nowMs,
+      run: action.container?.run,
+    };
     change.audit({
-      ...this.entry(request, state),
+      ...this.entry(name, action, state),
       kind: "intent",
       text: reason,
-      data: { attempt: !paid, charged: !paid },
+      data: { charged: !paid },
     });
   }
 
-  private act({ subject, action }: GateRequest): Promise<Outcome> {
-    const { hands, loop, signal, scrub, lock, policy } = this.setting;
-    return perform(action, {
-      hands,
-      signal,
-      scrub,
-      service: subject.service.name,
+  private async act(
+    service: string | undefined,
+    work: Action | Chore,
+    note?: (outcome: Outcome, state: State) => void,
+  ): Promise<Outcome> {
+    const { hands, loop, policy, ledger, lock } = this.setting;
+    const step = (text: string): void => {
+      if (!lock.owned())
+        throw new HealError(
+          "state-busy",
+          `heal stopped halfway: ${LOST_LOCK}.`,
+          "The next run finishes or undoes the swap.",
+        );
+      ledger.change(({ state, audit }) => audit({ ...this.entry(service, work, state), kind: "step", text }));
+    };
+    const outcome = await perform(work, {
+      ...this.setting,
+      ...hands,
+      step,
+      service: service ?? "",
       invokedBy: `heal ${loop} (pid ${process.pid})`,
       cwd: policy.file && dirname(policy.file),
-      adopt: (pid) => lock.adopt(pid, "end"),
     });
+    ledger.change(({ state, audit }) => {
+      note?.(outcome, state);
+      const result = outcome.uncertain ? "unknown" : outcome.outcome;
+      audit({ ...this.entry(service, work, state), kind: "outcome", outcome: result, text: outcome.detail });
+    });
+    return outcome;
   }
 
-  private conclude(request: GateRequest, { outcome, detail, uncertain }: Outcome, change: Change): void {
-    const record = editRecord(change.state, request.subject.service.name);
-    if (!uncertain) record.unfinished = undefined;
-    const attempt = record.incident?.attempts.at(-1);
-    if (attempt && attempt.outcome !== "failed") Object.assign(attempt, { outcome, detail });
-    const entry = this.entry(request, change.state);
-    change.audit({ ...entry, kind: "outcome", outcome: uncertain ? "unknown" : outcome, text: detail });
-  }
-
-  private entry(
-    { subject: { service }, action }: GateRequest,
-    state: State,
-  ): Omit<AuditRecord, "kind" | "text"> {
+  private entry(service: string | undefined, work: Action | Chore, state: State): Entry {
     return {
       loop: this.setting.loop,
-      service: service.name,
-      incident: recordOf(state, service.name).incident?.id,
-      action: actionName(action),
-      container: action.container?.name,
+      service,
+      incident: service && recordOf(state, service).incident?.id,
+      action: actionName(work),
+      container: "container" in work ? work.container?.name : undefined,
     };
   }
 }

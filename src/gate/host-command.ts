@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { systemCode } from "../model/error.ts";
 
@@ -37,13 +37,7 @@ export async function runOnHost({
     stdio: ["ignore", "pipe", "pipe"],
   });
   const { pid } = child;
-  if (pid === undefined) {
-    const [error] = await once(child, "error");
-    return {
-      kind: "not-started",
-      cause: systemCode(error) === "ENOENT" ? `${program} was not found` : error.message,
-    };
-  }
+  if (pid === undefined) return { kind: "not-started", cause: await notStarted(child) };
 
   let output = "";
   for (const stream of [child.stdout, child.stderr]) {
@@ -73,6 +67,11 @@ export async function runOnHost({
     child.stderr.destroy();
     forget?.();
   }
+}
+
+export async function notStarted(child: ChildProcess): Promise<string> {
+  const [error] = await once(child, "error");
+  return systemCode(error) === "ENOENT" ? `${child.spawnfile} was not found` : error.message;
 }
 
 function endGroup(pid: number): void {

@@ -1,25 +1,31 @@
 import type { ExecResult } from "../docker/exec.ts";
-import type { Action, Outcome } from "../model/action.ts";
+import type { Action, Chore, Outcome } from "../model/action.ts";
 import { hasCode } from "../model/error.ts";
 import type { Remedy } from "../model/policy.ts";
 import { type Scrub, scrubberOf } from "../model/secrets.ts";
-import { oneLine } from "../model/text.ts";
+import { listed, oneLine } from "../model/text.ts";
 import { formatSpan } from "../model/time.ts";
+import { guardNames } from "../policy/image-guard.ts";
+import type { Lock } from "../store/lock.ts";
 import type { Hands } from "./hands.ts";
-import type { HostCommand, HostResult } from "./host-command.ts";
+import type { HostResult } from "./host-command.ts";
+import { type Bench, clearLeftovers, commitSwap, swapIn, undoSwap } from "./swap.ts";
 
-export interface Workplace extends Pick<HostCommand, "signal" | "adopt" | "cwd"> {
-  hands: Hands;
+export interface Workplace extends Bench, Hands {
   service: string;
   invokedBy: string;
+  cwd?: string;
+  lock: Lock;
+  signal: AbortSignal;
   scrub: Scrub;
 }
 
-/** Does one authorized action. The gate alone calls this. */
-export async function perform(action: Action, workplace: Workplace): Promise<Outcome> {
-  const scrub: Scrub = (text) => workplace.scrub(scrubberOf(action.container?.secrets ?? [])(text));
+/** Does one authorized change. The gate alone calls this. */
+export async function perform(work: Action | Chore, workplace: Workplace): Promise<Outcome> {
+  const secrets = "container" in work ? (work.container?.secrets ?? []) : [];
+  const scrub: Scrub = (text) => workplace.scrub(scrubberOf(secrets)(text));
   try {
-    return await dispatch(action, { ...workplace, scrub });
+    return await dispatch(work, { ...workplace, scrub });
   } catch (error) {
     if (hasCode(error, "engine-forbidden")) {
       return { outcome: "failed", detail: scrub(`${error.problem} ${error.cure}`), needsPerson: true };
@@ -33,37 +39,73 @@ export async function perform(action: Action, workplace: Workplace): Promise<Out
   }
 }
 
-async function dispatch(action: Action, workplace: Workplace): Promise<Outcome> {
-  const { hands, invokedBy, signal, scrub } = workplace;
-  switch (action.kind) {
+async function dispatch(work: Action | Chore, workplace: Workplace): Promise<Outcome> {
+  const { engine, service, invokedBy, signal, scrub, cwd, lock } = workplace;
+  const done = (detail: string): Outcome => ({ outcome: "done", detail });
+  switch (work.kind) {
     case "start":
-      await hands.engine.start(action.container.id);
-      return { outcome: "done", detail: `started ${action.container.name}` };
+      await engine.start(work.container.id);
+      return done(`started ${work.container.name}`);
     case "restart":
-      await hands.engine.restart(action.container);
-      return { outcome: "done", detail: `restarted ${action.container.name}` };
+      await engine.restart(work.container);
+      return done(`restarted ${work.container.name}`);
     case "exec": {
-      const result = await hands.engine.exec({
-        ...action.remedy,
-        containerId: action.container.id,
-        invokedBy,
-        signal,
-      });
-      return outcomeOf(result, action.remedy, signal, scrub);
+      const result = await engine.exec({ ...work.remedy, containerId: work.container.id, invokedBy, signal });
+      return outcomeOf(result, work.remedy, signal, scrub);
     }
     case "run": {
       const env = {
         HEAL_INVOKED_BY: invokedBy,
-        HEAL_SERVICE: workplace.service,
-        HEAL_CONTAINER: action.container?.name ?? "",
+        HEAL_SERVICE: service,
+        HEAL_CONTAINER: work.container?.name ?? "",
       };
-      const { cwd, adopt } = workplace;
-      return outcomeOf(
-        await hands.runOnHost({ ...action.remedy, env, cwd, adopt, signal }),
-        action.remedy,
+      const result = await workplace.runOnHost({
+        ...work.remedy,
+        env,
+        cwd,
         signal,
-        scrub,
+        adopt: (pid) => lock.adopt(pid, "end"),
+      });
+      return outcomeOf(result, work.remedy, signal, scrub);
+    }
+    case "deploy":
+    case "redeploy": {
+      const failure = await workplace.runDeploy({
+        argv: work.argv,
+        invokedBy,
+        adopt: (pid) => lock.adopt(pid, "spare"),
+      });
+      return {
+        outcome: failure ? "failed" : "done",
+        detail: `the deploy command ${scrub(failure ?? "exited with 0")}`,
+      };
+    }
+    case "swap":
+      await swapIn(work.swap, work.recipes, workplace);
+      return done(`started ${work.swap.release} in its place`);
+    case "commit-swap":
+      await commitSwap(work.swap, workplace);
+      return done(`${work.swap.release} has passed its checks and stays`);
+    case "undo-swap":
+      await undoSwap(work.swap, workplace);
+      return done(
+        work.swap.slots.some(({ original }) => original)
+          ? "the original is restored"
+          : "the stand-in is removed",
       );
+    case "clear-leftovers":
+      await clearLeftovers(work.leftovers, work.swap, workplace);
+      return done(`cleared ${listed(work.leftovers.map(({ name }) => name)) || "the swap's journal"}`);
+    case "guard-image": {
+      const { tag, placeholder } = guardNames(service, work.image.id);
+      await engine.guardImage(work.image, tag, placeholder);
+      return done(`guarded ${tag} against pruning`);
+    }
+    case "release-image": {
+      const { tag, placeholder } = guardNames(service, work.imageId);
+      await engine.remove(placeholder);
+      await engine.untag(tag);
+      return done(`no longer guards ${tag}`);
     }
   }
 }

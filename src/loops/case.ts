@@ -1,14 +1,23 @@
-import type { Snapshot } from "../model/container.ts";
+import type { Container, Snapshot } from "../model/container.ts";
 import type { Diagnosis, Memory } from "../model/diagnosis.ts";
-import type { ActionReport } from "../model/report.ts";
+import type { PageResult } from "../model/page.ts";
+import type { ActionReport, Condition, Iteration } from "../model/report.ts";
 import { recordOf, type ServiceRecord } from "../model/state.ts";
 import { SECOND } from "../model/time.ts";
 import { type Assessment, assess } from "../policy/assessment.ts";
 import { DEFAULT_TOLERATE_MS, settleMsOf } from "../policy/condition.ts";
-import { diagnose, LONGEST_WAIT_IN_PASS_MS, needsProbes, recall } from "../policy/diagnosis.ts";
+import {
+  diagnose,
+  LONGEST_WAIT_IN_PASS_MS,
+  needsProbes,
+  reachabilityOf,
+  recall,
+  withPages,
+} from "../policy/diagnosis.ts";
 import { holdOn } from "../policy/holds.ts";
 import type { Subject } from "../policy/roster.ts";
-import { interestIn } from "../policy/selection.ts";
+import { interestIn, isStandIn } from "../policy/selection.ts";
+import { judgePages } from "../releases/pages.ts";
 import type { Run } from "./host.ts";
 
 const FIRST_POLL_MS = 100;
@@ -18,9 +27,13 @@ const SLOWEST_POLL_MS = SECOND;
 export class Case {
   readonly name: string;
   readonly actions: ActionReport[] = [];
+  readonly iterations: Iteration[] = [];
   memory: Memory;
   diagnosis: Diagnosis = { kind: "unknown", reason: "not looked at" };
   assessment: Assessment;
+  /** From the latest look, if it went as far as the pages. */
+  pages: PageResult[] = [];
+  conditions?: Condition[];
   /** The fault that this run's first repair was for. */
   repairedFor?: string;
 
@@ -29,10 +42,17 @@ export class Case {
     readonly subject: Subject,
     /** The service's record as the run found it. */
     readonly found: ServiceRecord,
+    snapshot: Snapshot,
   ) {
     this.name = subject.service.name;
     this.memory = recall(found.memory, subject.service, found.incident?.told !== undefined);
-    this.assessment = { diagnosis: this.diagnosis, memory: this.memory, containers: [], serving: [] };
+    this.assessment = {
+      diagnosis: this.diagnosis,
+      memory: this.memory,
+      containers: [],
+      serving: [],
+      snapshot,
+    };
   }
 
   get record(): ServiceRecord {
@@ -45,7 +65,24 @@ export class Case {
 
   /** It was failing until this run. */
   get recovered(): boolean {
-    return this.diagnosis.kind === "healthy" && (this.acted || this.found.incident !== undefined);
+    return (
+      this.diagnosis.kind === "healthy" &&
+      (this.acted || (this.found.incident !== undefined && !this.standsIn))
+    );
+  }
+
+  get standsIn(): boolean {
+    return this.assessment.containers.some(isStandIn);
+  }
+
+  /** The container whose log says most about the diagnosis. */
+  get culprit(): Container | undefined {
+    return (this.diagnosis.kind === "failing" && this.diagnosis.targets[0]) || this.assessment.containers[0];
+  }
+
+  /** A deploy's check waits for a verdict, where a pass would leave that to the next one. */
+  private get thorough(): boolean {
+    return this.run.loop === "post-deploy";
   }
 
   /** The pause or maintenance window that covers it now. */
@@ -71,8 +108,10 @@ export class Case {
     const { service } = subject;
     const assessment = assess({ subject, snapshot, memory: this.memory, unfinished });
     this.assessment = assessment;
-    const probes = needsProbes(assessment) ? await Promise.all(service.http.map(run.probe)) : [];
-    const onProbation = incident !== undefined;
+    const withBrowser = subject.watched && (this.thorough || (incident?.pages === true && !this.standsIn));
+    const checks = withBrowser ? [...service.http, ...service.pages.map(reachabilityOf)] : service.http;
+    const probes = needsProbes(assessment) ? await Promise.all(checks.map(run.probe)) : [];
+    const onProbation = this.thorough || incident !== undefined;
     const { diagnosis, memory } = diagnose({
       service,
       assessment,
@@ -80,40 +119,54 @@ export class Case {
       onProbation,
       nowMs: run.clock.nowMs(),
     });
+    this.pages =
+      withBrowser && diagnosis.kind === "healthy" && probes.length > 0 ? await judgePages(service, run) : [];
     this.memory = memory;
-    this.diagnosis = diagnosis;
-    return diagnosis;
+    this.diagnosis = withPages(diagnosis, this.pages, assessment);
+    return this.diagnosis;
   }
 
   /** Repeats a failing check until it passes or `tolerate` is over. */
   confirm(): Promise<Diagnosis> {
-    return this.waitOut(0);
+    return this.thorough ? this.awaitVerdict() : this.waitOut(0);
   }
 
-  /** Looks again, and waits for a verdict for as long as a start may take. */
   async verify(): Promise<Diagnosis> {
     await this.look();
-    const { service } = this.subject;
-    const settleMs = Math.max(
-      0,
-      ...this.assessment.containers.map((container) => settleMsOf(service, container)),
+    return this.awaitVerdict();
+  }
+
+  /** Goes on from the latest look, for as long as a start may take. */
+  awaitVerdict(): Promise<Diagnosis> {
+    if (this.thorough) return this.waitOut(Number.POSITIVE_INFINITY);
+    const settles = this.assessment.containers.map((container) =>
+      settleMsOf(this.subject.service, container),
     );
-    return this.waitOut(this.run.clock.nowMs() + settleMs + DEFAULT_TOLERATE_MS);
+    return this.waitOut(this.run.clock.nowMs() + Math.max(0, ...settles) + DEFAULT_TOLERATE_MS);
   }
 
   private async waitOut(startingUntilMs: number): Promise<Diagnosis> {
     const { clock, signal } = this.run;
-    for (let pollMs = FIRST_POLL_MS; ; pollMs = Math.min(1.3 * pollMs, SLOWEST_POLL_MS)) {
-      const { diagnosis } = this;
-      const nowMs = clock.nowMs();
-      const undecided =
-        diagnosis.kind === "suspect"
-          ? diagnosis.untilMs - nowMs <= LONGEST_WAIT_IN_PASS_MS
-          : diagnosis.kind === "starting" && nowMs < startingUntilMs;
-      if (!undecided || this.hold()) return diagnosis;
+    for (
+      let pollMs = FIRST_POLL_MS;
+      this.isUndecided(startingUntilMs);
+      pollMs = Math.min(1.3 * pollMs, SLOWEST_POLL_MS)
+    ) {
       await clock.sleep(pollMs, signal);
-      if (signal.aborted) return diagnosis;
+      if (signal.aborted) break;
       await this.look();
     }
+    return this.diagnosis;
+  }
+
+  private isUndecided(startingUntilMs: number): boolean {
+    const { diagnosis, thorough } = this;
+    const nowMs = this.run.clock.nowMs();
+    if (diagnosis.kind === "held") return thorough && diagnosis.hold === "deploy";
+    const waits =
+      diagnosis.kind === "suspect"
+        ? thorough || diagnosis.untilMs - nowMs <= LONGEST_WAIT_IN_PASS_MS
+        : diagnosis.kind === "starting" && nowMs < startingUntilMs;
+    return waits && (thorough || !this.hold());
   }
 }

@@ -1,4 +1,4 @@
-import type { EngineReader } from "../docker/reader.ts";
+import type { LimitFunction } from "p-limit";
 import type { Gate } from "../gate/gate.ts";
 import type { Hands } from "../gate/hands.ts";
 import type { ProbeResult } from "../model/diagnosis.ts";
@@ -7,8 +7,8 @@ import type { HttpCheck, Policy } from "../model/policy.ts";
 import type { LoopName } from "../model/report.ts";
 import type { Scrub } from "../model/secrets.ts";
 import type { Ledger } from "../model/state.ts";
-import type { Clock } from "../model/time.ts";
 import type { Notifier } from "../notify/notifier.ts";
+import type { Workshop } from "../releases/workshop.ts";
 import type { Acquisition, LockRequest } from "../store/lock.ts";
 
 /** What it takes to tell a person. It works without a valid policy and without an engine. */
@@ -18,14 +18,15 @@ export interface Voice {
 }
 
 /** Everything that a loop sees and touches. */
-export interface Host extends Voice {
+export interface Host extends Voice, Omit<Workshop, "signal"> {
   policy: Policy;
   dryRun: boolean;
-  clock: Clock;
   log: Log;
   scrub: Scrub;
-  reader: EngineReader;
   hands: Hands;
+  slots: LimitFunction;
+  /** Says what is happening, for whoever is waiting for the run. */
+  progress(text: string): void;
   /** Ids of heal's own container. */
   ownIds: string[];
   probe(check: HttpCheck): Promise<ProbeResult>;
@@ -41,4 +42,6 @@ export interface Run extends Host {
   signal: AbortSignal;
   /** Unset in a dry run, which therefore cannot change anything. */
   gate?: Gate;
+  /** Lifts the deadline while the deploy command runs. */
+  whileDeploying<T>(work: () => Promise<T>): Promise<T>;
 }

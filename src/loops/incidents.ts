@@ -6,6 +6,7 @@ import { hasNewRelease, remember } from "../policy/memory.ts";
 import type { Escalation } from "../policy/plan.ts";
 import { isOwnRestart } from "../policy/sighting.ts";
 import type { Case } from "./case.ts";
+import { condensedLog } from "./container-log.ts";
 import type { Voice } from "./host.ts";
 import { notice } from "./troubles.ts";
 
@@ -23,7 +24,7 @@ export function takeUp(patient: Case): void {
       assessment.memory.sightings?.[container.id]?.stopSignalAtMs,
   );
   const lost = unfinished && !stillStopping && assessment.diagnosis.kind !== "unknown";
-  const released = incident && found.last && hasNewRelease(found.memory, assessment.memory);
+  const released = incident && hasNewRelease(found, assessment.containers);
   if (!lost && !released) return;
   run.ledger.change((change) => {
     remember(change, name, patient.memory);
@@ -42,11 +43,21 @@ export function takeUp(patient: Case): void {
 }
 
 /** Tells a person, once. */
-export function escalate(patient: Case, failing: Failing, escalation: Escalation, company: Company): void {
+export async function escalate(
+  patient: Case,
+  failing: Failing,
+  escalation: Escalation,
+  company: Company,
+): Promise<void> {
   const { run, name: service } = patient;
   const { stop, reason: why, final } = escalation;
   const known = patient.record.incident;
-  if (known?.told && (known.gaveUp || !final)) return;
+  const isKnown = known?.told && (known.gaveUp || !final) && (known.pages || failing.fault !== "page");
+  if (isKnown) return;
+  const log =
+    known?.told || run.dryRun || failing.fault === "path"
+      ? undefined
+      : await condensedLog(run, patient.culprit);
   run.ledger.change((change) => {
     remember(change, service, patient.memory);
     const incident = openIncident(change, service, failing);
@@ -54,7 +65,7 @@ export function escalate(patient: Case, failing: Failing, escalation: Escalation
     const gaveUp = final ? { stop, reason: why } : undefined;
     Object.assign(incident, joined(incident, company), { gaveUp, told: why, escalatedAtMs: change.nowMs });
     const container = patient.assessment.containers[0]?.name;
-    const text = escalationText({ service, incident, failing, why, final, container });
+    const text = escalationText({ service, incident, failing, why, final, container, log });
     change.audit({
       kind: "escalated",
       loop: run.loop,

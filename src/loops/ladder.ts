@@ -1,11 +1,24 @@
 import type { Action, Outcome } from "../model/action.ts";
 import type { Failing } from "../model/diagnosis.ts";
-import { askPerson, type Escalation, type Plan, planRepair, type Repair } from "../policy/plan.ts";
+import {
+  askPerson,
+  type Escalation,
+  type Plan,
+  planRepair,
+  type Repair,
+  type Situation,
+} from "../policy/plan.ts";
 import type { Case } from "./case.ts";
+import { finishSwap, prepareSwap } from "./stand-in.ts";
 
+/** What a loop adds to the ladder. */
 export interface Ladder {
   /** Called after each action that was done, before its result is checked. */
   afterAction?(action: Action): Promise<void>;
+  /** Called after each repair, once its result is known. */
+  afterRepair?(patient: Case): Promise<void>;
+  /** The deploy command, while it may still be run again. */
+  redeploy?(): string[] | undefined;
 }
 
 /** A target that changes under every fresh look is in somebody else's hands. */
@@ -18,34 +31,46 @@ const MOST_DENIALS = 3;
 export async function climb(patient: Case, ladder: Ladder = {}): Promise<Escalation | undefined> {
   const { run } = patient;
   let denials = 0;
+  let repairsMade = 0;
+  let swapRefusal: string | undefined;
   while (patient.diagnosis.kind === "failing" && !run.signal.aborted && !patient.hold()) {
     const failing = patient.diagnosis;
-    const plan = planFor(patient, failing);
+    const plan = planFor(patient, failing, { repairsMade, swapRefusal, redeploy: ladder.redeploy?.() });
     if (plan.kind === "escalate") return plan;
-
-    const outcome = await carryOut(patient, failing, plan, ladder);
-    if (outcome.outcome === "planned") return undefined;
-    if (outcome.outcome === "done" || outcome.uncertain) await patient.verify();
-    else await patient.look().then(() => patient.confirm());
-
-    if (patient.diagnosis.kind !== "failing") return undefined;
-    if (outcome.needsPerson) return { ...askPerson(outcome.detail), final: true };
-    if (outcome.outcome === "denied" && ++denials === MOST_DENIALS) {
-      return askPerson(`every repair was denied: ${outcome.detail}`);
+    const repair = plan.kind === "swap" ? await prepareSwap(patient, plan.name) : plan;
+    if (repair.kind === "refused") {
+      swapRefusal = repair.reason;
+      continue;
     }
+
+    const outcome = await carryOut(patient, failing, repair, ladder);
+    if (outcome.outcome === "planned") return undefined;
+    const denied = outcome.outcome === "denied";
+    const undone =
+      plan.kind === "swap" && !denied ? await finishSwap(patient, outcome) : await recheck(patient, outcome);
+    if (!denied) {
+      repairsMade++;
+      await ladder.afterRepair?.(patient);
+    }
+
+    if (undone || patient.diagnosis.kind !== "failing") return undone;
+    if (outcome.needsPerson) return { ...askPerson(outcome.detail), final: true };
+    if (denied && ++denials === MOST_DENIALS) return askPerson(`every repair was denied: ${outcome.detail}`);
   }
   return undefined;
 }
 
-export function planFor({ subject, run }: Case, failing: Failing): Plan {
-  const { policy, ownIds, ledger, clock } = run;
+export function planFor({ subject, run }: Case, failing: Failing, progress: Partial<Situation> = {}): Plan {
+  const { loop, policy, ownIds, ledger, clock } = run;
   return planRepair({
+    loop,
     service: subject.service,
     failing,
     policy,
     ownIds,
     state: ledger.read(),
     nowMs: clock.nowMs(),
+    ...progress,
   });
 }
 
@@ -58,33 +83,24 @@ export async function carryOut(
 ): Promise<Outcome> {
   const { run, subject } = patient;
   const { reason } = repair;
+  const planned: Outcome = { outcome: "planned", detail: reason };
   const outcomes: Outcome[] = [];
   patient.repairedFor ??= failing.reason;
   for (const action of repair.actions) {
-    // A failing URL does not say which replica is at fault, and the others may still be serving.
-    if (failing.fault === "http" && outcomes.at(-1)?.outcome === "done" && !(await stillFails(patient)))
-      break;
+    if (outcomes.at(-1)?.outcome === "done" && !(await needsNextReplica(patient, failing))) break;
     const paid = outcomes.some(({ outcome }) => outcome !== "denied");
-    const outcome = (await run.gate?.pass({
-      subject,
-      action,
-      failing,
-      reason,
-      paid,
-      memory: patient.memory,
-    })) ?? {
-      outcome: "planned",
-      detail: reason,
-    };
+    const pass = async (): Promise<Outcome> =>
+      (await run.gate?.pass({ subject, action, failing, reason, paid, memory: patient.memory })) ?? planned;
+    run.progress(`${patient.name}: ${reason}`);
+    const outcome = await (action.kind === "redeploy" ? run.whileDeploying(pass) : pass());
     outcomes.push(outcome);
-    const container = action.container?.name;
     patient.actions.push({
       action: repair.name,
       outcome: outcome.outcome,
-      container,
+      container: action.container?.name,
       detail: outcome.detail,
     });
-    run.log.info(`${patient.name}: ${repair.name} ${outcome.outcome}: ${outcome.detail}`);
+    run.progress(`${patient.name}: ${repair.name} ${outcome.outcome}: ${outcome.detail}`);
     if (outcome.uncertain || outcome.needsPerson) return outcome;
     if (outcome.outcome !== "done") continue;
     if ("remedy" in action) patient.giveGrace();
@@ -92,10 +108,17 @@ export async function carryOut(
   }
   const first = (kind: Outcome["outcome"]): Outcome | undefined =>
     outcomes.find(({ outcome }) => outcome === kind);
-  return first("done") ?? first("failed") ?? first("denied") ?? { outcome: "planned", detail: reason };
+  return first("done") ?? first("failed") ?? first("denied") ?? planned;
 }
 
-async function stillFails(patient: Case): Promise<boolean> {
+async function recheck(patient: Case, { outcome, uncertain }: Outcome): Promise<undefined> {
+  await patient.look();
+  await (outcome === "done" || uncertain ? patient.awaitVerdict() : patient.confirm());
+}
+
+/** A failing URL does not say which replica is at fault, and the others may still be serving. */
+async function needsNextReplica(patient: Case, { fault }: Failing): Promise<boolean> {
+  if (fault !== "http" && fault !== "page") return true;
   const diagnosis = await patient.verify();
-  return diagnosis.kind === "failing" && diagnosis.fault === "http";
+  return diagnosis.kind === "failing" && diagnosis.fault === fault;
 }

@@ -1,12 +1,14 @@
 import { Gate } from "../gate/gate.ts";
 import { HealError, hasCode } from "../model/error.ts";
-import type { LoopName, LoopReport, Stop } from "../model/report.ts";
-import { formatSpan, SECOND } from "../model/time.ts";
+import type { LoopName, LoopReport } from "../model/report.ts";
+import { formatSpan } from "../model/time.ts";
 import { holdOn } from "../policy/holds.ts";
-import { describeHolder, type Holder, type Takeover } from "../store/lock.ts";
+import type { Lock } from "../store/lock.ts";
+import { Deadline } from "./deadline.ts";
 import type { Host, Run } from "./host.ts";
-import { countRun, recordFailure, recordRun, reportDamage } from "./run-record.ts";
-import { clearTrouble, notice, raiseTrouble, trackTrouble } from "./troubles.ts";
+import { lockedOut, takeLock } from "./locking.ts";
+import { recordFailure, recordRun } from "./run-record.ts";
+import { clearTrouble, raiseTrouble, trackTrouble } from "./troubles.ts";
 
 export type Findings = Pick<LoopReport, "stop" | "services" | "reason"> & {
   /** What kept the loop from finishing its work. */
@@ -15,52 +17,51 @@ export type Findings = Pick<LoopReport, "stop" | "services" | "reason"> & {
 
 export type LoopBody = (run: Run) => Promise<Findings>;
 
-/** The run stops this much before its limit, so that it can end its children and write down where it stood. */
-const WRAP_UP_MS = 5 * SECOND;
-
 /** What every loop shares: the lock, the deadline, the record of the run, and a loud failure. */
 export async function runLoop(
   host: Host,
   loop: LoopName,
   body: LoopBody,
   stop: AbortSignal,
+  lockWaitMs = 0,
 ): Promise<LoopReport> {
-  if (host.dryRun) return withinLimit(host, loop, stop, (signal) => body({ ...host, loop, signal }));
-
-  const acquisition = await host.acquire({ loop, runMs: host.policy.limits.runMs });
-  if (acquisition.kind === "busy") return skip(host, loop, acquisition.holder, acquisition.overdue);
-  const { lock, takeover } = acquisition;
+  if (host.dryRun) return runWithin(host, loop, body, stop, undefined);
+  const acquisition = await takeLock(host, loop, lockWaitMs, stop);
+  if (acquisition.kind === "busy") return lockedOut(host, loop, acquisition.holder, acquisition.overdue);
   try {
-    noteInheritance(host, takeover);
     // What earlier runs could not deliver goes out meanwhile.
     void host.notifier.deliver();
-    return await withinLimit(host, loop, stop, (signal) =>
-      body({ ...host, loop, signal, gate: new Gate({ ...host, loop, lock, signal }) }),
-    );
+    return await runWithin(host, loop, body, stop, acquisition.lock);
   } finally {
-    lock.release();
+    acquisition.lock.release();
   }
 }
 
-async function withinLimit(
+export function isEngineTrouble(error: unknown): error is HealError {
+  return hasCode(error, "engine-unreachable", "engine-forbidden", "engine-refused");
+}
+
+async function runWithin(
   host: Host,
   loop: LoopName,
+  body: LoopBody,
   stop: AbortSignal,
-  work: (signal: AbortSignal) => Promise<Findings>,
+  lock: Lock | undefined,
 ): Promise<LoopReport> {
   const { runMs } = host.policy.limits;
-  const wrapUpMs = Math.min(WRAP_UP_MS, runMs / 5);
-  const deadline = new AbortController();
-  const finished = new AbortController();
-  const overdue = async (): Promise<Findings> => {
-    await host.clock.sleep(runMs - wrapUpMs, finished.signal);
-    deadline.abort();
-    // A call that hangs must not keep the run alive.
-    await host.clock.sleep(wrapUpMs / 2, finished.signal);
-    return { stop: "unverified", services: [] };
+  const deadline = new Deadline(host.clock, runMs);
+  const signal = AbortSignal.any([stop, deadline.signal]);
+  const run: Run = {
+    ...host,
+    loop,
+    signal,
+    gate: lock && new Gate({ ...host, loop, lock, signal }),
+    whileDeploying: (work) => whileDeploying(host, deadline, lock, work),
   };
+  void deadline.start();
   try {
-    const findings = await Promise.race([work(AbortSignal.any([stop, deadline.signal])), overdue()]);
+    const givenUp = deadline.hopeless.then((): Findings => ({ stop: "unverified", services: [] }));
+    const findings = await Promise.race([body(run), givenUp]);
     return conclude(host, loop, {
       ...findings,
       failure: findings.failure ?? (deadline.signal.aborted ? overran(runMs) : undefined),
@@ -69,12 +70,36 @@ async function withinLimit(
     if (!isEngineTrouble(error)) throw error;
     return conclude(host, loop, { stop: "unverified", services: [], failure: error });
   } finally {
-    finished.abort();
+    deadline.stop();
   }
 }
 
-export function isEngineTrouble(error: unknown): error is HealError {
-  return hasCode(error, "engine-unreachable", "engine-forbidden", "engine-refused");
+/** A deploy command is never ended. Past the run's limit a person is told, and the limit starts anew after it. */
+async function whileDeploying<T>(
+  host: Host,
+  deadline: Deadline,
+  lock: Lock | undefined,
+  work: () => Promise<T>,
+): Promise<T> {
+  const { runMs } = host.policy.limits;
+  const ended = new AbortController();
+  deadline.stop();
+  lock?.extend(undefined);
+  const watchOver = async (): Promise<void> => {
+    await host.clock.sleep(runMs, ended.signal);
+    if (ended.signal.aborted) return;
+    const text = `The deploy command has run for more than ${formatSpan(runMs)}. heal will not end it, since it may be migrating data, and repairs nothing until it ends.\nNext: look at the deploy's output.`;
+    host.progress(text);
+    host.ledger.change((change) => raiseTrouble(host, change, "deploy", text));
+  };
+  watchOver().catch((error) => host.log.warn(`Could not report an overlong deploy: ${error}`));
+  try {
+    return await work();
+  } finally {
+    ended.abort();
+    lock?.extend(runMs);
+    void deadline.start();
+  }
 }
 
 function overran(runMs: number): HealError {
@@ -94,13 +119,13 @@ function conclude(host: Host, loop: LoopName, { failure, ...findings }: Findings
       failure,
       (state) => !!holdOn(undefined, policy, state, clock.nowMs()),
     );
-    const stop: Stop =
+    const stop =
       failure.code === "run-overdue" && findings.services.length > 0 ? "budget-spent" : "unverified";
     return { ...report, dryRun, stop, services: findings.services, reason: failure.message };
   }
   const report = { loop, dryRun, ...findings };
   ledger.change((change) => {
-    for (const kind of ["policy", "engine", "lock", "overdue", "bug"] as const)
+    for (const kind of ["policy", "engine", "lock", "overdue", "deploy", "bug"] as const)
       clearTrouble(host, change, kind);
     const full = host.fullDisk();
     trackTrouble(
@@ -113,31 +138,4 @@ function conclude(host: Host, loop: LoopName, { failure, ...findings }: Findings
     recordRun(change, report, true);
   });
   return report;
-}
-
-function skip(host: Host, loop: LoopName, holder: Holder | undefined, overdue: boolean): LoopReport {
-  const reason = `the lock is held by ${describeHolder(holder)}`;
-  if (!overdue) return { loop, dryRun: false, stop: "skipped", reason, services: [] };
-  const text = `heal is blocked: ${reason}, which is past its deadline and cannot be ended from here.\nNext: end that process.`;
-  host.ledger.change((change) => raiseTrouble(host, change, "lock", text));
-  return { loop, dryRun: false, stop: "needs-human", reason: text, services: [] };
-}
-
-const TAKEOVERS: Record<Takeover["cause"], string> = {
-  dead: "which died without releasing it",
-  stale: "which had stopped refreshing it",
-  ended: "which was past its deadline and has been ended",
-};
-
-/** What this run finds left behind by earlier ones. */
-function noteInheritance(host: Host, takeover: Takeover | undefined): void {
-  if (!takeover && host.ledger.read().damage.length === 0) return;
-  host.ledger.change((change) => {
-    reportDamage(host, change);
-    if (!takeover) return;
-    const text = `heal took over the lock from ${describeHolder(takeover.holder)}, ${TAKEOVERS[takeover.cause]}.`;
-    change.audit({ kind: "lock", text });
-    if (takeover.holder) countRun(change, takeover.holder.loop, "unverified", false);
-    if (takeover.cause === "ended") notice(host, change, `${text}\nNext: heal log`);
-  });
 }

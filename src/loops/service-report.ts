@@ -5,7 +5,12 @@ import type { Escalation } from "../policy/plan.ts";
 import type { Case } from "./case.ts";
 
 /** Where a service stands at the end of a run. */
-export function reportOf(patient: Case, ending?: Wait | Escalation): ServiceReport {
+export function reportOf(patient: Case, ending?: Wait | Escalation, caveat?: string): ServiceReport {
+  const report = { ...standingOf(patient, ending), conditions: patient.conditions };
+  return caveat && report.state === "healthy" ? { ...report, state: "degraded", reason: caveat } : report;
+}
+
+function standingOf(patient: Case, ending: Wait | Escalation | undefined): ServiceReport {
   const { name, actions, diagnosis } = patient;
   const { reason } = diagnosis;
   const hold = patient.hold();
@@ -21,6 +26,16 @@ export function reportOf(patient: Case, ending?: Wait | Escalation): ServiceRepo
     return { name, actions, state: ending.state, reason: `${reason}; ${ending.reason}` };
   switch (diagnosis.kind) {
     case "healthy":
+      if (patient.standsIn) {
+        const cause = patient.repairedFor ?? patient.found.incident?.reason ?? reason;
+        return {
+          name,
+          actions,
+          state: "emergency",
+          reason: `a known-good release stands in: ${cause}`,
+          stop: "needs-human",
+        };
+      }
       return patient.acted
         ? { name, actions, state: "healed", reason: patient.repairedFor ?? reason }
         : { name, actions, state: "healthy", reason };

@@ -1,4 +1,4 @@
-import type { Container } from "../model/container.ts";
+import type { Action } from "../model/action.ts";
 import { strandedText } from "../notify/wording.ts";
 import { sharesNetworkOf } from "../policy/selection.ts";
 import type { Case } from "./case.ts";
@@ -9,14 +9,15 @@ import { notice } from "./troubles.ts";
  * Restarts the containers that share the network of one that heal has just started. This cannot
  * wait for their own turn, since the owner's checks may go through them.
  */
-export async function reconnectSidecars(patient: Case, owner: Container, cases: Case[]): Promise<void> {
-  const { run } = patient;
+export async function reconnectSidecars(patient: Case, action: Action, cases: Case[]): Promise<void> {
+  if (action.kind !== "start" && action.kind !== "restart") return;
+  const { run, assessment } = patient;
+  const owner = action.container;
+  if (!assessment.snapshot.listed.some((each) => sharesNetworkOf(each, owner))) return;
   const { listed } = await run.reader.snapshot(() => []);
   const sidecars = listed.filter((each) => each.status === "running" && sharesNetworkOf(each, owner));
   const caseOf = (id: string): Case | undefined =>
-    cases.find(
-      ({ subject, assessment }) => subject.watched && assessment.containers.some((each) => each.id === id),
-    );
+    cases.find((other) => other.assessment.containers.some((each) => each.id === id));
 
   // One that is watched but may not be restarted escalates by itself.
   for (const sidecar of new Set(sidecars.flatMap(({ id }) => caseOf(id) ?? []))) {

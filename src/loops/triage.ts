@@ -1,102 +1,70 @@
-import type { Snapshot } from "../model/container.ts";
-import type { Diagnosis } from "../model/diagnosis.ts";
-import type { HealError } from "../model/error.ts";
 import type { ServiceReport } from "../model/report.ts";
-import { recordOf } from "../model/state.ts";
+import { type Change, editRecord } from "../model/state.ts";
+import { keepsReleases } from "../policy/allowlist.ts";
 import { type Dependency, planForDependent, type Wait } from "../policy/dependencies.ts";
-import {
-  FEWEST_SERVICES,
-  failsWhileRunning,
-  type MassFailure,
-  massFailureAmong,
-} from "../policy/mass-failure.ts";
+import { failsWhileRunning } from "../policy/mass-failure.ts";
+import { remember } from "../policy/memory.ts";
 import type { Escalation } from "../policy/plan.ts";
-import { ancestorsOf, type Subject } from "../policy/roster.ts";
-import { sharesNetworkOf } from "../policy/selection.ts";
-import { Case } from "./case.ts";
-import type { Run } from "./host.ts";
-import { announceStop, type Company, close, escalate, join, takeUp } from "./incidents.ts";
-import { climb, planFor } from "./ladder.ts";
-import { isEngineTrouble } from "./run.ts";
+import { leftoversOf } from "../policy/selection.ts";
+import type { Case } from "./case.ts";
+import { announceStop, close, escalate, join, takeUp } from "./incidents.ts";
+import { tendReleases } from "./known-good.ts";
+import { climb, type Ladder } from "./ladder.ts";
 import { reportOf } from "./service-report.ts";
 import { reconnectSidecars } from "./sidecars.ts";
+import { announceStandIn, clearLeftovers, finishSwap, prepareSwap } from "./stand-in.ts";
+import type { Ward } from "./ward.ts";
 
-interface Entry {
-  patient: Case;
-  firstLook: Promise<Diagnosis>;
-  /** After a failing check has had its time. */
-  confirmed: Promise<Diagnosis>;
-  report?: Promise<ServiceReport>;
-}
+/** How a loop repairs a service whose turn has come. */
+export type Treatment = (patient: Case, ladder: Ladder) => Promise<Escalation | undefined>;
 
 /** Decides who is repaired when: root causes first, one of a crowd first, and the rest side by side. */
 export class Triage {
-  /** Set if the engine failed on the way. */
-  failure?: HealError;
-  readonly cases: Case[];
-  private readonly roster: Map<string, Subject>;
-  private readonly entries = new Map<string, Entry>();
-  private mass?: Promise<MassFailure | undefined>;
+  private readonly reports = new Map<Case, Promise<ServiceReport> | undefined>();
 
   constructor(
-    run: Run,
-    subjects: Subject[],
-    private readonly snapshot: Snapshot,
+    private readonly ward: Ward,
+    private readonly treatment: Treatment = climb,
   ) {
-    const state = run.ledger.read();
-    this.roster = new Map(subjects.map((subject) => [subject.service.name, subject]));
-    this.cases = subjects.map((subject) => new Case(run, subject, recordOf(state, subject.service.name)));
-    for (const patient of this.cases) {
-      const firstLook = patient.examine(snapshot, patient.found);
-      const confirmed = firstLook.then(() => this.surviving(patient, () => patient.confirm()));
-      // Whoever needs these awaits them, and then meets the error.
-      confirmed.catch(() => undefined);
-      this.entries.set(patient.name, { patient, firstLook, confirmed });
-    }
+    for (const patient of ward.patients) this.reports.set(patient, undefined);
   }
 
   async treatAll(): Promise<ServiceReport[]> {
-    const watched = this.cases.filter(({ subject }) => subject.watched);
-    const reports = watched.map(({ name }) => this.reportFor(name));
+    const reports = this.ward.patients.map(({ name }) => this.reportFor(name));
     // An error in one service must not leave another's action unrecorded.
     await Promise.allSettled(reports);
     return Promise.all(reports);
   }
 
-  private entry(name: string): Entry {
-    return this.entries.get(name) as Entry;
-  }
-
   private reportFor(name: string): Promise<ServiceReport> {
-    const entry = this.entry(name);
-    entry.report ??= this.treat(entry);
-    return entry.report;
+    const { patient, confirmed } = this.ward.bed(name);
+    if (!this.reports.has(patient)) return confirmed.then(() => reportOf(patient));
+    const report = this.reports.get(patient) ?? confirmed.then(() => this.treat(patient));
+    this.reports.set(patient, report);
+    return report;
   }
 
-  private async treat({ patient, confirmed }: Entry): Promise<ServiceReport> {
-    await confirmed;
-    if (!patient.subject.watched) return reportOf(patient);
-    takeUp(patient);
-    let ending: Wait | Escalation | undefined;
-    await this.surviving(patient, async () => {
-      ending = await this.repair(patient);
+  private async treat(patient: Case): Promise<ServiceReport> {
+    const report = await this.ward.surviving(patient, async () => {
+      takeUp(patient);
+      const ending = (await resumeSwap(patient)) ?? (await this.repair(patient));
+      if (!patient.hold()) await this.record(patient, ending);
+      await showConditions(patient);
+      return reportOf(patient, ending, await tendReleases(patient));
     });
-    if (!patient.hold()) await this.record(patient, ending);
-    return reportOf(patient, ending);
+    return report ?? reportOf(patient);
   }
 
   private async repair(patient: Case): Promise<Wait | Escalation | undefined> {
     await this.followNetworkOwner(patient);
     if (patient.diagnosis.kind !== "failing" || patient.hold()) return undefined;
     const blocked = (await this.awaitDependencies(patient)) ?? (await this.awaitCanary(patient));
-    if (blocked) return blocked;
-    return climb(patient, {
-      afterAction: async (action) => {
-        if (action.kind !== "start" && action.kind !== "restart") return;
-        const shared = this.snapshot.listed.some((each) => sharesNetworkOf(each, action.container));
-        if (shared) await reconnectSidecars(patient, action.container, this.cases);
-      },
-    });
+    return (
+      blocked ??
+      this.treatment(patient, {
+        afterAction: (action) => reconnectSidecars(patient, action, this.ward.patients),
+      })
+    );
   }
 
   /** A sidecar that looked well may have been cut off, or restarted, along with its network's owner. */
@@ -108,36 +76,30 @@ export class Triage {
   }
 
   private async awaitDependencies(patient: Case): Promise<Wait | Escalation | undefined> {
-    const names = ancestorsOf(patient.name, this.roster);
+    const names = this.ward.ancestorsOf(patient.name);
     await Promise.all(names.map((name) => this.reportFor(name)));
+    const causes = names.map((name) => this.ward.bed(name).patient);
     const nowMs = patient.run.clock.nowMs();
     const { waitingSinceMs } = patient.memory;
-    const dependencies = names.map((name) => this.dependency(name));
-    const blocked = planForDependent(patient.name, dependencies, nowMs - (waitingSinceMs ?? nowMs));
+    const blocked = planForDependent(
+      patient.name,
+      causes.map(asDependency),
+      nowMs - (waitingSinceMs ?? nowMs),
+    );
     patient.memory = { ...patient.memory, waitingSinceMs: blocked && (waitingSinceMs ?? nowMs) };
-    if (blocked) return blocked;
-    if (waitingSinceMs !== undefined || names.some((name) => this.entry(name).patient.recovered)) {
+    if (!blocked && (waitingSinceMs !== undefined || causes.some(({ recovered }) => recovered))) {
       // Its failure was probably the dependency's, so it gets time to pass by itself.
       patient.giveGrace();
       await patient.verify();
     }
-    return undefined;
-  }
-
-  private dependency(name: string): Dependency {
-    const { patient } = this.entry(name);
-    const { subject, diagnosis, assessment } = patient;
-    const serving = assessment.serving.length > 0;
-    return { subject, diagnosis, serving, hold: patient.hold(), incident: patient.record.incident };
+    return blocked;
   }
 
   private async awaitCanary(patient: Case): Promise<Wait | undefined> {
-    if (!failsWhileRunning(patient.diagnosis)) return undefined;
-    this.mass ??= this.findMassFailure();
-    const mass = await this.mass;
+    const mass = failsWhileRunning(patient.diagnosis) ? await this.ward.massFailure() : undefined;
     if (!mass?.others.includes(patient.name)) return undefined;
     await this.reportFor(mass.canary);
-    if (this.entry(mass.canary).patient.diagnosis.kind !== "healthy") {
+    if (this.ward.bed(mass.canary).patient.diagnosis.kind !== "healthy") {
       const reason = `most services fail together, so it waits until ${mass.canary} is cured`;
       return { kind: "wait", on: mass.canary, state: "failing", reason };
     }
@@ -146,60 +108,64 @@ export class Triage {
     return undefined;
   }
 
-  private async findMassFailure(): Promise<MassFailure | undefined> {
-    const watched = this.cases.filter(({ subject }) => subject.watched);
-    if (watched.length < FEWEST_SERVICES) return undefined;
-    const firstLooks = await Promise.all(watched.map(({ name }) => this.entry(name).firstLook));
-    const unwell = watched.filter((each, index) => firstLooks[index]?.kind !== "healthy" && !each.hold());
-    if (unwell.length * 2 <= watched.length) return undefined;
-    const casualties = unwell.map(async (patient) => {
-      const diagnosis = await this.entry(patient.name).confirmed;
-      const causes = await Promise.all(
-        ancestorsOf(patient.name, this.roster).map((name) => this.entry(name).confirmed),
-      );
-      return {
-        name: patient.name,
-        diagnosis,
-        explained: causes.some(({ kind }) => kind !== "healthy" && kind !== "unknown"),
-        repairable: diagnosis.kind === "failing" && planFor(patient, diagnosis).kind === "repair",
-        incident: patient.record.incident,
-      };
-    });
-    return massFailureAmong(await Promise.all(casualties), watched.length);
-  }
-
   private async record(patient: Case, ending: Wait | Escalation | undefined): Promise<void> {
     const { diagnosis } = patient;
-    if (ending?.kind === "wait") join(this.entry(ending.on).patient, { affected: [patient.name] });
+    const { ward } = this;
+    if (ending?.kind === "wait") join(ward.bed(ending.on).patient, { affected: [patient.name] });
     else if (ending && diagnosis.kind === "failing")
-      escalate(patient, diagnosis, ending, await this.companyOf(patient));
+      await escalate(patient, diagnosis, ending, await ward.companyOf(patient));
     else if (diagnosis.kind === "held" && diagnosis.hold === "stopped") announceStop(patient);
-    else if (patient.recovered) close(patient, await this.companyOf(patient));
-    if (patient.acted && diagnosis.kind !== "healthy") join(patient, await this.companyOf(patient));
-  }
-
-  private async companyOf(patient: Case): Promise<Company> {
-    const mass = await this.mass;
-    const canary = mass?.canary === patient.name;
-    const dependents = this.cases.filter(
-      ({ name, subject }) => subject.watched && ancestorsOf(name, this.roster).includes(patient.name),
-    );
-    const looks = await Promise.all(dependents.map(({ name }) => this.entry(name).firstLook));
-    const failing = dependents.filter((_, index) =>
-      ["failing", "suspect"].includes(looks[index]?.kind ?? ""),
-    );
-    return { canary, affected: [...(canary ? mass.others : []), ...failing.map(({ name }) => name)] };
-  }
-
-  /** An engine that fails halfway leaves this service unknown, and the run unverified. */
-  private async surviving(patient: Case, work: () => Promise<unknown>): Promise<Diagnosis> {
-    try {
-      await work();
-    } catch (error) {
-      if (!isEngineTrouble(error)) throw error;
-      this.failure ??= error;
-      patient.diagnosis = { kind: "unknown", reason: error.problem };
+    else if (diagnosis.kind === "healthy" && patient.standsIn) announceStandIn(patient);
+    else if (diagnosis.kind === "healthy") {
+      await clearLeftovers(patient);
+      if (patient.recovered) close(patient, await ward.companyOf(patient));
     }
-    return patient.diagnosis;
+    if (patient.acted && diagnosis.kind !== "healthy") join(patient, await ward.companyOf(patient));
+  }
+}
+
+/** Saves what the run saw and concluded, for the next run and for `status`. */
+export function saveFindings(change: Change, { patients }: Ward, reports: ServiceReport[]): void {
+  for (const [index, { name, memory, run }] of patients.entries()) {
+    const { state, reason } = reports[index] as ServiceReport;
+    remember(change, name, memory);
+    editRecord(change.state, name).last = { state, reason, atMs: change.nowMs, policyFile: run.policy.file };
+  }
+}
+
+function asDependency(cause: Case): Dependency {
+  const { subject, diagnosis, assessment, record } = cause;
+  return {
+    subject,
+    diagnosis,
+    serving: assessment.serving.length > 0,
+    hold: cause.hold(),
+    incident: record.incident,
+  };
+}
+
+/** A swap that an earlier run left unfinished comes before any judgement of what it left. */
+async function resumeSwap(patient: Case): Promise<Escalation | undefined> {
+  const { subject, assessment, standsIn } = patient;
+  const maybe =
+    keepsReleases(subject.service) ||
+    standsIn ||
+    leftoversOf(subject.service.selector, assessment.snapshot.listed).length > 0;
+  return maybe && !patient.hold() ? finishSwap(patient) : undefined;
+}
+
+/** A dry run shows whether an emergency container could start, even while other remedies come first. */
+async function showConditions(patient: Case): Promise<void> {
+  const { run, subject, diagnosis, conditions, standsIn } = patient;
+  const action = run.loop === "watch" ? "emergency" : "rollback";
+  const allowed = subject.service.allow.some((each) => each.action === action);
+  if (
+    run.dryRun &&
+    allowed &&
+    !conditions &&
+    !standsIn &&
+    (diagnosis.kind === "failing" || diagnosis.kind === "held")
+  ) {
+    await prepareSwap(patient, action);
   }
 }

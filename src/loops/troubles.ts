@@ -11,6 +11,7 @@ const ALL_CLEAR: Record<TroubleKind, string> = {
   disk: "The state disk has room again",
   lock: "The lock is free again",
   overdue: "Runs finish within their limit again",
+  deploy: "The deploy command has ended",
   bug: "heal runs to its end again",
 };
 

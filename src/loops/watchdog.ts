@@ -1,33 +1,25 @@
 import { overallStop, type ServiceReport } from "../model/report.ts";
-import { type Change, editRecord } from "../model/state.ts";
+import type { Change } from "../model/state.ts";
 import { listed } from "../model/text.ts";
 import { withinHour } from "../policy/budget.ts";
 import { holdOn } from "../policy/holds.ts";
-import { remember } from "../policy/memory.ts";
-import { rosterOf } from "../policy/roster.ts";
-import { interestIn } from "../policy/selection.ts";
 import type { Run } from "./host.ts";
 import { closeIncident } from "./incidents.ts";
 import type { Findings } from "./run.ts";
-import { Triage } from "./triage.ts";
+import { saveFindings, Triage } from "./triage.ts";
 import { trackTrouble } from "./troubles.ts";
+import { Ward } from "./ward.ts";
 
 /** One pass: is everything running and answering? */
 export async function watch(run: Run): Promise<Findings> {
   const { policy } = run;
-  const snapshot = await run.reader.snapshot((all) =>
-    rosterOf(policy, all).flatMap(({ service }) => interestIn(service.selector, all)),
-  );
-  const triage = new Triage(run, rosterOf(policy, snapshot.listed), snapshot);
-  const services = await triage.treatAll();
-  const { failure } = triage;
+  const ward = await Ward.admit(run);
+  const services = await new Triage(ward).treatAll();
+  const { failure } = ward;
   const reason = services.length === 0 ? nothingToWatch(run) : undefined;
 
   run.ledger.change((change) => {
-    for (const { name, memory, subject } of triage.cases) if (subject.watched) remember(change, name, memory);
-    for (const { name, state, reason } of services) {
-      editRecord(change.state, name).last = { state, reason, atMs: change.nowMs, policyFile: policy.file };
-    }
+    saveFindings(change, ward, services);
     if (failure || holdOn(undefined, policy, change.state, change.nowMs)) return;
     forgetUnwatched(run, change, services);
     trackTrouble(run, change, "nothing", reason);

@@ -1,14 +1,25 @@
-import type { Container } from "./container.ts";
+import type { Container, ContainerSummary } from "./container.ts";
 import type { Remedy } from "./policy.ts";
+import type { Image, Recipe, Swap, SwapAction } from "./release.ts";
 
 /** Everything that heal can do to a host. No variant carries a shell string. */
 export type Action =
   | { kind: "start" | "restart"; container: Container }
   | { kind: "exec"; name: string; remedy: Remedy; container: Container }
-  | { kind: "run"; name: string; remedy: Remedy; container?: Container };
+  | { kind: "run"; name: string; remedy: Remedy; container?: Container }
+  | { kind: "redeploy"; argv: string[]; container?: Container }
+  | { kind: "swap"; name: SwapAction; swap: Swap; recipes: Recipe[]; container?: Container };
+
+/** Changes that are no repairs and cost no budget: the caller's own deploy, and what prepares or follows a swap. */
+export type Chore =
+  | { kind: "deploy"; argv: string[] }
+  | { kind: "guard-image"; image: Image }
+  | { kind: "release-image"; imageId: string }
+  | { kind: "commit-swap" | "undo-swap"; swap: Swap }
+  | { kind: "clear-leftovers"; leftovers: ContainerSummary[]; swap?: Swap };
 
 /** The word that `allow` must hold for this action. */
-export function actionName(action: Action): string {
+export function actionName(action: Action | Chore): string {
   return "name" in action ? action.name : action.kind;
 }
 

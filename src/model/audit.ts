@@ -2,6 +2,8 @@
 export interface AuditRecord {
   kind:
     | "intent"
+    | "step"
+    | "release"
     | "outcome"
     | "denied"
     | "opened"

@@ -41,6 +41,21 @@ export interface PublishedPort {
   fixed: boolean;
 }
 
+export interface RestartPolicy {
+  name: string;
+  maxRetries: number;
+}
+
+export interface Mount {
+  type: string;
+  /** A volume's name, or a path on the host. */
+  source: string;
+  target: string;
+  writable: boolean;
+  /** How to ask the engine for it again. */
+  request: string | object;
+}
+
 /** Times are on heal's clock, whatever the engine's says. */
 export interface Container extends ContainerSummary {
   imageId: string;
@@ -55,11 +70,13 @@ export interface Container extends ContainerSummary {
   startError: string;
   oomKilled: boolean;
   restartCount: number;
-  restartPolicy: { name: string; maxRetries: number };
+  restartPolicy: RestartPolicy;
   stopSignal: number;
   stopTimeoutMs: number;
   health?: Health;
   ports: PublishedPort[];
+  mounts: Mount[];
+  tty: boolean;
   /** The values of its secret variables. Never stored. */
   secrets: Secret[];
 }

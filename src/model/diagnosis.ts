@@ -1,4 +1,4 @@
-import type { Container } from "./container.ts";
+import type { Container, Mount } from "./container.ts";
 
 export type Fault =
   | "down"
@@ -6,6 +6,7 @@ export type Fault =
   | "crash-loop"
   | "unhealthy"
   | "http"
+  | "page"
   | "network-cut"
   /** The way to a sound container is broken: a dead proxy, an expired certificate. */
   | "path"
@@ -66,6 +67,9 @@ export interface Memory {
   missingSinceMs?: number;
   failingSinceMs?: number;
   passedAtMs?: number;
+  failedAtMs?: number;
+  /** What a rollback has to match, kept for when the container is gone. */
+  lastRan?: { schema?: string; mounts: Mount[] };
   /** A remedy ran or a dependency came back: older evidence no longer counts. */
   graceFromMs?: number;
   /** Since when it has been failing while something that it depends on was down. */

@@ -5,3 +5,13 @@ export const COMPOSE_ONE_OFF = "com.docker.compose.oneoff";
 export const COMPOSE_DEPENDS_ON = "com.docker.compose.depends_on";
 export const SWARM_TASK = "com.docker.swarm.task.id";
 export const KUBERNETES_POD = "io.kubernetes.pod.uid";
+export const COMPOSE_CONFIG_HASH = "com.docker.compose.config-hash";
+export const COMPOSE_IMAGE = "com.docker.compose.image";
+export const COMPOSE_REPLACE = "com.docker.compose.replace";
+
+/** `emergency` on a known-good release that stands in; `keep` on the placeholder that guards its image. */
+export const ROLE = "heal.role";
+export const EXPIRES = "heal.expires";
+export const SWAP_ID = "heal.swap";
+/** Set by the operator: releases with different values cannot read each other's data. */
+export const SCHEMA = "heal.schema";

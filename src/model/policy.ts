@@ -1,4 +1,5 @@
 import type { MessageEvent } from "./message.ts";
+import type { PageCheck } from "./page.ts";
 
 export type Selector =
   | { kind: "compose"; project: string; service: string }
@@ -23,8 +24,8 @@ export interface Remedy {
 
 export interface HttpCheck {
   url: string;
-  /** Unset: any 2xx passes. */
-  status?: number[];
+  /** Unset: any 2xx passes. `any answer` is any status below 500. */
+  status?: number[] | "any answer";
   contains?: string;
   headers: Record<string, string>;
   timeoutMs: number;
@@ -41,6 +42,7 @@ export interface Settings {
   settleMs?: number;
   soakMs: number;
   deployGraceMs: number;
+  emergencyExpiryMs: number;
   whenStopped: "hold" | "start";
 }
 
@@ -55,6 +57,7 @@ export interface Service extends Settings {
   allow: Permission[];
   remedies: Map<string, Remedy>;
   http: HttpCheck[];
+  pages: PageCheck[];
 }
 
 export interface MaintenanceWindow {
@@ -84,6 +87,8 @@ export interface Policy {
   /** Absolute path; unset for the embedded default. */
   file?: string;
   stateDir?: string;
+  /** The browser for page checks. */
+  browser?: string;
   defaults: Settings;
   limits: { perHour: number; parallel: number; runMs: number };
   services: Service[];

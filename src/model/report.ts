@@ -59,9 +59,11 @@ export function overallStop(services: ServiceReport[]): Stop {
   return GRAVEST_FIRST.find((stop) => services.some((service) => service.stop === stop)) ?? "goal-met";
 }
 
-export function exitCodeOf({ stop, services }: LoopReport): number {
+export function exitCodeOf({ stop, reason, services }: LoopReport): number {
   const any = (state: ServiceState): boolean => services.some((service) => service.state === state);
-  if (any("failing") || stop === "needs-human" || stop === "budget-spent" || stop === "stalled") return 1;
+  // A stand-in needs a person too, but has a code of its own.
+  const runFailed = reason !== undefined && (stop === "needs-human" || stop === "budget-spent");
+  if (any("failing") || runFailed) return 1;
   if (any("unknown") || stop === "unverified") return 3;
   return any("emergency") ? 4 : 0;
 }

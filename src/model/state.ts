@@ -29,6 +29,10 @@ export interface Incident {
   affected: string[];
   /** It is the one that is repaired first in a mass failure. */
   canary?: boolean;
+  /** A page failed, so it stays open until the pages pass, whichever loop looks. */
+  pages?: boolean;
+  /** A known-good release stands in, and a person has been told so, or of its expiry too. */
+  standIn?: "told" | "expired";
 }
 
 /** An action that was begun and whose outcome is not known yet. */
@@ -39,12 +43,22 @@ export interface UnfinishedAction {
   run?: string;
 }
 
+export interface ReleaseNotes {
+  /** The container whose release is on the shelf. */
+  recorded?: string;
+  /** Releases that failed verification, newest last. */
+  bad: { id: string; atMs: number; reason: string }[];
+  /** Warnings that a person has had, by their subject. */
+  warned: Record<string, string>;
+}
+
 export interface ServiceRecord {
   memory: Memory;
   /** The sliding hour of the service's budget. */
   repairsAtMs: number[];
   incident?: Incident;
   unfinished?: UnfinishedAction;
+  releases?: ReleaseNotes;
   /** The operator's stop that has been announced. */
   toldStop?: string;
   /** The last result, and the policy file that it was reached under. */
@@ -52,7 +66,8 @@ export interface ServiceRecord {
 }
 
 /** Something wrong with the host or with heal itself. */
-export type TroubleKind = "policy" | "engine" | "observe" | "nothing" | "disk" | "lock" | "overdue" | "bug";
+export type TroubleKind =
+  "policy" | "engine" | "observe" | "nothing" | "disk" | "lock" | "overdue" | "deploy" | "bug";
 
 export interface Trouble {
   id: string;

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { fingerprint } from "../model/fingerprint.ts";
 import type { Message } from "../model/message.ts";
 import type { Channel } from "../model/policy.ts";
 import type { OutboxEntry, State } from "../model/state.ts";
@@ -7,7 +7,7 @@ const CAPACITY = 2000;
 
 /** Names a channel in the state without giving away its address. */
 export function keyOf({ events: _events, services: _services, ...address }: Channel): string {
-  return `${address.type}-${createHash("sha256").update(JSON.stringify(address)).digest("hex").slice(0, 12)}`;
+  return `${address.type}-${fingerprint(JSON.stringify(address))}`;
 }
 
 export function wants({ events, services }: Channel, { event, service, routine }: Message): boolean {

@@ -1,7 +1,7 @@
 import type { Failing } from "../model/diagnosis.ts";
 import type { Attempt, Incident } from "../model/state.ts";
 import { listed } from "../model/text.ts";
-import { formatSpan } from "../model/time.ts";
+import { formatInstant, formatSpan } from "../model/time.ts";
 
 export interface EscalationFacts {
   service: string;
@@ -12,6 +12,8 @@ export interface EscalationFacts {
   final: boolean;
   /** A container to look at, where the service has one. */
   container?: string;
+  /** That container's condensed log. */
+  log?: string;
 }
 
 /** What failed, what was tried, why heal stopped, and what to run next. */
@@ -23,6 +25,27 @@ export function escalationText(facts: EscalationFacts): string {
     `Stopped because ${why.replace(/\.$/, "")}.`,
     ...affectedLines(incident, "They wait, untouched."),
     `Next: ${nextSteps(facts)}`,
+    ...(facts.log ? ["Log:", facts.log] : []),
+  ].join("\n");
+}
+
+export interface StandInFacts {
+  service: string;
+  incident: Incident;
+  release: string;
+  expiresAtMs: number;
+  expired: boolean;
+}
+
+export function standInText({ service, incident, release, expiresAtMs, expired }: StandInFacts): string {
+  const expiry = Number.isNaN(expiresAtMs) ? "" : ` at ${formatInstant(expiresAtMs)}`;
+  return [
+    expired
+      ? `${service} still needs a person: its emergency container expired${expiry}. heal leaves it running, since nothing else serves.`
+      : `${service} needs a person: it serves from the known-good ${release}, not from what was deployed. This emergency container expires${expiry}.`,
+    `What failed: ${incident.reason}`,
+    `Tried: ${triedText(incident.attempts) || "nothing"}.`,
+    "Next: deploy a mended release, for instance with `docker compose up -d`. heal then clears up.",
   ].join("\n");
 }
 

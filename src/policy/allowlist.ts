@@ -19,3 +19,7 @@ export function ownershipRefusal(container: Container, ownIds: string[]): string
   const orchestrator = orchestratorOf(container);
   return orchestrator && `${container.name} belongs to ${orchestrator}, and is left to it`;
 }
+
+export function keepsReleases({ allow }: Service): boolean {
+  return allow.some(({ action }) => action === "rollback" || action === "emergency");
+}

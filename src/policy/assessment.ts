@@ -1,12 +1,23 @@
 import type { Container, Snapshot } from "../model/container.ts";
 import type { Diagnosis, Failing, Fault, Memory, Sighting } from "../model/diagnosis.ts";
+import { SCHEMA } from "../model/labels.ts";
 import type { Service } from "../model/policy.ts";
 import type { UnfinishedAction } from "../model/state.ts";
 import { formatSpan } from "../model/time.ts";
+import { keepsReleases } from "./allowlist.ts";
 import { conditionOf } from "./condition.ts";
 import { judgeEnding } from "./ending.ts";
 import type { Subject } from "./roster.ts";
-import { containersOf, describeSelector, instanceOf, isUp, membersOf, selects } from "./selection.ts";
+import {
+  containersOf,
+  describeSelector,
+  instanceOf,
+  isAside,
+  isStandIn,
+  isUp,
+  membersOf,
+  selects,
+} from "./selection.ts";
 import { sight } from "./sighting.ts";
 
 export interface ServiceFacts {
@@ -24,6 +35,7 @@ export interface Assessment {
   containers: Container[];
   /** The ones that should be answering requests. */
   serving: Container[];
+  snapshot: Snapshot;
 }
 
 /** Faults that heal can repair go first, so that one replica's riddle does not keep the others waiting. */
@@ -41,13 +53,14 @@ export function assess(facts: ServiceFacts): Assessment {
       memory: facts.memory,
       containers: [],
       serving: [],
+      snapshot,
     };
   }
 
   const all = containersOf(service.selector, snapshot).filter(({ status }) => status !== "removing");
   const sightings = new Map(all.map((container) => [container, sightingOf(container, facts)]));
   const containers = dueOf(service, currentVersions(all));
-  const isShort = containers.length < (service.replicas ?? 1);
+  const isShort = containers.length < (service.replicas ?? 1) && !containers.some(isStandIn);
   const seenBefore = facts.memory.sightings !== undefined;
   const memory: Memory = {
     ...facts.memory,
@@ -56,6 +69,7 @@ export function assess(facts: ServiceFacts): Assessment {
         ? Object.fromEntries([...sightings].map(([{ id }, s]) => [id, s]))
         : undefined,
     missingSinceMs: isShort ? missingSince(facts, all) : undefined,
+    lastRan: keepsReleases(service) ? lastRan(facts, containers) : undefined,
   };
 
   const oneShot = subject.completes === "yes";
@@ -75,7 +89,7 @@ export function assess(facts: ServiceFacts): Assessment {
       conditions.map(({ condition }) => condition),
       isShort ? missing(service, containers.length, memory, snapshot.atMs) : undefined,
     );
-  return { diagnosis, memory, containers, serving };
+  return { diagnosis, memory, containers, serving, snapshot };
 }
 
 function sightingOf(container: Container, { subject, snapshot, memory, unfinished }: ServiceFacts): Sighting {
@@ -84,6 +98,16 @@ function sightingOf(container: Container, { subject, snapshot, memory, unfinishe
     return sighting;
   const ending = judgeEnding({ container, sighting, snapshot, completes: subject.completes, unfinished });
   return { ...sighting, ending: { ...ending, exit: container.exit } };
+}
+
+/** A release that came and went between two passes shows only in the events. */
+function lastRan({ subject, snapshot, memory }: ServiceFacts, containers: Container[]): Memory["lastRan"] {
+  const [newest] = containers.toSorted((a, b) => b.createdAtMs - a.createdAtMs);
+  if (newest) return { schema: newest.labels[SCHEMA], mounts: newest.mounts };
+  const started = snapshot.history.events.findLast(
+    (event) => event.action === "start" && selects(subject.service.selector, event),
+  );
+  return started ? { mounts: memory.lastRan?.mounts ?? [], schema: started.labels[SCHEMA] } : memory.lastRan;
 }
 
 function versionsByInstance(all: Container[]): Container[][] {
@@ -113,7 +137,12 @@ function dueOf({ replicas }: Service, containers: Container[]): Container[] {
 function replacement(service: Service, all: Container[], nowMs: number): Diagnosis | undefined {
   for (const versions of versionsByInstance(all)) {
     const [newest, older] = versions;
-    if (!newest || !older || isUp(newest)) continue;
+    if (!newest || !older) continue;
+    if (versions.some(isAside) && versions.filter(isUp).length > 1) {
+      const reason = `${newest.name} and ${older.name} both run: someone has started what heal put aside`;
+      return { kind: "failing", fault: "ambiguous", reason, targets: [] };
+    }
+    if (isUp(newest)) continue;
     if (nowMs - newest.createdAtMs < service.deployGraceMs) {
       return { kind: "held", hold: "deploy", reason: `a deploy is replacing ${older.name}` };
     }

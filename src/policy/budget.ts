@@ -1,5 +1,5 @@
 import type { Policy, Service } from "../model/policy.ts";
-import { recordOf, type State } from "../model/state.ts";
+import { editRecord, recordOf, type State } from "../model/state.ts";
 import { counted } from "../model/text.ts";
 import { formatInstant, HOUR } from "../model/time.ts";
 
@@ -19,15 +19,30 @@ export function budgetRefusal(
   state: State,
   nowMs: number,
 ): string | undefined {
+  const own =
+    repairsLeft(service, state, nowMs) === 0
+      ? `its budget of ${counted(service.perHour, "repair")} an hour is spent`
+      : undefined;
+  return hostBudgetRefusal(service, policy, state, nowMs) ?? own;
+}
+
+export function hostBudgetRefusal(
+  { name }: Service,
+  { limits }: Policy,
+  state: State,
+  nowMs: number,
+): string | undefined {
   const lost = state.budgetsLost;
-  if (lost && nowMs < lost.untilMs && !lost.except.includes(service.name)) {
+  if (lost && nowMs < lost.untilMs && !lost.except.includes(name)) {
     return `the record of recent repairs was lost, so budgets count as spent until ${formatInstant(lost.untilMs)}`;
   }
-  if (withinHour(state.repairsAtMs, nowMs).length >= policy.limits.perHour) {
-    return `the host's budget of ${counted(policy.limits.perHour, "repair")} an hour is spent`;
-  }
-  if (repairsLeft(service, state, nowMs) === 0) {
-    return `its budget of ${counted(service.perHour, "repair")} an hour is spent`;
-  }
-  return undefined;
+  const isSpent = withinHour(state.repairsAtMs, nowMs).length >= limits.perHour;
+  return isSpent ? `the host's budget of ${counted(limits.perHour, "repair")} an hour is spent` : undefined;
+}
+
+/** A swap counts against the host's budget alone. */
+export function charge(state: State, service: string, action: string, atMs: number, nowMs: number): void {
+  const payers =
+    action === "rollback" || action === "emergency" ? [state] : [state, editRecord(state, service)];
+  for (const payer of payers) payer.repairsAtMs = withinHour([...payer.repairsAtMs, atMs], nowMs);
 }

@@ -1,5 +1,6 @@
 import type { Diagnosis, Failing, Memory, ProbeResult } from "../model/diagnosis.ts";
-import type { Service } from "../model/policy.ts";
+import type { PageCheck, PageResult } from "../model/page.ts";
+import type { HttpCheck, Service } from "../model/policy.ts";
 import { SECOND } from "../model/time.ts";
 import type { Assessment } from "./assessment.ts";
 import { DEFAULT_TOLERATE_MS, settleMsOf } from "./condition.ts";
@@ -44,10 +45,24 @@ export function diagnose(findings: Findings): { diagnosis: Diagnosis; memory: Me
   const untilMs = failingSinceMs + (tolerateMs ?? 0);
   // One miss is never enough, however short `tolerate` is.
   const isSuspect = nowMs < untilMs || (probed && memory.failingSinceMs === undefined);
-  return {
-    diagnosis: isSuspect ? { kind: "suspect", reason: found.reason, untilMs } : found,
-    memory: updated,
-  };
+  if (isSuspect) return { diagnosis: { kind: "suspect", reason: found.reason, untilMs }, memory: updated };
+  return { diagnosis: found, memory: { ...updated, failedAtMs: nowMs } };
+}
+
+/** What the pages add to a service that has passed everything else. A take is retaken before it fails. */
+export function withPages(healthy: Diagnosis, pages: PageResult[], { serving }: Assessment): Diagnosis {
+  const broken = pages.find(({ verdict }) => verdict === "fail");
+  if (broken) return { kind: "failing", fault: "page", reason: broken.detail, targets: serving };
+  const unseen = pages.find(({ verdict }) => verdict === "unknown");
+  if (unseen) return { kind: "unknown", reason: `cannot observe: ${unseen.detail}` };
+  return pages.length > 0
+    ? { kind: "healthy", reason: pages.map(({ detail }) => detail).join("; ") }
+    : healthy;
+}
+
+/** Whether a page's server answers at all is asked without a browser, and judged like any other probe. */
+export function reachabilityOf({ url, headers, address, timeoutMs }: PageCheck): HttpCheck {
+  return { url, headers, address, timeoutMs, status: "any answer" };
 }
 
 /** A miss in an earlier pass says nothing about the time in between, unless a person already knows of it. */

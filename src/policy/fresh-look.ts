@@ -11,8 +11,8 @@ export function changeSince(
   const { diagnosis } = fresh;
   const now = target && fresh.containers.find(({ id }) => id === target.id);
   if (target && !now) return `${target.name} is gone or has been replaced`;
-  // Only the HTTP checks can see this fault, so the engine is asked no more than that nothing has moved.
-  const seenByEngine = planned.fault !== "http";
+  // Of a fault that it cannot see, the engine is asked no more than that nothing has moved.
+  const seenByEngine = planned.fault !== "http" && planned.fault !== "page";
   if (
     seenByEngine ? diagnosis.kind !== "failing" : diagnosis.kind === "held" || diagnosis.kind === "unknown"
   ) {

@@ -9,9 +9,21 @@ export function incidentId(about: string, nowMs: number): string {
 /** The service's open incident, opened now if it has none. */
 export function openIncident(change: Change, service: string, { fault, reason }: Failing): Incident {
   const record = editRecord(change.state, service);
-  if (record.incident) return record.incident;
+  if (record.incident) {
+    record.incident.pages ||= fault === "page";
+    return record.incident;
+  }
   const id = incidentId(service, change.nowMs);
-  record.incident = { id, fault, reason, openedAtMs: change.nowMs, attempts: [], countFrom: 0, affected: [] };
+  record.incident = {
+    id,
+    fault,
+    reason,
+    openedAtMs: change.nowMs,
+    attempts: [],
+    countFrom: 0,
+    affected: [],
+    pages: fault === "page",
+  };
   change.audit({ kind: "opened", service, incident: id, text: reason, data: { fault } });
   return record.incident;
 }
@@ -21,4 +33,5 @@ export function resumeRepairs(incident: Incident): void {
   incident.countFrom = incident.attempts.length;
   incident.gaveUp = undefined;
   incident.told = undefined;
+  incident.standIn = undefined;
 }

@@ -1,5 +1,8 @@
+import type { Container } from "../model/container.ts";
 import type { Memory } from "../model/diagnosis.ts";
+import type { ServiceRecord } from "../model/state.ts";
 import { type Change, editRecord } from "../model/state.ts";
+import { isStandIn } from "./selection.ts";
 
 /** Saves what a look saw. A new verdict on why a container is down goes into the audit log too. */
 export function remember(change: Change, service: string, memory: Memory): void {
@@ -13,8 +16,10 @@ export function remember(change: Change, service: string, memory: Memory): void 
   record.memory = memory;
 }
 
-/** A container that no earlier look saw: someone has deployed. */
-export function hasNewRelease(earlier: Memory, now: Memory): boolean {
-  const known = earlier.sightings ?? {};
-  return Object.keys(now.sightings ?? {}).some((id) => !(id in known));
+/** A container that neither an earlier look saw nor heal made: someone has deployed. */
+export function hasNewRelease({ memory, incident }: ServiceRecord, containers: Container[]): boolean {
+  const sinceMs = incident?.attempts.at(-1)?.atMs ?? incident?.openedAtMs ?? 0;
+  return containers.some(
+    (each) => !memory.sightings?.[each.id] && !isStandIn(each) && each.createdAtMs > sinceMs,
+  );
 }

@@ -1,11 +1,13 @@
 import type { Action } from "../model/action.ts";
 import type { Failing, Fault } from "../model/diagnosis.ts";
 import type { Policy, Service } from "../model/policy.ts";
-import type { Stop } from "../model/report.ts";
+import type { SwapAction } from "../model/release.ts";
+import type { LoopName, Stop } from "../model/report.ts";
 import { type Incident, recordOf, type State } from "../model/state.ts";
 import { listed } from "../model/text.ts";
 import { allowlistRefusal, ownershipRefusal } from "./allowlist.ts";
-import { budgetRefusal } from "./budget.ts";
+import { budgetRefusal, hostBudgetRefusal } from "./budget.ts";
+import { isStandIn } from "./selection.ts";
 
 export interface Escalation {
   kind: "escalate";
@@ -23,24 +25,43 @@ export interface Repair {
   reason: string;
 }
 
-export type Plan = Repair | Escalation;
+/** A known-good release is next, if its conditions hold. */
+export interface SwapTurn {
+  kind: "swap";
+  name: SwapAction;
+}
+
+export type Plan = Repair | SwapTurn | Escalation;
 
 export interface Situation {
+  loop: LoopName;
   service: Service;
   failing: Failing;
   policy: Policy;
   state: State;
   ownIds: string[];
   nowMs: number;
+  /** Repairs of this service in this run. */
+  repairsMade?: number;
+  /** The deploy command, while it may still be run again. */
+  redeploy?: string[];
+  /** Why no known-good release can stand in, once that is known. */
+  swapRefusal?: string;
 }
+
+/** No setting raises this. */
+export const MOST_DEPLOY_REPAIRS = 3;
+
+const SWAP_OF: Partial<Record<LoopName, SwapAction>> = { watch: "emergency", "post-deploy": "rollback" };
 
 /** A restart in a crash loop would only reset Docker's back-off, and `exec` needs a container that runs. */
 const FITS: Record<Fault, Action["kind"][]> = {
-  down: ["start", "run"],
-  missing: ["run"],
-  "crash-loop": ["run"],
-  unhealthy: ["restart", "exec", "run"],
-  http: ["restart", "exec", "run"],
+  down: ["start", "run", "redeploy", "swap"],
+  missing: ["run", "redeploy", "swap"],
+  "crash-loop": ["run", "redeploy", "swap"],
+  unhealthy: ["restart", "exec", "run", "redeploy", "swap"],
+  http: ["restart", "exec", "run", "redeploy", "swap"],
+  page: ["restart", "exec", "run", "redeploy", "swap"],
   "network-cut": ["restart"],
   path: [],
   ambiguous: [],
@@ -54,44 +75,93 @@ const NOTHING_FITS: Partial<Record<Fault, string>> = {
 };
 
 /** The next rung of the ladder, or why there is none. */
-export function planRepair({ service, failing, policy, state, ownIds, nowMs }: Situation): Plan {
-  const { incident } = recordOf(state, service.name);
-  if (incident?.gaveUp) return { kind: "escalate", ...incident.gaveUp, final: true };
+export function planRepair(situation: Situation): Plan {
+  const { loop, service, failing, ownIds, repairsMade = 0, swapRefusal } = situation;
   const foreign = failing.targets.map((target) => ownershipRefusal(target, ownIds)).find(Boolean);
   if (foreign) return askPerson(foreign);
 
-  const fitting = service.allow.flatMap(({ action: name }) => {
-    const actions = actionsFor(name, service, failing);
-    return actions[0] && FITS[failing.fault].includes(actions[0].kind) ? [{ name, actions }] : [];
-  });
-  const allowed = fitting.filter(({ name }) => !allowlistRefusal(service, name, nowMs));
-  const next = allowed.find(({ name }) => triesOf(incident, name) < service.attempts);
-  if (next) {
-    const spent = budgetRefusal(service, policy, state, nowMs);
-    if (spent) return { kind: "escalate", stop: "budget-spent", reason: spent, final: true };
-    const reason = `${failing.reason}; ${next.name}, try ${triesOf(incident, next.name) + 1} of ${service.attempts}`;
-    return { kind: "repair", ...next, reason };
-  }
-  if (allowed.length > 0) {
-    const reason = `${listed(allowed.map(({ name }) => name))} did not cure it, and no other allowed remedy fits`;
-    return { kind: "escalate", stop: "stalled", reason, final: true };
-  }
-  const expired = fitting[0] && allowlistRefusal(service, fitting[0].name, nowMs);
-  return askPerson(expired ?? NOTHING_FITS[failing.fault] ?? notAllowed(service, failing));
+  const repairsLeft = loop === "post-deploy" ? MOST_DEPLOY_REPAIRS - repairsMade : Number.POSITIVE_INFINITY;
+  const ordinary =
+    repairsLeft > 0
+      ? planOrdinary(situation)
+      : spent(`it has had the ${MOST_DEPLOY_REPAIRS} repairs that a deploy gets`);
+  const swap = repairsLeft > 0 ? swapTurn(situation) : undefined;
+  const rank = (name: string): number => service.allow.findIndex(({ action }) => action === name);
+  if (swap && (ordinary.kind === "escalate" || repairsLeft === 1 || rank(swap.name) < rank(ordinary.name)))
+    return swap;
+  if (ordinary.kind === "repair" || !swapRefusal) return ordinary;
+  const alone = ordinary.stop === "needs-human" && !NOTHING_FITS[failing.fault];
+  return { ...ordinary, reason: alone ? swapRefusal : `${ordinary.reason}; ${swapRefusal}` };
 }
 
 export function askPerson(reason: string): Escalation {
   return { kind: "escalate", stop: "needs-human", reason, final: false };
 }
 
-export function triesOf(incident: Incident | undefined, action: string): number {
+function planOrdinary(situation: Situation): Repair | Escalation {
+  const { service, failing, policy, state, nowMs } = situation;
+  const { incident } = recordOf(state, service.name);
+  if (incident?.gaveUp) return { kind: "escalate", ...incident.gaveUp, final: true };
+
+  const fitting = service.allow.flatMap(({ action: name }) => {
+    const actions = actionsFor(name, situation);
+    return actions[0] && FITS[failing.fault].includes(actions[0].kind) ? [{ name, actions }] : [];
+  });
+  const allowed = fitting.filter(({ name }) => !allowlistRefusal(service, name, nowMs));
+  const next = allowed.find(({ name }) => triesOf(incident, name) < service.attempts);
+  if (next) {
+    const refusal = budgetRefusal(service, policy, state, nowMs);
+    if (refusal) return spent(refusal);
+    const tries =
+      next.name === "redeploy" ? "once" : `try ${triesOf(incident, next.name) + 1} of ${service.attempts}`;
+    return { kind: "repair", ...next, reason: `${failing.reason}; ${next.name}, ${tries}` };
+  }
+  const tried = [...new Set(incident?.attempts.slice(incident.countFrom).map(({ action }) => action))];
+  if (allowed.length > 0 || tried.includes("redeploy")) {
+    return {
+      kind: "escalate",
+      stop: "stalled",
+      reason: `${listed(tried)} did not cure it, and no other allowed remedy fits`,
+      final: true,
+    };
+  }
+  const expired = fitting[0] && allowlistRefusal(service, fitting[0].name, nowMs);
+  return askPerson(expired ?? NOTHING_FITS[failing.fault] ?? notAllowed(service, failing));
+}
+
+/** A swap has one try in an incident, and still gets it after the other remedies or the service's budget are spent. */
+function swapTurn({
+  loop,
+  service,
+  failing,
+  policy,
+  state,
+  nowMs,
+  swapRefusal,
+}: Situation): SwapTurn | undefined {
+  const name = SWAP_OF[loop];
+  const { incident } = recordOf(state, service.name);
+  if (!name || swapRefusal || !FITS[failing.fault].includes("swap") || failing.targets.some(isStandIn))
+    return undefined;
+  if (triesOf(incident, "rollback") + triesOf(incident, "emergency") > 0) return undefined;
+  if (incident?.gaveUp?.stop === "needs-human") return undefined;
+  const refusal = allowlistRefusal(service, name, nowMs) ?? hostBudgetRefusal(service, policy, state, nowMs);
+  return refusal ? undefined : { kind: "swap", name };
+}
+
+function spent(reason: string): Escalation {
+  return { kind: "escalate", stop: "budget-spent", reason, final: true };
+}
+
+function triesOf(incident: Incident | undefined, action: string): number {
   return (
     incident?.attempts.slice(incident.countFrom).filter((attempt) => attempt.action === action).length ?? 0
   );
 }
 
-function actionsFor(name: string, service: Service, { targets }: Failing): Action[] {
+function actionsFor(name: string, { service, failing: { targets }, redeploy }: Situation): Action[] {
   if (name === "start" || name === "restart") return targets.map((container) => ({ kind: name, container }));
+  if (name === "redeploy") return redeploy ? [{ kind: name, argv: redeploy, container: targets[0] }] : [];
   const remedy = service.remedies.get(name);
   if (!remedy) return [];
   return remedy.where === "host"

@@ -1,7 +1,7 @@
 import type { AuditEntry } from "../model/audit.ts";
 import type { Fault, Sighting } from "../model/diagnosis.ts";
 import { editRecord, emptyState, type Incident, type State } from "../model/state.ts";
-import { withinHour } from "./budget.ts";
+import { charge } from "./budget.ts";
 import { resumeRepairs } from "./incident.ts";
 import { applyPause, applyReset, applyResume } from "./operator.ts";
 
@@ -32,14 +32,13 @@ function replay(state: State, service: string, entry: AuditEntry, atMs: number, 
         attempts: [],
         countFrom: 0,
         affected: [],
+        pages: data.fault === "page",
       };
       break;
     case "intent":
-      if (data.attempt) incident?.attempts.push({ action: String(entry.action), atMs });
-      if (data.charged) {
-        record.repairsAtMs.push(...withinHour([atMs], nowMs));
-        state.repairsAtMs.push(...withinHour([atMs], nowMs));
-      }
+      if (!data.charged) break;
+      incident?.attempts.push({ action: String(entry.action), atMs });
+      charge(state, service, String(entry.action), atMs, nowMs);
       break;
     case "escalated":
       if (incident)

@@ -81,6 +81,7 @@ function serviceFor(policy: Policy, name: string, selector: Selector, actions: s
     dependsOn: [],
     remedies: new Map(),
     http: [],
+    pages: [],
   };
 }
 

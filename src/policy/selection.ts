@@ -5,15 +5,31 @@ import {
   COMPOSE_PROJECT,
   COMPOSE_SERVICE,
   KUBERNETES_POD,
+  ROLE,
   SWARM_TASK,
 } from "../model/labels.ts";
 import type { Selector } from "../model/policy.ts";
 
 const REPLACEMENT_PREFIX = /^[0-9a-f]{12}_/;
+const ASIDE_SUFFIX = /\.heal-(kept|new)-[0-9a-z]+$/;
 
 /** Compose creates a replacement under a temporary name: the old container's id, then the real name. */
 export function realName({ name, labels }: Labelled): string {
-  return labels[COMPOSE_PROJECT] ? name.replace(REPLACEMENT_PREFIX, "") : name;
+  return (labels[COMPOSE_PROJECT] ? name.replace(REPLACEMENT_PREFIX, "") : name).replace(ASIDE_SUFFIX, "");
+}
+
+/** A known-good release that runs in its service's place. */
+export function isStandIn({ labels }: Labelled): boolean {
+  return labels[ROLE] === "emergency";
+}
+
+/** An original that a swap has put aside, or a stand-in that has not taken its place yet. */
+export function isAside({ name }: Labelled): boolean {
+  return ASIDE_SUFFIX.test(name);
+}
+
+export function asideName(name: string, role: "kept" | "new", swapId: string): string {
+  return `${name}.heal-${role}-${swapId}`;
 }
 
 export function isOneOff({ labels }: Labelled): boolean {
@@ -27,6 +43,8 @@ export function orchestratorOf({ labels }: Labelled): string | undefined {
 
 export function selects(selector: Selector, subject: Labelled): boolean {
   const { labels } = subject;
+  // A placeholder inherits its image's labels.
+  if (labels[ROLE] === "keep") return false;
   switch (selector.kind) {
     case "container":
       return realName(subject) === selector.name;
@@ -54,15 +72,21 @@ export function describeSelector(selector: Selector): string {
 
 const indexes = new WeakMap<ContainerSummary[], Map<string, ContainerSummary[]>>();
 
-/** The containers that a selector matches. Indexed, since every service asks of the same list. */
 export function membersOf(selector: Selector, listed: ContainerSummary[]): ContainerSummary[] {
+  // An orchestrator keeps its ended tasks around; they are history, not replicas.
+  return matchesOf(selector, listed).filter((each) => isUp(each) || !(orchestratorOf(each) || isAside(each)));
+}
+
+export function leftoversOf(selector: Selector, listed: ContainerSummary[]): ContainerSummary[] {
+  return matchesOf(selector, listed).filter(isAside);
+}
+
+/** Indexed, since every service asks of the same list. */
+function matchesOf(selector: Selector, listed: ContainerSummary[]): ContainerSummary[] {
   const index = indexes.get(listed) ?? indexOf(listed);
   indexes.set(listed, index);
   const key = selector.kind === "compose" ? `${COMPOSE_SERVICE}=${selector.service}` : keyOf(selector);
-  // An orchestrator keeps its ended tasks around; they are history, not replicas.
-  return (index.get(key) ?? []).filter(
-    (each) => selects(selector, each) && (each.status === "running" || !orchestratorOf(each)),
-  );
+  return (index.get(key) ?? []).filter((each) => selects(selector, each));
 }
 
 function keyOf(selector: Exclude<Selector, { kind: "compose" }>): string {

@@ -59,7 +59,7 @@ export function statusOf(
     goodAtMs: record.goodAtMs,
     stop: record.stop,
     failedSinceGood: record.failedSinceGood,
-    quiet: name !== running && hasGoneQuiet(record, nowMs),
+    quiet: name !== running && hasGoneQuiet(name, record, nowMs),
   }));
   return {
     ok: incidents.length === 0 && !loops.some(({ quiet }) => quiet) && state.damage.length === 0,

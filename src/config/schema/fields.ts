@@ -64,6 +64,16 @@ export function duration(minMs: number): Field<number> {
   );
 }
 
+/** As a share from 0 to 1. A bare number could mean either, so the sign is required. */
+export const percentage = parsed(
+  (typed) => {
+    const percent = Number(/^(\d+(?:\.\d+)?) ?%$/.exec(typed)?.[1]);
+    return percent <= 100 ? percent / 100 : undefined;
+  },
+  "a percentage from 0% to 100%",
+  "Write it with its sign, like `5%`.",
+);
+
 export const text = hinted(
   z.string().check(z.minLength(1)),
   "text that is not empty",

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { SECOND } from "../../model/time.ts";
 import { channel } from "./channels.ts";
-import { count, duration, flag, hinted, matching, name, optional, required } from "./fields.ts";
+import { count, duration, flag, hinted, matching, name, optional, required, text } from "./fields.ts";
 import { maintenanceWindow } from "./maintenance.ts";
 import { service, settings } from "./service.ts";
 
@@ -25,6 +25,7 @@ export const policy = hinted(
   z.strictObject({
     version: required(version, "The version of this format."),
     state_dir: optional(stateDir, "Where state is kept. A relative path starts at this file's directory."),
+    browser: optional(text, "The Chromium or Chrome program for page checks. Default: one on PATH."),
     labelled: optional(
       flag,
       "Also watch containers labelled heal=true or autoheal=true. Default: only without a `services` key.",

@@ -3,6 +3,7 @@ import type { Selector } from "../../model/policy.ts";
 import { DAY } from "../../model/time.ts";
 import { command, count, duration, flag, hinted, name, optional, parsed, required, text } from "./fields.ts";
 import { httpCheck } from "./http.ts";
+import { pageCheck } from "./page.ts";
 
 export const BUILT_IN_ACTIONS: readonly string[] = ["start", "restart", "rollback", "emergency", "redeploy"];
 export const SELECTOR_KEYS = ["compose", "container", "label"] as const;
@@ -28,6 +29,10 @@ export const settings = z.strictObject({
   when_stopped: optional(
     z.enum(["hold", "start"]),
     "`hold` respects an operator's stop; `start` overrules it. Default: hold.",
+  ),
+  emergency_expiry: optional(
+    duration(1),
+    "How long a known-good release may stand in before heal escalates again. Default: 4h.",
   ),
 });
 
@@ -110,6 +115,10 @@ export const service = hinted(
     allow: optional(z.array(permission), "What heal may do, in ladder order. Without it, heal only watches."),
     remedies: optional(z.record(name, remedy), "Named commands that `allow` may list."),
     http: optional(z.array(httpCheck), "HTTP checks that must all pass."),
+    pages: optional(
+      z.array(pageCheck),
+      "Pages to judge in a browser, after a deploy and before a release is known-good.",
+    ),
     ...settings.shape,
   }),
   "a block of keys that describes the service",

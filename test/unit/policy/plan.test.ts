@@ -40,6 +40,7 @@ function plan(
     policy: policyOf(),
     state,
     ownIds,
+    loop: "watch",
     nowMs: NOW,
   });
   expect(planned.reason).not.toBe("");
@@ -110,5 +111,5 @@ test.each([
   ["every hour, silent for longer", HOUR, 3 * HOUR + 1, true],
 ])("a loop that ran %s", (_, everyMs, silentMs, quiet) => {
   const finishedAtMs = [3, 2, 1, 0].map((back) => NOW - silentMs - back * everyMs);
-  expect(hasGoneQuiet({ finishedAtMs, failedSinceGood: 0 }, NOW)).toBe(quiet);
+  expect(hasGoneQuiet("watch", { finishedAtMs, failedSinceGood: 0 }, NOW)).toBe(quiet);
 });

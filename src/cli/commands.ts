@@ -1,0 +1,71 @@
+import type { Command, OptionValues } from "commander";
+
+/** Gives the exit code. `rest` is what follows `--`. */
+type Handler<Options> = (options: Options, operands: string[], rest: string[]) => number | Promise<number>;
+
+export type Define = <Options extends OptionValues>(
+  usage: string,
+  summary: string,
+  load: () => Promise<Handler<Options>>,
+  parent?: Command,
+) => Command;
+
+export function defineCommands(define: Define, _program: Command): void {
+  defineLoops(define);
+  defineControls(define);
+}
+
+function defineLoops(define: Define): void {
+  define(
+    "watch",
+    "one watchdog pass (the default command)",
+    async () => (await import("./watch.ts")).watchCommand,
+  ).allowExcessArguments();
+  const deploys = [
+    define(
+      "post-deploy [services...]",
+      "check a deploy, with three repairs at most",
+      async () => (await import("./deploy.ts")).postDeployCommand,
+    ),
+    define(
+      "deploy [services...]",
+      "run a deploy under the lock, then check it",
+      async () => (await import("./deploy.ts")).deployCommand,
+    ).usage("[options] [services...] -- command..."),
+  ];
+  for (const command of deploys) {
+    command
+      .option("--report <dir>", "write index.html there, with each iteration and its pictures")
+      .option("--wait <duration>", "how long to wait for the lock (default: limits.run)");
+  }
+}
+
+function defineControls(define: Define): void {
+  define(
+    "init",
+    "print a policy for the containers that run now",
+    async () => (await import("./init.ts")).initCommand,
+  );
+  define(
+    "status",
+    "services, incidents and the last runs",
+    async () => (await import("./status.ts")).statusCommand,
+  );
+  define(
+    "pause [services...]",
+    "keep heal away for a while",
+    async () => (await import("./pause.ts")).pauseCommand,
+  )
+    .requiredOption("--for <duration>", "how long, such as 30m")
+    .option("--reason <text>", "why, for whoever reads the status");
+  define("resume [services...]", "end a pause", async () => (await import("./pause.ts")).resumeCommand);
+  define(
+    "reset <service>",
+    "clear a service's budgets and let repairs start again",
+    async () => (await import("./reset.ts")).resetCommand,
+  );
+  define("log [service]", "the audit log", async () => (await import("./log.ts")).logCommand)
+    .option("-n, --lines <count>", "how many of the newest entries (default: 100; all with --json)")
+    .option("-f, --follow", "keep printing new entries")
+    .option("--verify", "check that no entry was edited, removed or reordered");
+}

@@ -1,0 +1,78 @@
+import type { Container, ContainerSummary } from "../model/container.ts";
+import type { Image, Recipe } from "../model/release.ts";
+import { type Connection, streamFrom, unless } from "./connection.ts";
+import { readOutput } from "./frames.ts";
+import { toImage, toRecipe } from "./recipe.ts";
+
+/** The reads that a plain pass does not need. */
+export interface Inventory {
+  recipe(id: string, listed: ContainerSummary[]): Promise<Recipe>;
+  image(reference: string): Promise<Image | undefined>;
+  hasNetwork(name: string): Promise<boolean>;
+  hasVolume(name: string): Promise<boolean>;
+  platform(): Promise<string>;
+  /** The end of a container's log, not yet scrubbed. Empty where its log driver keeps none. */
+  log(container: Container, sinceMs?: number): Promise<string>;
+}
+
+const LOG_LINES = 3000;
+const LOG_BYTES = 256 * 1024;
+const LOG_TIMEOUT_MS = 3000;
+
+export class DockerInventory implements Inventory {
+  constructor(private readonly connection: Connection) {}
+
+  recipe(id: string, listed: ContainerSummary[]): Promise<Recipe> {
+    const nameOf = (other: string): string => listed.find((each) => each.id === other)?.name ?? other;
+    return this.connection.call({ what: "inspect a container", needs: "CONTAINERS=1" }, async ({ docker }) =>
+      toRecipe(await docker.getContainer(id).inspect(), nameOf),
+    );
+  }
+
+  image(reference: string): Promise<Image | undefined> {
+    const call = { what: "inspect an image", needs: "IMAGES=1", pooled: true };
+    return unless(
+      404,
+      this.connection.call(call, async ({ docker }) => toImage(await docker.getImage(reference).inspect())),
+    );
+  }
+
+  async hasNetwork(name: string): Promise<boolean> {
+    const call = { what: "inspect a network", needs: "NETWORKS=1" };
+    return !!(await unless(
+      404,
+      this.connection.call(call, ({ docker }) => docker.getNetwork(name).inspect()),
+    ));
+  }
+
+  async hasVolume(name: string): Promise<boolean> {
+    const call = { what: "inspect a volume", needs: "VOLUMES=1" };
+    return !!(await unless(
+      404,
+      this.connection.call(call, ({ docker }) => docker.getVolume(name).inspect()),
+    ));
+  }
+
+  platform(): Promise<string> {
+    return this.connection.call(
+      { what: "read its version", needs: "VERSION=1" },
+      async ({ platform }) => platform,
+    );
+  }
+
+  async log({ id, tty }: Container, sinceMs?: number): Promise<string> {
+    const call = { what: "read a container's log", needs: "CONTAINERS=1", timeoutMs: LOG_TIMEOUT_MS };
+    const text = this.connection.call(call, async ({ docker, skewMs }) => {
+      const since = sinceMs === undefined ? 0 : (sinceMs + skewMs) / 1000;
+      // dockerode's own call would buffer a log of any size, and parse it as JSON.
+      const stream = await streamFrom(docker, `/containers/${id}/logs?`, {
+        stdout: true,
+        stderr: true,
+        tail: LOG_LINES,
+        since,
+      });
+      return readOutput(stream, { framed: !tty, maxBytes: LOG_BYTES });
+    });
+    return (await unless(501, text)) ?? "";
+  }
+}

@@ -1,0 +1,134 @@
+import type { EngineReader } from "../docker/reader.ts";
+import type { EngineWriter } from "../docker/writer.ts";
+import type { Container, ContainerSummary, Snapshot } from "../model/container.ts";
+import { HealError } from "../model/error.ts";
+import { SWAP_ID } from "../model/labels.ts";
+import type { Recipe, Shelf, Slot, Swap } from "../model/release.ts";
+import { asideName, isStandIn, isUp, realName } from "../policy/selection.ts";
+
+export interface Bench {
+  engine: EngineWriter;
+  reader: EngineReader;
+  shelf: Shelf;
+  /** Checks that the lock is still held, and writes the step into the audit log. */
+  step(text: string): void;
+}
+
+const NEVER = { name: "no", maxRetries: 0 };
+
+/**
+ * Puts the stand-ins in the originals' places. Each is created before its original is touched,
+ * and started only once that has stopped and cannot come back with the engine.
+ */
+export async function swapIn(swap: Swap, recipes: Recipe[], bench: Bench): Promise<void> {
+  const { engine, shelf, step } = bench;
+  shelf.saveSwap(swap);
+  const standIns: string[] = [];
+  for (const recipe of recipes) {
+    step(`create ${recipe.name} from ${swap.release}`);
+    standIns.push(await engine.create(recipe, swap.imageId, asideName(recipe.name, "new", swap.id)));
+  }
+  const { inspected } = await look(swap, bench);
+  for (const [index, { name, original }] of swap.slots.entries()) {
+    const container = original && inspected.get(original.id);
+    if (original && !container) throw changed(`${name} was removed during the swap`);
+    if (original && container) {
+      step(`stop ${name} and keep it aside`);
+      if (original.restartPolicy.name !== "no") await engine.setRestartPolicy(container.id, NEVER);
+      original.stopSent = true;
+      shelf.saveSwap(swap);
+      await engine.stop(container);
+      await engine.rename(container.id, asideName(name, "kept", swap.id));
+    }
+    step(`start the known-good ${name}`);
+    await engine.rename(standIns[index] as string, name);
+    await engine.start(standIns[index] as string);
+  }
+  shelf.saveSwap({ ...swap, phase: "verifying" });
+}
+
+/** The stand-ins have passed, so they get the restart policy that the release had. */
+export async function commitSwap(swap: Swap, bench: Bench): Promise<void> {
+  for (const standIn of standInsOf(swap, await look(swap, bench))) {
+    const policy = slotOf(swap, standIn)?.restartPolicy;
+    if (policy && policy.name !== standIn.restartPolicy.name)
+      await bench.engine.setRestartPolicy(standIn.id, policy);
+  }
+  bench.shelf.saveSwap({ ...swap, phase: "serving" });
+}
+
+/** Goes back from any point of a swap, by what the engine shows. It may itself be cut short and run again. */
+export async function undoSwap(swap: Swap, bench: Bench): Promise<void> {
+  const { engine, shelf, step } = bench;
+  shelf.saveSwap({ ...swap, phase: "undoing" });
+  for (const standIn of standInsOf(swap, await look(swap, bench))) {
+    step(`remove the stand-in for ${realName(standIn)}`);
+    await engine.stop(standIn);
+    await engine.remove(standIn.id);
+  }
+  const { inspected, listed } = await look(swap, bench);
+  for (const { name, original } of swap.slots) {
+    const container = inspected.get(original?.id ?? "");
+    // If someone has deployed meanwhile, the place is theirs.
+    if (!original || !container || listed.some((each) => each.name === name && each.id !== container.id))
+      continue;
+    step(`restore ${name}`);
+    const restarts = original.wasUp && original.stopSent;
+    // The stop may still be under way, and would overtake the start.
+    if (restarts && container.name === name && !original.restored) await engine.stop(container);
+    await restore(container, { name, original }, engine);
+    if (!restarts) continue;
+    original.restored = true;
+    shelf.saveSwap({ ...swap, phase: "undoing" });
+    await engine.start(container.id);
+  }
+  shelf.dropSwap(swap.service);
+}
+
+/** After a deploy has taken the stand-in's place. Compose may also have chosen to start the kept original. */
+export async function clearLeftovers(
+  leftovers: ContainerSummary[],
+  swap: Swap | undefined,
+  { engine, shelf }: Bench,
+): Promise<void> {
+  for (const leftover of leftovers) {
+    if (!isUp(leftover)) await engine.remove(leftover.id);
+    else if (!isStandIn(leftover))
+      await restore(leftover, (swap && slotOf(swap, leftover)) ?? { name: realName(leftover) }, engine);
+  }
+  if (swap) shelf.dropSwap(swap.service);
+}
+
+async function restore(
+  container: ContainerSummary,
+  { name, original }: Pick<Slot, "name" | "original">,
+  engine: EngineWriter,
+): Promise<void> {
+  if (container.name !== name) await engine.rename(container.id, name);
+  if (original && original.restartPolicy.name !== "no")
+    await engine.setRestartPolicy(container.id, original.restartPolicy);
+}
+
+async function look(swap: Swap, { reader }: Bench): Promise<Snapshot> {
+  const concerns = ({ id, labels }: ContainerSummary): boolean =>
+    labels[SWAP_ID] === swap.id || swap.slots.some(({ original }) => original?.id === id);
+  const snapshot = await reader.snapshot((listed) => listed.filter(concerns));
+  const problem = snapshot.listed
+    .filter(concerns)
+    .map(({ id }) => snapshot.unreadable.get(id))
+    .find(Boolean);
+  if (problem) throw changed(problem);
+  return snapshot;
+}
+
+function standInsOf(swap: Swap, { inspected }: Snapshot): Container[] {
+  return [...inspected.values()].filter(({ labels }) => labels[SWAP_ID] === swap.id);
+}
+
+function slotOf(swap: Swap, container: ContainerSummary): Slot | undefined {
+  return swap.slots.find(({ name }) => name === realName(container));
+}
+
+function changed(problem: string): HealError {
+  return new HealError("engine-refused", problem, "Look at the containers: docker ps --all");
+}

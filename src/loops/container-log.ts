@@ -1,0 +1,21 @@
+import type { Container } from "../model/container.ts";
+import { HealError } from "../model/error.ts";
+import { scrubberOf } from "../model/secrets.ts";
+import { condense } from "../policy/condense.ts";
+import type { Host } from "./host.ts";
+
+/** A container's log, short and scrubbed. It only adds to a message, so failing to read it is no error. */
+export async function condensedLog(
+  { inventory, scrub, log }: Host,
+  container: Container | undefined,
+): Promise<string | undefined> {
+  if (!container) return undefined;
+  const scrubOwn = scrubberOf(container.secrets);
+  try {
+    return condense(await inventory.log(container), (text) => scrub(scrubOwn(text))) || undefined;
+  } catch (error) {
+    if (!(error instanceof HealError)) throw error;
+    log.info(error.problem);
+    return undefined;
+  }
+}

@@ -1,0 +1,118 @@
+import type { Outcome } from "../model/action.ts";
+import type { Failing } from "../model/diagnosis.ts";
+import { EXPIRES, SWAP_ID } from "../model/labels.ts";
+import type { Swap, SwapAction } from "../model/release.ts";
+import type { Condition } from "../model/report.ts";
+import { editRecord } from "../model/state.ts";
+import { standInText } from "../notify/wording.ts";
+import { openIncident } from "../policy/incident.ts";
+import { askPerson, type Escalation, type Repair } from "../policy/plan.ts";
+import { isStandIn, leftoversOf } from "../policy/selection.ts";
+import { nobodyHolds, nothingServes } from "../policy/swap-conditions.ts";
+import { findCandidate } from "../releases/candidate.ts";
+import type { Case } from "./case.ts";
+import { notice } from "./troubles.ts";
+
+/** Judges the conditions of a swap, notes them in the case, and gives the repair or the reason against it. */
+export async function prepareSwap(
+  patient: Case,
+  name: SwapAction,
+): Promise<Repair | { kind: "refused"; reason: string }> {
+  const { run, subject, assessment, diagnosis } = patient;
+  const { verified, plan } = await findCandidate(name, subject.service, assessment, run);
+  const conditions: Condition[] = [verified];
+  if (name === "emergency") {
+    const probes = await Promise.all(subject.service.http.map(run.probe));
+    conditions.unshift(
+      nothingServes(diagnosis, assessment, probes),
+      nobodyHolds(diagnosis, assessment, patient.hold()),
+    );
+  }
+  patient.conditions = conditions;
+  const against = conditions.find(({ holds }) => !holds);
+  if (against || !plan)
+    return { kind: "refused", reason: `${name} is not possible (${(against ?? verified).reason})` };
+  const container = diagnosis.kind === "failing" ? diagnosis.targets[0] : undefined;
+  const reason = `${diagnosis.reason}; ${name} to ${plan.swap.release}, its one try`;
+  return { kind: "repair", name, reason, actions: [{ kind: "swap", name, container, ...plan }] };
+}
+
+/** Takes a swap to its end, whether this run began it or one that died. Gives the escalation if it was undone. */
+export async function finishSwap(patient: Case, begun?: Outcome): Promise<Escalation | undefined> {
+  const { run, name } = patient;
+  const swap = run.shelf.swap(name);
+  if (!swap || swap.phase === "serving" || !run.gate) return undefined;
+  if (begun?.outcome === "failed") return undo(patient, swap, `failed (${begun.detail})`);
+
+  await patient.look();
+  const standIns = patient.assessment.containers.filter(({ labels }) => labels[SWAP_ID] === swap.id);
+  const started = standIns.length === swap.slots.length && standIns.every(({ startedAtMs }) => startedAtMs);
+  if (swap.phase === "undoing" || !started) return undo(patient, swap, "was cut short");
+
+  const diagnosis = await patient.awaitVerdict();
+  if (diagnosis.kind === "failing") return undo(patient, swap, `failed its checks (${diagnosis.reason})`);
+  // Without a verdict the journal stays, and the next run decides.
+  if (diagnosis.kind === "healthy")
+    await run.gate.chore(name, { kind: "commit-swap", swap }, diagnosis.reason);
+  return undefined;
+}
+
+async function undo(patient: Case, swap: Swap, how: string): Promise<Escalation | undefined> {
+  const { run, name } = patient;
+  const what = `${swap.action === "rollback" ? "the rollback to" : "the emergency container from"} ${swap.release} ${how}`;
+  const outcome = await run.gate?.chore(name, { kind: "undo-swap", swap }, what);
+  if (outcome?.outcome === "denied") return undefined;
+  const reason =
+    outcome?.outcome === "done"
+      ? `${what}, and ${outcome.detail}`
+      : `${what}, and undoing it failed: ${outcome?.detail}`;
+  patient.actions.push({ action: "restore", outcome: outcome?.outcome ?? "failed", detail: reason });
+  const diagnosis = await patient.verify();
+  const escalation = { ...askPerson(reason), final: true };
+  if (diagnosis.kind === "failing" && !patient.record.incident?.told) return escalation;
+  // No escalation will say it: there has been one already, or the original is not failing now.
+  if (outcome?.outcome === "done" || swap.phase !== "undoing")
+    run.ledger.change((change) => notice(run, change, `${name}: ${reason}.`, name));
+  return diagnosis.kind === "failing" ? escalation : undefined;
+}
+
+/** Tells a person that a stand-in serves, and once more when it expires. It is never taken down for that. */
+export function announceStandIn(patient: Case): void {
+  const { run, name: service, assessment } = patient;
+  const expiresAtMs = Date.parse(assessment.containers.find(isStandIn)?.labels[EXPIRES] ?? "");
+  const said = patient.record.incident?.standIn;
+  const standIn = said && run.clock.nowMs() >= expiresAtMs ? "expired" : (said ?? "told");
+  if (standIn === said) return;
+  run.ledger.change((change) => {
+    const unexplained: Failing = {
+      kind: "failing",
+      fault: "down",
+      reason: "a known-good release stands in",
+      targets: [],
+    };
+    const incident = openIncident(change, service, unexplained);
+    const release = run.shelf.swap(service)?.release ?? "a known-good release";
+    const text = standInText({ service, incident, release, expiresAtMs, expired: standIn === "expired" });
+    Object.assign(incident, { standIn, escalatedAtMs: change.nowMs, told: undefined, gaveUp: undefined });
+    // The stand-in may be started and restarted like any container, but the swap stays used.
+    const swapped = incident.attempts.findLastIndex(
+      ({ action }) => action === "rollback" || action === "emergency",
+    );
+    incident.countFrom = Math.max(incident.countFrom, swapped);
+    editRecord(change.state, service).memory = patient.memory;
+    change.audit({ kind: "escalated", loop: run.loop, service, incident: incident.id, text });
+    run.notifier.tell(change, { event: "escalated", incident: incident.id, service, text });
+  });
+}
+
+/** Once what was deployed in the stand-in's place has passed. */
+export async function clearLeftovers({ run, name, subject, assessment, found }: Case): Promise<void> {
+  const leftovers = leftoversOf(subject.service.selector, assessment.snapshot.listed);
+  const swap = leftovers.length > 0 || found.incident ? run.shelf.swap(name) : undefined;
+  if (!swap && leftovers.length === 0) return;
+  await run.gate?.chore(
+    name,
+    { kind: "clear-leftovers", leftovers, swap },
+    "a deploy has taken the stand-in's place",
+  );
+}

@@ -1,0 +1,98 @@
+import type { Mount } from "../model/container.ts";
+import { fingerprint } from "../model/fingerprint.ts";
+import {
+  COMPOSE_CONFIG_HASH,
+  COMPOSE_IMAGE,
+  COMPOSE_NUMBER,
+  COMPOSE_REPLACE,
+  EXPIRES,
+  ROLE,
+  SWAP_ID,
+} from "../model/labels.ts";
+import type { Attachment, Recipe, Release } from "../model/release.ts";
+
+export interface Place {
+  name: string;
+  /** The container that holds the place now. */
+  present?: Recipe;
+  /** What the service mounted when it last ran. */
+  mounts?: Mount[];
+}
+
+/** Two containers are the same release when they differ only in what a recreation changes. */
+export function releaseId(imageId: string, { config, hostConfig, labels, mounts, networks }: Recipe): string {
+  const own = Object.entries(labels).filter(([key]) => !key.startsWith("com.docker.compose."));
+  const binds = mounts.filter(({ type }) => type === "bind").map(({ source, target }) => [source, target]);
+  return fingerprint(
+    JSON.stringify([imageId, config, hostConfig, own, binds, networks.map(({ network }) => network)]),
+  );
+}
+
+export function describeRelease({ origin, imageId, id }: Release): string {
+  return `${origin.name} (${imageId ? `image ${imageId.replace("sha256:", "").slice(0, 12)}` : id})`;
+}
+
+/** The saved configuration, in today's place and on today's data. */
+export function replay(
+  release: Release,
+  { name, present, mounts }: Place,
+  swapId: string,
+  expiresAtMs: number,
+): Recipe {
+  const saved = (release.recipes.find((recipe) => recipe.name === name) ?? release.recipes[0]) as Recipe;
+  const { [COMPOSE_REPLACE]: _replaced, ...labels } = saved.labels;
+  const sharesNetwork = [saved, present].every((recipe) => recipe?.networkMode.startsWith("container:"));
+  return {
+    ...saved,
+    name,
+    labels: {
+      ...labels,
+      // Compose compares labels, not containers. With these it sees a stranger, and replaces it at the next `up`.
+      ...(labels[COMPOSE_NUMBER] && {
+        [COMPOSE_NUMBER]: present?.labels[COMPOSE_NUMBER] ?? labels[COMPOSE_NUMBER],
+        [COMPOSE_CONFIG_HASH]: `heal-${swapId}`,
+        [COMPOSE_IMAGE]: release.imageId,
+      }),
+      [ROLE]: "emergency",
+      [SWAP_ID]: swapId,
+      [EXPIRES]: new Date(expiresAtMs).toISOString(),
+    },
+    networkMode: sharesNetwork && present ? present.networkMode : saved.networkMode,
+    networks: currentNetworks(saved, present, name),
+    mounts: currentMounts(saved.mounts, present?.mounts ?? mounts ?? []),
+  };
+}
+
+/** Others find the service by its present networks and aliases, so those are added to the saved ones. */
+function currentNetworks(saved: Recipe, present: Recipe | undefined, name: string): Attachment[] {
+  if (saved.networks.length === 0) return [];
+  const networks = new Map<string, Attachment>();
+  // Another replica's recipe holds that replica's name and static address.
+  const own =
+    saved.name === name
+      ? saved.networks
+      : saved.networks.map((each) => ({
+          ...each,
+          options: {},
+          aliases: each.aliases.filter((alias) => alias !== saved.name),
+        }));
+  for (const attachment of [...own, ...(present?.networks ?? [])]) {
+    const known = networks.get(attachment.network) ?? attachment;
+    networks.set(known.network, {
+      ...known,
+      aliases: [...new Set([...known.aliases, ...attachment.aliases])],
+    });
+  }
+  return [...networks.values()];
+}
+
+/** Volumes and writable folders are data, and stay current. Other mounts are configuration, and go back. */
+export function currentMounts(saved: Mount[], present: Mount[]): Mount[] {
+  const mounts = new Map(saved.map((mount) => [mount.target, mount]));
+  for (const mount of present) {
+    const earlier = mounts.get(mount.target);
+    const isData = mount.type === "volume" || (mount.type === "bind" && mount.writable && earlier?.writable);
+    if (isData && earlier?.source !== mount.source) mounts.set(mount.target, mount);
+  }
+  return [...mounts.values()];
+}

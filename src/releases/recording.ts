@@ -1,0 +1,127 @@
+import type { Gate } from "../gate/gate.ts";
+import type { Container, ContainerSummary } from "../model/container.ts";
+import { SCHEMA } from "../model/labels.ts";
+import type { PageResult } from "../model/page.ts";
+import type { Service } from "../model/policy.ts";
+import type { Image, Release } from "../model/release.ts";
+import { editRecord, type ReleaseNotes, type State } from "../model/state.ts";
+import { guardNames } from "../policy/image-guard.ts";
+import { describeRelease, releaseId } from "../policy/replay.ts";
+import { pageKey } from "./pages.ts";
+import type { Workshop } from "./workshop.ts";
+
+const RELEASES_KEPT = 3;
+const BAD_KEPT = 10;
+
+export function editNotes(state: State, service: string): ReleaseNotes {
+  const record = editRecord(state, service);
+  record.releases ??= { bad: [], warned: {} };
+  return record.releases;
+}
+
+export async function idOf(
+  container: Container,
+  listed: ContainerSummary[],
+  { inventory }: Workshop,
+): Promise<string> {
+  return releaseId(container.imageId, await inventory.recipe(container.id, listed));
+}
+
+export function markBad(service: string, id: string, reason: string, { ledger }: Workshop): void {
+  ledger.change(({ state, nowMs, audit }) => {
+    const notes = editNotes(state, service);
+    if (!notes.bad.some((each) => each.id === id))
+      audit({ kind: "release", service, text: `release ${id} is bad: ${reason}` });
+    notes.bad = [...notes.bad.filter((each) => each.id !== id), { id, atMs: nowMs, reason }].slice(-BAD_KEPT);
+    notes.recorded = undefined;
+  });
+}
+
+/** Saves what these containers run as known-good. Gives the reason if it cannot. */
+export async function recordRelease(
+  service: Service,
+  containers: [Container, ...Container[]],
+  listed: ContainerSummary[],
+  pages: PageResult[],
+  workshop: Workshop & { gate: Gate },
+): Promise<string | undefined> {
+  const { inventory, shelf, ledger, clock, gate } = workshop;
+  const [first] = containers;
+  const image = await inventory.image(first.imageId);
+  if (!image) return `the engine no longer has its image, ${first.imageName}`;
+  const recipes = await Promise.all(containers.map(({ id }) => inventory.recipe(id, listed)));
+  const keyed = service.pages.map((check, index) => ({ key: pageKey(check), page: pages[index] }));
+  const release: Release = {
+    id: await idOf(first, listed, workshop),
+    service: service.name,
+    recordedAtMs: clock.nowMs(),
+    imageId: image.id,
+    origin: { name: first.imageName, digests: image.digests },
+    platform: { image: image.platform, engine: await inventory.platform() },
+    schema: first.labels[SCHEMA],
+    recipes,
+    pageErrors: Object.fromEntries(keyed.map(({ key, page }) => [key, page?.errors ?? []])),
+  };
+  shelf.save(
+    release,
+    new Map(keyed.flatMap(({ key, page }) => (page?.screenshot ? [[key, page.screenshot]] : []))),
+  );
+  ledger.change(({ state, audit }) => {
+    const notes = editNotes(state, service.name);
+    notes.recorded = recordedKey(service, first);
+    notes.bad = notes.bad.filter(({ id }) => id !== release.id);
+    audit({
+      kind: "release",
+      service: service.name,
+      text: `${describeRelease(release)} is known-good`,
+      data: { id: release.id },
+    });
+  });
+
+  const releases = shelf.releases(service.name).map((each) => each.release);
+  const kept = [release, ...releases.filter(({ id }) => id !== release.id)].slice(0, RELEASES_KEPT);
+  for (const old of releases.filter(({ id }) => !kept.some((each) => each.id === id))) {
+    if (old.imageId && !kept.some(({ imageId }) => imageId === old.imageId)) {
+      await gate.chore(
+        service.name,
+        { kind: "release-image", imageId: old.imageId },
+        `only the last ${RELEASES_KEPT} releases are kept`,
+      );
+    }
+    shelf.discard(old);
+  }
+  return undefined;
+}
+
+/** A release is recorded again when its container or the policy's pages change. */
+export function recordedKey(service: Service, container: Container): string {
+  return [container.id, ...service.pages.map(pageKey)].join(" ");
+}
+
+export interface Inspection {
+  /** Images that are there but lack their tag or placeholder. */
+  unguarded: Image[];
+  /** What has become of a release, by its id. */
+  lost: Map<string, string>;
+}
+
+export async function inspectShelf(
+  service: string,
+  listed: ContainerSummary[],
+  { shelf, inventory }: Workshop,
+): Promise<Inspection> {
+  const unguarded = new Map<string, Image>();
+  const lost = new Map<string, string>();
+  for (const { release, intact } of shelf.releases(service)) {
+    const image = intact ? await inventory.image(release.imageId) : undefined;
+    const { tag, placeholder } = guardNames(service, release.imageId);
+    if (!image)
+      lost.set(
+        release.id,
+        `${describeRelease(release)} is lost: ${intact ? "its image is gone" : "its file has been altered"}`,
+      );
+    else if (!image.tags.includes(tag) || !listed.some(({ name }) => name === placeholder))
+      unguarded.set(image.id, image);
+  }
+  return { unguarded: [...unguarded.values()], lost };
+}

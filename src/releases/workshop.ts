@@ -1,0 +1,20 @@
+import type { Inventory } from "../docker/inventory.ts";
+import type { EngineReader } from "../docker/reader.ts";
+import type { PageBaseline, PageCheck, PageResult } from "../model/page.ts";
+import type { Shelf } from "../model/release.ts";
+import type { Ledger } from "../model/state.ts";
+import type { Clock } from "../model/time.ts";
+
+/** The part of a run that work on releases needs. */
+export interface Workshop {
+  reader: EngineReader;
+  inventory: Inventory;
+  shelf: Shelf;
+  ledger: Ledger;
+  clock: Clock;
+  signal: AbortSignal;
+  checkPages(
+    pages: { check: PageCheck; baseline?: PageBaseline }[],
+    signal: AbortSignal,
+  ): Promise<PageResult[]>;
+}
