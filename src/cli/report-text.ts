@@ -34,7 +34,7 @@ function isNews({ state, actions }: ServiceReport): boolean {
 
 function actionLine({ action, outcome, container, detail }: ActionReport): string {
   return outcome === "planned"
-    ? `${colors.bold(`would ${/^(re)?start$/.test(action) ? action : `try ${action} for`} ${container ?? "it"}`)} (${detail.split("; ").at(-1)})`
+    ? `${colors.bold(`would ${/^(re)?start$/.test(action) ? action : "repair"} ${container ?? "it"}`)}: ${detail.split("; ").at(-1)}`
     : `${colors.bold(`${action} ${outcome}`)}: ${detail}`;
 }
 

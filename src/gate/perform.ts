@@ -9,7 +9,7 @@ import { guardNames } from "../policy/image-guard.ts";
 import type { Lock } from "../store/lock.ts";
 import type { Hands } from "./hands.ts";
 import type { HostResult } from "./host-command.ts";
-import { type Bench, clearLeftovers, commitSwap, swapIn, undoSwap } from "./swap.ts";
+import { type Bench, commitSwap, swapIn, undoSwap } from "./swap.ts";
 
 export interface Workplace extends Bench, Hands {
   service: string;
@@ -94,7 +94,8 @@ async function dispatch(work: Action | Chore, workplace: Workplace): Promise<Out
           : "the stand-in is removed",
       );
     case "clear-leftovers":
-      await clearLeftovers(work.leftovers, work.swap, workplace);
+      for (const { id } of work.leftovers) await engine.remove(id);
+      workplace.shelf.dropSwap(service);
       return done(`cleared ${listed(work.leftovers.map(({ name }) => name)) || "the swap's journal"}`);
     case "guard-image": {
       const { tag, placeholder } = guardNames(service, work.image.id);

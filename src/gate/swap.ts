@@ -3,8 +3,8 @@ import type { EngineWriter } from "../docker/writer.ts";
 import type { Container, ContainerSummary, Snapshot } from "../model/container.ts";
 import { HealError } from "../model/error.ts";
 import { SWAP_ID } from "../model/labels.ts";
-import type { Recipe, Shelf, Slot, Swap } from "../model/release.ts";
-import { asideName, isStandIn, isUp, realName } from "../policy/selection.ts";
+import type { Recipe, Shelf, Swap } from "../model/release.ts";
+import { asideName, realName } from "../policy/selection.ts";
 
 export interface Bench {
   engine: EngineWriter;
@@ -50,7 +50,7 @@ export async function swapIn(swap: Swap, recipes: Recipe[], bench: Bench): Promi
 /** The stand-ins have passed, so they get the restart policy that the release had. */
 export async function commitSwap(swap: Swap, bench: Bench): Promise<void> {
   for (const standIn of standInsOf(swap, await look(swap, bench))) {
-    const policy = slotOf(swap, standIn)?.restartPolicy;
+    const policy = swap.slots.find(({ name }) => name === standIn.name)?.restartPolicy;
     if (policy && policy.name !== standIn.restartPolicy.name)
       await bench.engine.setRestartPolicy(standIn.id, policy);
   }
@@ -76,37 +76,15 @@ export async function undoSwap(swap: Swap, bench: Bench): Promise<void> {
     const restarts = original.wasUp && original.stopSent;
     // The stop may still be under way, and would overtake the start.
     if (restarts && container.name === name && !original.restored) await engine.stop(container);
-    await restore(container, { name, original }, engine);
+    if (container.name !== name) await engine.rename(container.id, name);
+    if (original.restartPolicy.name !== "no")
+      await engine.setRestartPolicy(container.id, original.restartPolicy);
     if (!restarts) continue;
     original.restored = true;
     shelf.saveSwap({ ...swap, phase: "undoing" });
     await engine.start(container.id);
   }
   shelf.dropSwap(swap.service);
-}
-
-/** After a deploy has taken the stand-in's place. Compose may also have chosen to start the kept original. */
-export async function clearLeftovers(
-  leftovers: ContainerSummary[],
-  swap: Swap | undefined,
-  { engine, shelf }: Bench,
-): Promise<void> {
-  for (const leftover of leftovers) {
-    if (!isUp(leftover)) await engine.remove(leftover.id);
-    else if (!isStandIn(leftover))
-      await restore(leftover, (swap && slotOf(swap, leftover)) ?? { name: realName(leftover) }, engine);
-  }
-  if (swap) shelf.dropSwap(swap.service);
-}
-
-async function restore(
-  container: ContainerSummary,
-  { name, original }: Pick<Slot, "name" | "original">,
-  engine: EngineWriter,
-): Promise<void> {
-  if (container.name !== name) await engine.rename(container.id, name);
-  if (original && original.restartPolicy.name !== "no")
-    await engine.setRestartPolicy(container.id, original.restartPolicy);
 }
 
 async function look(swap: Swap, { reader }: Bench): Promise<Snapshot> {
@@ -123,10 +101,6 @@ async function look(swap: Swap, { reader }: Bench): Promise<Snapshot> {
 
 function standInsOf(swap: Swap, { inspected }: Snapshot): Container[] {
   return [...inspected.values()].filter(({ labels }) => labels[SWAP_ID] === swap.id);
-}
-
-function slotOf(swap: Swap, container: ContainerSummary): Slot | undefined {
-  return swap.slots.find(({ name }) => name === realName(container));
 }
 
 function changed(problem: string): HealError {

@@ -1,7 +1,7 @@
 import type { Failing } from "../model/diagnosis.ts";
 import { type Change, editRecord, type Incident } from "../model/state.ts";
 import { closingText, escalationText, stoppedText } from "../notify/wording.ts";
-import { openIncident, resumeRepairs } from "../policy/incident.ts";
+import { noteNewRelease, openIncident } from "../policy/incident.ts";
 import { hasNewRelease, remember } from "../policy/memory.ts";
 import type { Escalation } from "../policy/plan.ts";
 import { isOwnRestart } from "../policy/sighting.ts";
@@ -35,10 +35,7 @@ export function takeUp(patient: Case): void {
       const text = `its outcome was never seen; now: ${patient.diagnosis.reason}`;
       change.audit({ ...entry, kind: "outcome", action: unfinished.action, outcome: "unknown", text });
     }
-    if (released && record.incident) {
-      resumeRepairs(record.incident);
-      change.audit({ ...entry, kind: "resumed", text: "a new release: repairs may start again" });
-    }
+    if (released) noteNewRelease(change, name);
   });
 }
 

@@ -5,9 +5,9 @@ import type { Swap, SwapAction } from "../model/release.ts";
 import type { Condition } from "../model/report.ts";
 import { editRecord } from "../model/state.ts";
 import { standInText } from "../notify/wording.ts";
-import { openIncident } from "../policy/incident.ts";
+import { noteNewRelease, openIncident } from "../policy/incident.ts";
 import { askPerson, type Escalation, type Repair } from "../policy/plan.ts";
-import { isStandIn, leftoversOf } from "../policy/selection.ts";
+import { isStandIn, isUp, leftoversOf } from "../policy/selection.ts";
 import { nobodyHolds, nothingServes } from "../policy/swap-conditions.ts";
 import { findCandidate } from "../releases/candidate.ts";
 import type { Case } from "./case.ts";
@@ -41,7 +41,8 @@ export async function prepareSwap(
 export async function finishSwap(patient: Case, begun?: Outcome): Promise<Escalation | undefined> {
   const { run, name } = patient;
   const swap = run.shelf.swap(name);
-  if (!swap || swap.phase === "serving" || !run.gate) return undefined;
+  if (!swap || !run.gate) return undefined;
+  if (swap.phase === "serving") return reclaimOriginal(patient, swap);
   if (begun?.outcome === "failed") return undo(patient, swap, `failed (${begun.detail})`);
 
   await patient.look();
@@ -53,8 +54,34 @@ export async function finishSwap(patient: Case, begun?: Outcome): Promise<Escala
   if (diagnosis.kind === "failing") return undo(patient, swap, `failed its checks (${diagnosis.reason})`);
   // Without a verdict the journal stays, and the next run decides.
   if (diagnosis.kind === "healthy")
-    await run.gate.chore(name, { kind: "commit-swap", swap }, diagnosis.reason);
+    await run.gate.chore(
+      name,
+      { kind: "commit-swap", swap: { ...swap, committedAtMs: run.clock.nowMs() } },
+      diagnosis.reason,
+    );
   return undefined;
+}
+
+/** Asked to deploy the same release again, Compose removes the stand-in and starts the kept original as it is. */
+async function reclaimOriginal(patient: Case, swap: Swap): Promise<undefined> {
+  const { run, name, subject } = patient;
+  if (patient.standsIn) return;
+  const { inspected } = await run.reader.snapshot((listed) => leftoversOf(subject.service.selector, listed));
+  const revived = swap.slots.flatMap(({ original, ...slot }) => {
+    const startedAtMs = inspected.get(original?.id ?? "")?.startedAtMs ?? 0;
+    return original && startedAtMs > (swap.committedAtMs ?? 0)
+      ? [{ ...slot, original: { ...original, wasUp: false } }]
+      : [];
+  });
+  if (revived.length === 0) return;
+  const reason = "a deploy has started the kept original, which gets its name and restart policy back";
+  const outcome = await run.gate?.chore(
+    name,
+    { kind: "undo-swap", swap: { ...swap, slots: revived } },
+    reason,
+  );
+  if (outcome?.outcome === "done") run.ledger.change((change) => noteNewRelease(change, name));
+  await patient.verify();
 }
 
 async function undo(patient: Case, swap: Swap, how: string): Promise<Escalation | undefined> {
@@ -107,12 +134,14 @@ export function announceStandIn(patient: Case): void {
 
 /** Once what was deployed in the stand-in's place has passed. */
 export async function clearLeftovers({ run, name, subject, assessment, found }: Case): Promise<void> {
-  const leftovers = leftoversOf(subject.service.selector, assessment.snapshot.listed);
+  const leftovers = leftoversOf(subject.service.selector, assessment.snapshot.listed).filter(
+    (each) => !isUp(each),
+  );
   const swap = leftovers.length > 0 || found.incident ? run.shelf.swap(name) : undefined;
   if (!swap && leftovers.length === 0) return;
   await run.gate?.chore(
     name,
-    { kind: "clear-leftovers", leftovers, swap },
+    { kind: "clear-leftovers", leftovers },
     "a deploy has taken the stand-in's place",
   );
 }

@@ -77,6 +77,7 @@ export interface Swap {
   service: string;
   action: SwapAction;
   phase: "swapping" | "verifying" | "serving" | "undoing";
+  committedAtMs?: number;
   /** The release, as people know it. */
   release: string;
   imageId: string;

@@ -35,3 +35,10 @@ export function resumeRepairs(incident: Incident): void {
   incident.told = undefined;
   incident.standIn = undefined;
 }
+
+export function noteNewRelease({ state, audit }: Change, service: string): void {
+  const { incident } = editRecord(state, service);
+  if (!incident) return;
+  resumeRepairs(incident);
+  audit({ kind: "resumed", service, incident: incident.id, text: "a new release: repairs may start again" });
+}
