@@ -1,9 +1,9 @@
 import { setMaxListeners } from "node:events";
 import type { Host } from "../loops/host.ts";
 import { failureText, recordFailure } from "../loops/run-record.ts";
+import type { Channel } from "../model/channel.ts";
 import { HealError, hasCode } from "../model/error.ts";
 import type { Log } from "../model/log.ts";
-import type { Channel } from "../model/policy.ts";
 import { exitCodeOf, type LoopName, type LoopReport } from "../model/report.ts";
 import { emptyState } from "../model/state.ts";
 import { HOUR } from "../model/time.ts";

@@ -1,6 +1,6 @@
-import type { Channel, Permission, Policy, Remedy, Selector, Service, Settings } from "../model/policy.ts";
+import type { Permission, Policy, Remedy, Selector, Service, Settings } from "../model/policy.ts";
 import { HOUR, MINUTE, SECOND } from "../model/time.ts";
-import type { ChannelInput } from "./schema/channels.ts";
+import { buildChannel } from "./build-channel.ts";
 import type { PolicyInput } from "./schema/policy.ts";
 import type { ServiceInput, SettingsInput } from "./schema/service.ts";
 import { collectSecrets } from "./secrets.ts";
@@ -91,8 +91,4 @@ function buildService(name: string, input: ServiceInput, defaults: Settings): Se
     })),
     ...buildSettings(input, defaults),
   };
-}
-
-function buildChannel(input: ChannelInput): Channel {
-  return { ...input, headers: input.headers ?? {} };
 }

@@ -11,6 +11,8 @@ export interface Message {
   service: string | null;
   text: string;
   atMs: number;
+  /** The audit chain's head when it was first sent, as SEQ:HASH. The last line of `text` has it too. */
+  audit?: string;
   /** Goes only to channels that ask for its event by name. */
   routine: boolean;
 }

@@ -1,4 +1,4 @@
-import type { MessageEvent } from "./message.ts";
+import type { Channel } from "./channel.ts";
 import type { PageCheck } from "./page.ts";
 
 export type Selector =
@@ -67,15 +67,6 @@ export interface MaintenanceWindow {
   /** Unset: every service. */
   services?: string[];
 }
-
-export interface ChannelFilter {
-  /** Unset: everything but first-try cures. */
-  events?: MessageEvent[];
-  /** Unset: every service. Messages about heal itself pass either way. */
-  services?: string[];
-}
-
-export type Channel = ChannelFilter & { type: "webhook"; url: string; headers: Record<string, string> };
 
 /** A value that must not be shown, and what stands in its place. */
 export interface Secret {

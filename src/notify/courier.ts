@@ -1,7 +1,7 @@
+import type { Channel } from "../model/channel.ts";
 import { messageOf } from "../model/error.ts";
 import type { Log } from "../model/log.ts";
 import type { Message } from "../model/message.ts";
-import type { Channel } from "../model/policy.ts";
 import type { Change, Ledger, State } from "../model/state.ts";
 import { type Clock, HOUR, MINUTE, SECOND } from "../model/time.ts";
 import { identify, liveness, type ProcessIdentity } from "../store/process.ts";

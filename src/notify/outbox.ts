@@ -1,6 +1,6 @@
+import type { Channel } from "../model/channel.ts";
 import { fingerprint } from "../model/fingerprint.ts";
 import type { Message } from "../model/message.ts";
-import type { Channel } from "../model/policy.ts";
 import type { OutboxEntry, State } from "../model/state.ts";
 
 const CAPACITY = 2000;

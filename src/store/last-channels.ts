@@ -1,4 +1,4 @@
-import type { Channel } from "../model/policy.ts";
+import type { Channel } from "../model/channel.ts";
 import type { StateDirectory } from "./directory.ts";
 
 const FILE = "channels.json";

@@ -1,5 +1,5 @@
+import type { Channel } from "../../model/channel.ts";
 import type { Message } from "../../model/message.ts";
-import type { Channel } from "../../model/policy.ts";
 
 export type Delivery =
   | { kind: "delivered" }
