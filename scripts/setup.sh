@@ -15,6 +15,7 @@ NEEDED=(
   openssl:openssl
   git:git
   chromium:chromium
+  prometheus-alertmanager:prometheus-alertmanager
 )
 
 say() { echo "setup: $*" >&2; }
