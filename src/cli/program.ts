@@ -1,4 +1,5 @@
 import { Command, CommanderError, Option } from "commander";
+import { closest, distance } from "fastest-levenshtein";
 import manifest from "../../package.json" with { type: "json" };
 import { HealError } from "../model/error.ts";
 import { type Define, defineCommands } from "./commands.ts";
@@ -32,7 +33,7 @@ export async function runProgram(args: string[]): Promise<number> {
   const define: Define = (usage, summary, load, parent = program) => {
     const command = parent.command(usage, { isDefault: usage === "watch" }).description(summary);
     return command.action(async () => {
-      if (command.name() === "watch") await refuseUnknownCommand(command.args[0], program);
+      if (command.name() === "watch") refuseUnknownCommand(command.args[0], program);
       if (rest.length > 0 && !command.usage().includes("-- ")) {
         throw new HealError(
           "usage",
@@ -56,9 +57,8 @@ export async function runProgram(args: string[]): Promise<number> {
 }
 
 /** A misspelt command would otherwise run the default one, and repair things. */
-async function refuseUnknownCommand(word: string | undefined, program: Command): Promise<void> {
+function refuseUnknownCommand(word: string | undefined, program: Command): void {
   if (word === undefined) return;
-  const { closest, distance } = await import("fastest-levenshtein");
   const guess = closest(
     word,
     program.commands.map((command) => command.name()),
