@@ -3,6 +3,7 @@ import { PNG } from "pngjs";
 import type { Box } from "./page-script.ts";
 
 const MASK_COLOUR = [148, 155, 168, 255];
+const CHANGED: [number, number, number] = [222, 64, 96];
 /** The least difference in one channel, of 255, that makes a mark. */
 const FAINTEST_INK = 6;
 
@@ -63,12 +64,12 @@ export function compare(before: PNG, after: PNG): Drift {
   const height = Math.min(before.height, after.height);
   const shared = new PNG({ width, height });
   const [a, b] = [cropped(before, width, height), cropped(after, width, height)];
-  const changed = pixelmatch(a.data, b.data, shared.data, width, height, { alpha: 0.2 });
+  const changed = pixelmatch(a.data, b.data, shared.data, width, height, { alpha: 0.2, diffColor: CHANGED });
   const whole = new PNG({
     width: Math.max(before.width, after.width),
     height: Math.max(before.height, after.height),
   });
-  whole.data.fill(Buffer.from([255, 0, 0, 255]));
+  whole.data.fill(Buffer.from([...CHANGED, 255]));
   PNG.bitblt(shared, whole, 0, 0, width, height, 0, 0);
   return { drift: 1 - (width * height - changed) / (whole.width * whole.height), diff: encode(whole) };
 }

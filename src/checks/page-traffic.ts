@@ -109,7 +109,8 @@ export async function sendOwnHeaders(
   });
   if (Object.keys(own).length === 0) return { refused };
   session.on("Fetch.requestPaused", ({ requestId, request }) => {
-    const { authorization, ...theirs } = lowered(request.headers);
+    // Set from here, the referrer would follow a redirect to another site with its query intact.
+    const { authorization, referer: _leftToBrowser, ...theirs } = lowered(request.headers);
     // A token that the page's script sends is what its API expects.
     const merged = Object.entries({ ...theirs, ...own, ...(authorization && { authorization }) });
     const headers = isOwnOrigin(request.url, url)
