@@ -34,13 +34,14 @@ dt, time, figcaption, summary { font-size: .82rem } dd { font-weight: 600; font-
 .fact > b { color: var(--tone, var(--soft)); font-weight: 600 } .fact.plain > b { color: var(--soft) }
 .pictures { display: grid; grid-template-columns: repeat(3, 1fr); gap: .75rem; margin-top: .75rem }
 img { display: block; width: 100%; border: 1px solid var(--line); border-radius: 6px; background: #fff }
-figcaption { margin-top: .25rem }
+figcaption { margin-bottom: .25rem }
 details { margin-top: .6rem } summary { cursor: pointer }
 pre { margin-top: .4rem; padding: .75rem; border: 1px solid var(--line); border-radius: 6px; background: var(--well);
   font: .78rem/1.55 ui-monospace, Menlo, Consolas, monospace; white-space: pre-wrap }
 @media (max-width: 40rem) {
   body { padding: 1rem .6rem } header, section { padding: 1rem } h1 { font-size: 1.4rem }
   dl { gap: .6rem 1.5rem } .rounds > li { padding-left: 1.3rem }
+  .row time { width: 100% }
   .pictures, .fact { grid-template-columns: 1fr }
 }
 `;

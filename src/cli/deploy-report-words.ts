@@ -35,7 +35,7 @@ export function headlineOf({ services, dryRun, stop }: LoopReport, exitCode: num
     return {
       tone: "warn",
       title: "Rolled back, so CI is red",
-      meaning: `The last known-good release now serves ${named("emergency")}, in place of what was deployed. Fix the release and deploy again.`,
+      meaning: `What was deployed is not serving: heal put a known-good release in place of ${named("emergency")}. Fix the release and deploy again.`,
     };
   }
   if (exitCode === 3) {

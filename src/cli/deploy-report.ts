@@ -97,7 +97,7 @@ function pageResult(
   const taken = Object.entries({ "Known-good": before, "This take": screenshot, Difference: diff });
   const figures = taken.flatMap(([caption, png]) =>
     png
-      ? html`<figure><img alt="${caption}: ${url}" src="data:image/png;base64,${png.toString("base64")}"><figcaption>${caption}</figcaption></figure>`
+      ? html`<figure><figcaption>${caption}</figcaption><img alt="${caption}: ${url}" src="data:image/png;base64,${png.toString("base64")}"></figure>`
       : [],
   );
   const pictures = html`<div class="pictures">${figures}</div>`;
