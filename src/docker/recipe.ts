@@ -79,6 +79,11 @@ export function toCreateOptions(recipe: Recipe, imageId: string): ContainerCreat
         shared ? OWN_NETWORK_HOST_CONFIG : networkMode === "host" ? ["PortBindings"] : [],
       ),
       NetworkMode: networkMode,
+      // Today's data may lie where the saved release had scratch space.
+      Tmpfs: without(
+        { ...(recipe.hostConfig.Tmpfs as object) },
+        mounts.map(({ target }) => target),
+      ),
       // Until it has passed its checks, it must not come back with the engine.
       RestartPolicy: { Name: "no" },
       Binds: requests.filter((request) => typeof request === "string"),

@@ -23,8 +23,10 @@ export interface Place {
 export function releaseId(imageId: string, { config, hostConfig, labels, mounts, networks }: Recipe): string {
   const own = Object.entries(labels).filter(([key]) => !key.startsWith("com.docker.compose."));
   const binds = mounts.filter(({ type }) => type === "bind").map(({ source, target }) => [source, target]);
+  // Compose lists the variables in a new order each time.
+  const settings = { ...config, Env: (config.Env as string[] | null)?.toSorted() };
   return fingerprint(
-    JSON.stringify([imageId, config, hostConfig, own, binds, networks.map(({ network }) => network)]),
+    JSON.stringify([imageId, settings, hostConfig, own, binds, networks.map(({ network }) => network)]),
   );
 }
 
