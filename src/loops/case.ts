@@ -108,7 +108,8 @@ export class Case {
     const { service } = subject;
     const assessment = assess({ subject, snapshot, memory: this.memory, unfinished });
     this.assessment = assessment;
-    const withBrowser = subject.watched && (this.thorough || (incident?.pages === true && !this.standsIn));
+    const provenStandIn = this.standsIn && run.shelf.swap(this.name)?.phase === "serving";
+    const withBrowser = subject.watched && (this.thorough || (incident?.pages === true && !provenStandIn));
     const checks = withBrowser ? [...service.http, ...service.pages.map(reachabilityOf)] : service.http;
     const probes = needsProbes(assessment) ? await Promise.all(checks.map(run.probe)) : [];
     const onProbation = this.thorough || incident !== undefined;
