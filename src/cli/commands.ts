@@ -21,6 +21,11 @@ function defineLoops(define: Define): void {
     "one watchdog pass (the default command)",
     async () => (await import("./watch.ts")).watchCommand,
   ).allowExcessArguments();
+  define(
+    "daemon",
+    "all loops in one process, woken by the engine's events",
+    async () => (await import("./daemon.ts")).daemonCommand,
+  ).option("--interval <duration>", "the time between whole passes", "30s");
   const deploys = [
     define(
       "post-deploy [services...]",
@@ -60,12 +65,20 @@ function defineControls(define: Define): void {
     .option("--reason <text>", "why, for whoever reads the status");
   define("resume [services...]", "end a pause", async () => (await import("./pause.ts")).resumeCommand);
   define(
-    "reset <service>",
+    "reset [service]",
     "clear a service's budgets and let repairs start again",
     async () => (await import("./reset.ts")).resetCommand,
-  );
+  ).option("--loop <name>", "instead, stop expecting a loop that has been switched off");
+  define(
+    "report",
+    "the digest of what broke, was healed and is waiting",
+    async () => (await import("./report.ts")).reportCommand,
+  )
+    .option("--since <duration>", "how far back", "24h")
+    .option("--send", "send it through the channels too");
   define("log [service]", "the audit log", async () => (await import("./log.ts")).logCommand)
     .option("-n, --lines <count>", "how many of the newest entries (default: 100; all with --json)")
     .option("-f, --follow", "keep printing new entries")
-    .option("--verify", "check that no entry was edited, removed or reordered");
+    .option("--verify", "check that no entry was edited, removed or reordered")
+    .option("--head <seq:hash>", "with --verify: also check the audit head from a message");
 }

@@ -1,4 +1,5 @@
-import { hostname } from "node:os";
+import { hostname, uptime } from "node:os";
+import { isatty } from "node:tty";
 import pLimit from "p-limit";
 import { Connection } from "../docker/connection.ts";
 import { findEndpoint } from "../docker/endpoint.ts";
@@ -7,32 +8,49 @@ import { ownContainerIds } from "../docker/own-container.ts";
 import { DockerReader } from "../docker/reader.ts";
 import { realHands } from "../gate/hands.ts";
 import type { Host, Voice } from "../loops/host.ts";
-import type { Channel } from "../model/channel.ts";
 import type { Log } from "../model/log.ts";
 import type { Policy } from "../model/policy.ts";
 import { scrubberOf } from "../model/secrets.ts";
 import type { Ledger } from "../model/state.ts";
+import { SECOND } from "../model/time.ts";
 import { sendThrough } from "../notify/channels/index.ts";
 import { Notifier } from "../notify/notifier.ts";
+import { DEFAULT_REMIND_AFTER_MS } from "../policy/reminders.ts";
+import { AuditLog } from "../store/audit.ts";
 import type { StateDirectory } from "../store/directory.ts";
-import { acquireLock } from "../store/lock.ts";
+import { acquireLock, readHolder } from "../store/lock.ts";
 import { FileShelf } from "../store/shelf.ts";
 import { systemClock } from "./clock.ts";
 import type { GlobalOptions } from "./options.ts";
 
 const PROBES_IN_FLIGHT = 64;
 
-export function openVoice(channels: Channel[], ledger: Ledger, log: Log, dryRun: boolean): Voice {
+/** Who is told, and how often. */
+export type Audience = Pick<Policy, "notify" | "remindAfterMs">;
+
+export function openVoice(
+  audience: Audience,
+  directory: StateDirectory,
+  ledger: Ledger,
+  log: Log,
+  dryRun: boolean,
+): Voice {
   const notifier = new Notifier({
-    channels: dryRun ? [] : channels,
+    channels: dryRun ? [] : audience.notify,
     ledger,
     log,
     clock: systemClock,
     send: sendThrough,
     hostname: hostname(),
+    auditHead: () => new AuditLog(directory).head(),
     print: (text) => dryRun || process.stderr.write(`${text}\n`),
   });
-  return { ledger, notifier };
+  return {
+    ledger,
+    notifier,
+    remindAfterMs: audience.remindAfterMs ?? DEFAULT_REMIND_AFTER_MS,
+    byHand: isatty(0),
+  };
 }
 
 /** Wires the loops to the real engine, clock and disk. */
@@ -67,6 +85,9 @@ export function openHost(
         (await import("../checks/page.ts")).checkPages(pages, { browser: policy.browser, scrub, signal }),
       ),
     acquire: (request) => acquireLock(directory, request),
+    lockHolder: () => readHolder(directory),
+    awakeSinceMs: Date.now() - uptime() * SECOND,
+    ping: async (url) => (await import("../notify/heartbeat.ts")).ping(url),
     fullDisk: () => (directory.reserveReleased ? directory.root : undefined),
   };
 }

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import type { AuditEntry } from "../model/audit.ts";
+import { HealError } from "../model/error.ts";
 import { counted, oneLine } from "../model/text.ts";
 import { followAudit, readAudit, readAuditBackwards } from "../store/audit-read.ts";
 import { verifyAudit } from "../store/audit-verify.ts";
@@ -12,13 +13,14 @@ interface LogOptions extends GlobalOptions {
   lines?: string;
   follow?: boolean;
   verify?: boolean;
+  head?: string;
 }
 
 const USUAL_LINES = 100;
 
 export async function logCommand(options: LogOptions, [service]: string[]): Promise<number> {
   const { directory } = findStateSetting(options);
-  if (options.verify) return verify(directory, options);
+  if (options.verify || options.head) return verify(directory, options);
 
   const left = new AbortController();
   process.stdout.once("error", () => left.abort());
@@ -64,8 +66,9 @@ function lineOf({ at, kind, service, loop, action, outcome, text }: AuditEntry):
   return `${time}  ${kind.padEnd(9)}  ${oneLine(`${service ?? loop ?? "host"}: ${act}${text}`, 2000)}`;
 }
 
-function verify(directory: StateDirectory, { json, quiet }: GlobalOptions): number {
-  const verdict = verifyAudit(directory);
+function verify(directory: StateDirectory, { json, quiet, head }: LogOptions): number {
+  const problem = head && headProblem(directory, head);
+  const verdict = problem ? ({ ok: false, problem } as const) : verifyAudit(directory);
   if (json) printJson(verdict);
   else if (!verdict.ok) print([`The audit log does not verify: ${verdict.problem}`]);
   else if (!quiet) {
@@ -74,4 +77,20 @@ function verify(directory: StateDirectory, { json, quiet }: GlobalOptions): numb
     print([`The audit log verifies: ${counted(verdict.entries, "entry", "entries")}.${head}${torn}`]);
   }
   return verdict.ok ? 0 : 1;
+}
+
+/** Whoever rewrites the whole chain cannot rewrite the messages that have left the host. */
+function headProblem(directory: StateDirectory, head: string): string | undefined {
+  const [, seq, hash = ""] = /^(\d+):([0-9a-f]{8,64})$/.exec(head) ?? [];
+  if (!seq)
+    throw new HealError(
+      "usage",
+      `"${head}" is not an audit head.`,
+      "Copy it from a message's last line, like 42:9f86d081884c7d65.",
+    );
+  for (const entry of readAuditBackwards(directory)) {
+    if (entry.seq === Number(seq))
+      return entry.hash.startsWith(hash) ? undefined : `entry ${seq} is not the one that the message names.`;
+  }
+  return `entry ${seq} is not in the log: it was removed, or is older than the log keeps.`;
 }

@@ -1,7 +1,6 @@
-import { setMaxListeners } from "node:events";
+import { pingHeartbeat } from "../loops/heartbeat.ts";
 import type { Host } from "../loops/host.ts";
 import { failureText, recordFailure } from "../loops/run-record.ts";
-import type { Channel } from "../model/channel.ts";
 import { HealError, hasCode } from "../model/error.ts";
 import type { Log } from "../model/log.ts";
 import { exitCodeOf, type LoopName, type LoopReport } from "../model/report.ts";
@@ -12,6 +11,7 @@ import { lastChannels, saveChannels } from "../store/last-channels.ts";
 import { MemoryLedger } from "../store/ledger.ts";
 import { systemClock } from "./clock.ts";
 import { createLog } from "./diagnostics.ts";
+import type { Audience } from "./host.ts";
 import { openHost, openVoice } from "./host.ts";
 import type { GlobalOptions } from "./options.ts";
 import { printReport } from "./report-text.ts";
@@ -28,17 +28,18 @@ export async function loopCommand(
   const log = createLog();
   const setting = findSetting(options);
   const { policy, invalid, directory } = setting;
-  const channels = policy?.notify ?? lastChannels(directory);
+  const audience = policy ?? { notify: lastChannels(directory) };
   try {
     if (invalid) throw invalid;
-    const voice = openVoice(channels, openLedger(directory, dryRun), log, dryRun);
-    if (policy.file && !dryRun) saveChannels(directory, channels);
-    const report = await work(openHost(policy, directory, voice, log, options), stopSignal(), setting);
+    const voice = openVoice(audience, directory, openLedger(directory, dryRun), log, dryRun);
+    if (policy.file && !dryRun) saveChannels(directory, policy.notify);
+    const host = openHost(policy, directory, voice, log, options);
+    const report = await work(host, stopSignal(), setting);
     printReport(report, options);
-    await voice.notifier.deliver();
+    await Promise.all([voice.notifier.deliver(), pingHeartbeat(host, report)]);
     return exitCodeOf(report);
   } catch (error) {
-    if (!dryRun && !hasCode(error, "usage")) await tellFailure(loop, error, channels, directory, log);
+    if (!dryRun && !hasCode(error, "usage")) await tellFailure(loop, error, audience, directory, log);
     if (options.json) {
       const reason = error instanceof Error ? error.message : String(error);
       printReport({ loop, dryRun, stop: "unverified", reason, services: [] }, options);
@@ -63,28 +64,38 @@ export function stopSignal(): AbortSignal {
   for (const signal of ["SIGTERM", "SIGINT"]) {
     process.on(signal, () => (stop.signal.aborted ? process.exit(3) : stop.abort()));
   }
-  // Every waiting service listens for the end of the run.
-  setMaxListeners(0);
   return stop.signal;
 }
 
-async function tellFailure(
+export async function tellFailure(
   loop: LoopName,
   error: unknown,
-  channels: Channel[],
+  audience: Audience,
   directory: StateDirectory,
   log: Log,
 ): Promise<void> {
   try {
     if (hasCode(error, "state-busy")) throw error;
     // The entry point prints the error, so it need not be printed as a message too.
-    const voice = openVoice(channels, openLedger(directory, false), log, channels.length === 0);
+    const voice = openVoice(
+      audience,
+      directory,
+      openLedger(directory, false),
+      log,
+      audience.notify.length === 0,
+    );
     recordFailure(voice, loop, error);
     await voice.notifier.deliver();
   } catch {
     // With no state to remember it in, the alarm is repeated, but at most once an hour.
     if (!directory.alarmDue(Date.now(), HOUR)) return;
-    const { notifier } = openVoice(channels, new MemoryLedger(emptyState(), systemClock), log, false);
+    const { notifier } = openVoice(
+      audience,
+      directory,
+      new MemoryLedger(emptyState(), systemClock),
+      log,
+      false,
+    );
     await notifier.alarm({
       event: "escalated",
       incident: "heal-state",

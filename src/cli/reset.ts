@@ -1,11 +1,25 @@
+import { clearTrouble } from "../loops/troubles.ts";
+import { HealError } from "../model/error.ts";
+import { listed } from "../model/text.ts";
 import { applyReset } from "../policy/operator.ts";
+import { lastChannels } from "../store/last-channels.ts";
 import { operator } from "./operator.ts";
 import type { GlobalOptions } from "./options.ts";
 import { printDone } from "./output.ts";
-import { findStateSetting, openLedger, requireServices } from "./setting.ts";
+import { findStateSetting, openLedger, requireServices, type Setting } from "./setting.ts";
 
-export async function resetCommand(options: GlobalOptions, [service = ""]: string[]): Promise<number> {
+export async function resetCommand(
+  options: GlobalOptions & { loop?: string },
+  [service]: string[],
+): Promise<number> {
   const setting = findStateSetting(options);
+  if (options.loop && !service) return forgetLoop(options.loop, setting, options);
+  if (!service || options.loop)
+    throw new HealError(
+      "usage",
+      "`heal reset` needs either a service or --loop.",
+      "Write it like: heal reset web",
+    );
   await requireServices([service], setting);
   openLedger(setting.directory, options.dryRun).change(({ state, audit }) => {
     applyReset(state, service);
@@ -15,5 +29,36 @@ export async function resetCommand(options: GlobalOptions, [service = ""]: strin
   printDone(options, `The budgets of ${service} are cleared, and the next pass may repair it.`, {
     reset: service,
   });
+  return 0;
+}
+
+async function forgetLoop(
+  loop: string,
+  { policy, directory }: Setting,
+  options: GlobalOptions,
+): Promise<number> {
+  const [{ openVoice }, { createLog }] = await Promise.all([import("./host.ts"), import("./diagnostics.ts")]);
+  const audience = policy ?? { notify: lastChannels(directory) };
+  const voice = openVoice(
+    audience,
+    directory,
+    openLedger(directory, options.dryRun),
+    createLog(),
+    options.dryRun === true,
+  );
+  voice.ledger.change((change) => {
+    const known = Object.keys(change.state.loops);
+    if (!known.includes(loop))
+      throw new HealError(
+        "usage",
+        `No loop named "${loop}" has run here.`,
+        `These have: ${listed(known) || "none"}.`,
+      );
+    delete change.state.loops[loop];
+    clearTrouble(voice, change, `quiet:${loop}`);
+    change.audit({ kind: "notice", text: `the ${loop} loop is no longer expected, says ${operator()}` });
+  });
+  await voice.notifier.deliver();
+  printDone(options, `heal no longer expects the ${loop} loop to run.`, { forgotten: loop });
   return 0;
 }

@@ -38,7 +38,19 @@ export function buildPolicy(input: PolicyInput, variables: Map<string, string>):
     labelled: watchesLabelled(input),
     maintenance: (input.maintenance ?? []).map(({ for: forMs, ...window }) => ({ ...window, forMs })),
     notify,
-    secrets: collectSecrets({ services, notify }, variables),
+    remindAfterMs: input.remind_after,
+    heartbeat: input.heartbeat,
+    // Whoever knows the heartbeat's URL can hide heal's death, so it is as secret as a channel's.
+    secrets: collectSecrets(
+      {
+        services,
+        notify: [
+          ...notify,
+          ...(input.heartbeat ? [buildChannel({ type: "webhook", url: input.heartbeat })] : []),
+        ],
+      },
+      variables,
+    ),
   };
 }
 

@@ -2,6 +2,7 @@ import { dirname, resolve } from "node:path";
 import type { Policy } from "../model/policy.ts";
 import { buildPolicy, watchesLabelled } from "./build.ts";
 import { findInconsistencies } from "./consistency.ts";
+import { embeddedPolicy } from "./embedded.ts";
 import { findPolicyFile, type PolicySource, readPolicyFile } from "./file.ts";
 import { explainIssues } from "./issues.ts";
 import { invalidPolicy } from "./problems.ts";
@@ -15,7 +16,7 @@ export type { PolicySource };
 /** Throws `invalid-policy` unless all of the policy is sound: heal never acts on part of one. */
 export function loadPolicy(source: PolicySource): Policy {
   const file = findPolicyFile(source);
-  if (file === undefined) return buildPolicy({ version: POLICY_VERSION }, new Map());
+  if (file === undefined) return embeddedPolicy(source.env);
 
   const tree = parseTree(file, readPolicyFile(file));
   checkEmptyOrLater(file, tree);

@@ -31,6 +31,7 @@ export function toSummary(reply: ContainerInfo, skewMs: number): ContainerSummar
     status: reply.State as ContainerStatus,
     createdAtMs: reply.Created * SECOND - skewMs,
     networkOwner: networkOwnerOf(reply.HostConfig?.NetworkMode),
+    listedHealth: /\((?:health: )?(healthy|unhealthy|starting)\)/.exec(reply.Status ?? "")?.[1],
   };
 }
 
@@ -39,6 +40,8 @@ export function toContainer(reply: InspectReply, skewMs: number, scrubPolicy: Sc
   const secrets = secretsInEnvironment(Config.Env ?? []);
   const clean = (text: string): string => text && oneLine(scrubPolicy(scrubberOf(secrets)(text)), 300);
   const stopTimeoutS = Config.StopTimeout ?? DEFAULT_STOP_TIMEOUT_S;
+  const labelled = /^\d{1,5}$/.exec(Config.Labels?.["autoheal.stop.timeout"] ?? "")?.[0];
+  const restartTimeoutS = labelled === undefined ? undefined : Number(labelled);
   const startError = clean(State.Error ?? "");
   return {
     id: reply.Id,
@@ -60,7 +63,9 @@ export function toContainer(reply: InspectReply, skewMs: number, scrubPolicy: Sc
     restartPolicy: toRestartPolicy(reply),
     stopSignal: signalNumber(Config.StopSignal || "SIGTERM"),
     // A negative timeout means that Docker waits without end.
-    stopTimeoutMs: stopTimeoutS < 0 ? Number.POSITIVE_INFINITY : stopTimeoutS * SECOND,
+    stopTimeoutMs:
+      stopTimeoutS < 0 ? Number.POSITIVE_INFINITY : Math.max(stopTimeoutS, restartTimeoutS ?? 0) * SECOND,
+    restartTimeoutS,
     health: toHealth(reply, skewMs, clean),
     ports: toPorts(reply),
     mounts: toMounts(reply),

@@ -35,6 +35,17 @@ export function toEvent(reply: EventReply, skewMs: number): EngineEvent | undefi
   };
 }
 
+export async function* liveEvents(
+  stream: NodeJS.ReadableStream,
+  skewMs: number,
+): AsyncGenerator<EngineEvent> {
+  for await (const reply of eventReplies(stream)) {
+    const event = toEvent(reply, skewMs);
+    if (event) yield event;
+  }
+  throw new Error("the engine closed the stream");
+}
+
 export async function readHistory(stream: NodeJS.ReadableStream, skewMs: number): Promise<EventHistory> {
   const replies: EventReply[] = [];
   for await (const reply of eventReplies(stream)) replies.push(reply);

@@ -1,12 +1,12 @@
 import pLimit from "p-limit";
-import type { Container, ContainerSummary, EventHistory, Snapshot } from "../model/container.ts";
+import type { Container, ContainerSummary, EngineEvent, EventHistory, Snapshot } from "../model/container.ts";
 import { HealError, hasCode } from "../model/error.ts";
 import type { Log } from "../model/log.ts";
 import type { Scrub } from "../model/secrets.ts";
 import { SECOND } from "../model/time.ts";
 import { type Connection, refusedWith } from "./connection.ts";
 import { instantOf, toContainer, toSummary } from "./container.ts";
-import { readHistory } from "./events.ts";
+import { liveEvents, readHistory } from "./events.ts";
 
 /** Chooses, from all containers, the ones to inspect. */
 export type Interest = (listed: ContainerSummary[]) => ContainerSummary[];
@@ -14,9 +14,12 @@ export type Interest = (listed: ContainerSummary[]) => ContainerSummary[];
 export interface EngineReader {
   /** A look that begins after this call. */
   snapshot(interest: Interest): Promise<Snapshot>;
+  /** Resolves once subscribed. The events end with an error when the stream is cut or `signal` is aborted. */
+  follow(signal: AbortSignal): Promise<AsyncIterable<EngineEvent>>;
 }
 
 const INSPECTS_IN_FLIGHT = 16;
+const LIFE_EVENTS = ["start", "kill", "die", "stop", "destroy", "pause", "unpause", "health_status"];
 
 export class DockerReader implements EngineReader {
   private busy: Promise<unknown> = Promise.resolve();
@@ -41,6 +44,19 @@ export class DockerReader implements EngineReader {
     }
     this.next.interests.push(interest);
     return this.next.snapshot;
+  }
+
+  follow(signal: AbortSignal): Promise<AsyncIterable<EngineEvent>> {
+    return this.connection.call(
+      { what: "follow its events", needs: "EVENTS=1" },
+      async ({ docker, skewMs }) => {
+        const stream = await docker.getEvents({
+          filters: { type: ["container"], event: LIFE_EVENTS },
+          abortSignal: signal,
+        });
+        return liveEvents(stream, skewMs);
+      },
+    );
   }
 
   private async look(interests: Interest[]): Promise<Snapshot> {

@@ -38,10 +38,10 @@ export class DockerWriter implements EngineWriter {
   }
 
   /** Without `t`, the engine honours the container's own stop timeout. */
-  async restart({ id, stopTimeoutMs }: Container): Promise<void> {
+  async restart({ id, stopTimeoutMs, restartTimeoutS: t }: Container): Promise<void> {
     await this.write(
       "restart a container",
-      (docker) => docker.getContainer(id).restart(),
+      (docker) => docker.getContainer(id).restart(t === undefined ? {} : { t }),
       CONTAINERS,
       stopTimeoutMs,
     );

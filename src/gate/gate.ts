@@ -37,7 +37,10 @@ export interface GateSetting {
   clock: Clock;
   scrub: Scrub;
   ownIds: string[];
+  /** Once aborted, no repair begins. */
   signal: AbortSignal;
+  /** Once aborted, a remedy that is running is ended. */
+  ending: AbortSignal;
 }
 
 export interface GateRequest {
@@ -160,6 +163,7 @@ export class Gate {
       ...this.setting,
       ...hands,
       step,
+      signal: this.setting.ending,
       service: service ?? "",
       invokedBy: `heal ${loop} (pid ${process.pid})`,
       cwd: policy.file && dirname(policy.file),

@@ -43,6 +43,8 @@ export class Case {
     /** The service's record as the run found it. */
     readonly found: ServiceRecord,
     snapshot: Snapshot,
+    /** False for a service that is looked at only for another's sake. */
+    private readonly inScope: boolean,
   ) {
     this.name = subject.service.name;
     this.memory = recall(found.memory, subject.service, found.incident?.told !== undefined);
@@ -109,7 +111,7 @@ export class Case {
     const assessment = assess({ subject, snapshot, memory: this.memory, unfinished });
     this.assessment = assessment;
     const provenStandIn = this.standsIn && run.shelf.swap(this.name)?.phase === "serving";
-    const withBrowser = subject.watched && (this.thorough || (incident?.pages === true && !provenStandIn));
+    const withBrowser = this.inScope && (this.thorough || (incident?.pages === true && !provenStandIn));
     const checks = withBrowser ? [...service.http, ...service.pages.map(reachabilityOf)] : service.http;
     const probes = needsProbes(assessment) ? await Promise.all(checks.map(run.probe)) : [];
     const onProbation = this.thorough || incident !== undefined;

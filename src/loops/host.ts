@@ -9,18 +9,25 @@ import type { Scrub } from "../model/secrets.ts";
 import type { Ledger } from "../model/state.ts";
 import type { Notifier } from "../notify/notifier.ts";
 import type { Workshop } from "../releases/workshop.ts";
-import type { Acquisition, LockRequest } from "../store/lock.ts";
+import type { Acquisition, Holder, Lock, LockRequest } from "../store/lock.ts";
 
 /** What it takes to tell a person. It works without a valid policy and without an engine. */
 export interface Voice {
   ledger: Ledger;
   notifier: Notifier;
+  remindAfterMs: number;
+  /** A person started this at a terminal, so it says nothing of the loop's schedule. */
+  byHand: boolean;
 }
 
 /** Everything that a loop sees and touches. */
 export interface Host extends Voice, Omit<Workshop, "signal"> {
   policy: Policy;
   dryRun: boolean;
+  /** No loop could have run before this. */
+  awakeSinceMs: number;
+  /** The daemon kept this policy because the file has become invalid. */
+  policyIsStale?: boolean;
   log: Log;
   scrub: Scrub;
   hands: Hands;
@@ -31,12 +38,22 @@ export interface Host extends Voice, Omit<Workshop, "signal"> {
   ownIds: string[];
   probe(check: HttpCheck): Promise<ProbeResult>;
   acquire(request: LockRequest): Promise<Acquisition>;
+  lockHolder(): Holder | undefined;
+  /** Gives the reason if it failed. */
+  ping(url: string): Promise<string | undefined>;
   /** The state's folder, if its disk is full. */
   fullDisk(): string | undefined;
 }
 
+/** How a run holds the lock: throughout, or, in the daemon, only while it changes something. */
+export interface Tenure {
+  lock: Lock;
+  /** Gives nothing if another process holds the lock. */
+  withLock<T>(work: () => Promise<T>): Promise<T | undefined>;
+}
+
 /** One run of one loop. */
-export interface Run extends Host {
+export interface Run extends Host, Pick<Tenure, "withLock"> {
   loop: LoopName;
   /** Aborted at the run's deadline, or when heal is asked to stop. */
   signal: AbortSignal;

@@ -16,7 +16,12 @@ export type Company = Pick<Incident, "affected" | "canary">;
 /** Under the lock, before any repair: settles what an earlier run left open, and notices a new release. */
 export function takeUp(patient: Case): void {
   const { run, name, assessment, found } = patient;
-  const { unfinished, incident } = found;
+  const { incident } = found;
+  // The daemon looks before it takes the lock, and may have seen another run's action under way.
+  const unfinished =
+    found.unfinished && patient.record.unfinished?.atMs === found.unfinished.atMs
+      ? found.unfinished
+      : undefined;
   const stillStopping = assessment.containers.some(
     (container) =>
       container.status === "running" &&
@@ -92,7 +97,13 @@ export function closeIncident({ notifier }: Voice, change: Change, service: stri
   const { incident } = record;
   if (!incident) return;
   record.incident = undefined;
-  change.audit({ kind: "closed", service, incident: incident.id, text });
+  change.audit({
+    kind: "closed",
+    service,
+    incident: incident.id,
+    text,
+    data: { escalated: !!incident.escalatedAtMs },
+  });
   const event = incident.escalatedAtMs ? "resolved" : "healed";
   const routine = event === "healed" && incident.attempts.length <= 1 && incident.affected.length === 0;
   notifier.tell(change, { event, incident: incident.id, service, text, routine });

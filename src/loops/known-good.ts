@@ -55,17 +55,18 @@ async function recordIfSoaked(patient: Case): Promise<string | undefined> {
   const failed = pages.find(({ verdict }) => verdict === "fail");
   if (failed) markBad(service.name, id, failed.detail, run);
   const obstacle = failed ?? pages.find(({ verdict }) => verdict === "unknown");
-  return obstacle?.detail ?? recordRelease(service, [first, ...others], listed, pages, { ...run, gate });
+  return (
+    obstacle?.detail ??
+    run.withLock(() => recordRelease(service, [first, ...others], listed, pages, { ...run, gate }))
+  );
 }
 
 async function guardImages({ name, run, assessment }: Case, warnings: Map<string, string>): Promise<void> {
   const { unguarded, lost } = await inspectShelf(name, assessment.snapshot.listed, run);
   for (const [id, what] of lost) warnings.set(id, `the known-good ${what}, so heal cannot go back to it`);
   for (const image of unguarded) {
-    const outcome = await run.gate?.chore(
-      name,
-      { kind: "guard-image", image },
-      "a known-good image must survive pruning",
+    const outcome = await run.withLock(async () =>
+      run.gate?.chore(name, { kind: "guard-image", image }, "a known-good image must survive pruning"),
     );
     if (outcome?.outcome === "failed")
       warnings.set(image.id, `a known-good image is not guarded: ${outcome.detail}`);

@@ -15,7 +15,7 @@ const TAKEOVERS: Record<Takeover["cause"], string> = {
 /** Takes the lock, waiting up to `waitMs`, and notes what earlier runs left behind. */
 export async function takeLock(
   host: Host,
-  loop: LoopName,
+  loop: LoopName | "daemon",
   waitMs: number,
   stop: AbortSignal,
 ): Promise<Acquisition> {
@@ -60,7 +60,8 @@ function noteInheritance(host: Host, takeover: Takeover | undefined): void {
     if (!takeover) return;
     const text = `heal took over the lock from ${describeHolder(takeover.holder)}, ${TAKEOVERS[takeover.cause]}.`;
     change.audit({ kind: "lock", text });
-    if (takeover.holder) countRun(change, takeover.holder.loop, "unverified", false);
+    if (takeover.holder)
+      countRun(change, takeover.holder.loop.replace("daemon", "watch"), "unverified", false, false);
     if (takeover.cause === "ended") notice(host, change, `${text}\nNext: heal log`);
   });
 }

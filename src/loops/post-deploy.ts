@@ -41,7 +41,7 @@ export async function postDeploy(run: Run, { services: names, command }: Deploy)
       return asVerdict(patient, report ?? (reports[index] as ServiceReport));
     }),
   );
-  run.ledger.change((change) => saveFindings(change, ward, services));
+  run.ledger.change((change) => saveFindings(change, ward.patients, services));
 
   const { failure } = ward;
   const last = redeploy ?? first;
@@ -76,7 +76,7 @@ async function deploy(run: Run, scope: Scope, argv: string[]): Promise<Outcome> 
   run.ledger.change((change) =>
     saveFindings(
       change,
-      before,
+      before.patients,
       before.patients.map((patient) => reportOf(patient)),
     ),
   );

@@ -4,12 +4,17 @@ import type { Change, State, TroubleKind } from "../model/state.ts";
 import { counted, listed } from "../model/text.ts";
 import type { Voice } from "./host.ts";
 import { notice, raiseTrouble } from "./troubles.ts";
+import { remind } from "./upkeep.ts";
 
 const RUNS_KEPT = 9;
 
 /** The short done/next entry of a run, and the figures that `status` shows. */
-export function recordRun(change: Change, report: LoopReport, good: boolean): void {
-  countRun(change, report.loop, report.stop, good);
+export function recordRun(change: Change, report: LoopReport, good: boolean, byHand = false): void {
+  countRun(change, report.loop, report.stop, good, byHand);
+  auditRun(change, report, good);
+}
+
+export function auditRun(change: Change, report: LoopReport, good: boolean): void {
   const { services, loop, stop, reason } = report;
   const done = services.flatMap(({ name, actions }) =>
     actions.filter(({ outcome }) => outcome !== "denied").map(({ action }) => `${action} ${name}`),
@@ -22,10 +27,19 @@ export function recordRun(change: Change, report: LoopReport, good: boolean): vo
   change.audit({ kind: "run", loop, outcome: stop, text });
 }
 
-export function countRun({ state, nowMs }: Change, loop: string, stop: Stop, good: boolean): void {
+export function countRun(
+  { state, nowMs }: Change,
+  loop: string,
+  stop: Stop,
+  good: boolean,
+  byHand: boolean,
+): void {
   const earlier = state.loops[loop];
+  const scheduled = earlier && !earlier.byHand ? earlier.finishedAtMs : [];
   state.loops[loop] = {
-    finishedAtMs: [...(earlier?.finishedAtMs ?? []), nowMs].slice(-RUNS_KEPT),
+    // A run by hand must not hide a dead timer, nor set a pace that no timer keeps.
+    finishedAtMs: byHand && scheduled.length > 0 ? scheduled : [...scheduled, nowMs].slice(-RUNS_KEPT),
+    byHand: byHand && scheduled.length === 0,
     stop,
     goodAtMs: good ? nowMs : earlier?.goodAtMs,
     failedSinceGood: good ? 0 : (earlier?.failedSinceGood ?? 0) + 1,
@@ -45,7 +59,8 @@ export function recordFailure(
   voice.ledger.change((change) => {
     reportDamage(voice, change);
     if (!quietly?.(change.state)) raiseTrouble(voice, change, troubleOf(error), failureText(error));
-    recordRun(change, report, false);
+    remind(voice, change);
+    recordRun(change, report, false, voice.byHand);
   });
   return report;
 }

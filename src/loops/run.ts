@@ -1,18 +1,20 @@
+import { setMaxListeners } from "node:events";
 import { Gate } from "../gate/gate.ts";
 import { HealError, hasCode } from "../model/error.ts";
 import type { LoopName, LoopReport } from "../model/report.ts";
 import { formatSpan } from "../model/time.ts";
-import { holdOn } from "../policy/holds.ts";
 import type { Lock } from "../store/lock.ts";
+import { conclude } from "./conclusion.ts";
 import { Deadline } from "./deadline.ts";
-import type { Host, Run } from "./host.ts";
+import type { Host, Run, Tenure } from "./host.ts";
 import { lockedOut, takeLock } from "./locking.ts";
-import { recordFailure, recordRun } from "./run-record.ts";
-import { clearTrouble, raiseTrouble, trackTrouble } from "./troubles.ts";
+import { raiseTrouble } from "./troubles.ts";
 
-export type Findings = Pick<LoopReport, "stop" | "services" | "reason"> & {
+export type Findings = Pick<LoopReport, "stop" | "services" | "reason" | "whole"> & {
   /** What kept the loop from finishing its work. */
   failure?: HealError;
+  /** It looked only at what an event named, and is no run of the loop's schedule. */
+  partial?: boolean;
 };
 
 export type LoopBody = (run: Run) => Promise<Findings>;
@@ -25,13 +27,19 @@ export async function runLoop(
   stop: AbortSignal,
   lockWaitMs = 0,
 ): Promise<LoopReport> {
-  if (host.dryRun) return runWithin(host, loop, body, stop, undefined);
+  if (host.dryRun) return runWithin(host, loop, body, { stop });
   const acquisition = await takeLock(host, loop, lockWaitMs, stop);
   if (acquisition.kind === "busy") return lockedOut(host, loop, acquisition.holder, acquisition.overdue);
   try {
     // What earlier runs could not deliver goes out meanwhile.
     void host.notifier.deliver();
-    return await runWithin(host, loop, body, stop, acquisition.lock);
+    return await runWithin(
+      host,
+      loop,
+      body,
+      { stop },
+      { lock: acquisition.lock, withLock: (work) => work() },
+    );
   } finally {
     acquisition.lock.release();
   }
@@ -41,37 +49,57 @@ export function isEngineTrouble(error: unknown): error is HealError {
   return hasCode(error, "engine-unreachable", "engine-forbidden", "engine-refused");
 }
 
-async function runWithin(
+/** `stop` also ends a remedy that is running. `retire` lets it finish, and only begins nothing new. */
+export async function runWithin(
   host: Host,
   loop: LoopName,
   body: LoopBody,
-  stop: AbortSignal,
-  lock: Lock | undefined,
+  { stop, retire }: { stop: AbortSignal; retire?: AbortSignal },
+  tenure?: Tenure,
 ): Promise<LoopReport> {
+  const lock = tenure?.lock;
+  const beganMs = host.clock.nowMs();
   const { runMs } = host.policy.limits;
   const deadline = new Deadline(host.clock, runMs);
-  const signal = AbortSignal.any([stop, deadline.signal]);
+  const ending = linked([stop, deadline.signal]);
+  const winding = linked([ending.signal, ...(retire ? [retire] : [])]);
+  const { signal } = winding;
   const run: Run = {
     ...host,
     loop,
     signal,
-    gate: lock && new Gate({ ...host, loop, lock, signal }),
+    gate: lock && new Gate({ ...host, loop, lock, signal, ending: ending.signal }),
+    withLock: (work) => (tenure ? tenure.withLock(work) : work()),
     whileDeploying: (work) => whileDeploying(host, deadline, lock, work),
   };
   void deadline.start();
   try {
     const givenUp = deadline.hopeless.then((): Findings => ({ stop: "unverified", services: [] }));
     const findings = await Promise.race([body(run), givenUp]);
-    return conclude(host, loop, {
-      ...findings,
-      failure: findings.failure ?? (deadline.signal.aborted ? overran(runMs) : undefined),
-    });
+    const failure = findings.failure ?? (deadline.signal.aborted ? overran(runMs) : undefined);
+    return conclude(run, beganMs, { ...findings, failure, partial: findings.partial || signal.aborted });
   } catch (error) {
     if (!isEngineTrouble(error)) throw error;
-    return conclude(host, loop, { stop: "unverified", services: [], failure: error });
+    return conclude(run, beganMs, { stop: "unverified", services: [], failure: error });
   } finally {
     deadline.stop();
+    ending.unlink();
+    winding.unlink();
   }
+}
+
+/** Like AbortSignal.any, which on Node 20 leaves a trace of every run in the daemon's own signal. */
+function linked(sources: AbortSignal[]): { signal: AbortSignal; unlink(): void } {
+  const joint = new AbortController();
+  const abort = (): void => joint.abort();
+  // Every waiting service listens for the end of the run.
+  setMaxListeners(0, joint.signal, ...sources);
+  for (const source of sources) source.addEventListener("abort", abort);
+  if (sources.some(({ aborted }) => aborted)) abort();
+  const unlink = (): void => {
+    for (const source of sources) source.removeEventListener("abort", abort);
+  };
+  return { signal: joint.signal, unlink };
 }
 
 /** A deploy command is never ended. Past the run's limit a person is told, and the limit starts anew after it. */
@@ -108,34 +136,4 @@ function overran(runMs: number): HealError {
     `The run reached its limit of ${formatSpan(runMs)} and was stopped.`,
     "Run `heal log` to see what took so long, or raise limits.run in the policy.",
   );
-}
-
-function conclude(host: Host, loop: LoopName, { failure, ...findings }: Findings): LoopReport {
-  const { ledger, policy, clock, dryRun } = host;
-  if (failure) {
-    const report = recordFailure(
-      host,
-      loop,
-      failure,
-      (state) => !!holdOn(undefined, policy, state, clock.nowMs()),
-    );
-    const stop =
-      failure.code === "run-overdue" && findings.services.length > 0 ? "budget-spent" : "unverified";
-    return { ...report, dryRun, stop, services: findings.services, reason: failure.message };
-  }
-  const report = { loop, dryRun, ...findings };
-  ledger.change((change) => {
-    for (const kind of ["policy", "engine", "lock", "overdue", "deploy", "bug"] as const)
-      clearTrouble(host, change, kind);
-    const full = host.fullDisk();
-    trackTrouble(
-      host,
-      change,
-      "disk",
-      full &&
-        `The disk of ${full} is full. heal has released its reserve, so repairs go on for now.\nNext: df -h ${full}`,
-    );
-    recordRun(change, report, true);
-  });
-  return report;
 }

@@ -4,12 +4,13 @@ import { sharesNetworkOf } from "../policy/selection.ts";
 import type { Case } from "./case.ts";
 import { carryOut, planFor } from "./ladder.ts";
 import { notice } from "./troubles.ts";
+import type { Ward } from "./ward.ts";
 
 /**
  * Restarts the containers that share the network of one that heal has just started. This cannot
  * wait for their own turn, since the owner's checks may go through them.
  */
-export async function reconnectSidecars(patient: Case, action: Action, cases: Case[]): Promise<void> {
+export async function reconnectSidecars(patient: Case, action: Action, ward: Ward): Promise<void> {
   if (action.kind !== "start" && action.kind !== "restart") return;
   const { run, assessment } = patient;
   const owner = action.container;
@@ -17,7 +18,7 @@ export async function reconnectSidecars(patient: Case, action: Action, cases: Ca
   const { listed } = await run.reader.snapshot(() => []);
   const sidecars = listed.filter((each) => each.status === "running" && sharesNetworkOf(each, owner));
   const caseOf = (id: string): Case | undefined =>
-    cases.find((other) => other.assessment.containers.some((each) => each.id === id));
+    ward.patients.find((other) => other.assessment.containers.some((each) => each.id === id));
 
   // One that is watched but may not be restarted escalates by itself.
   for (const sidecar of new Set(sidecars.flatMap(({ id }) => caseOf(id) ?? []))) {
@@ -27,7 +28,7 @@ export async function reconnectSidecars(patient: Case, action: Action, cases: Ca
     if (plan.kind === "repair") await carryOut(sidecar, diagnosis, plan, {});
   }
 
-  const stranded = sidecars.filter(({ id }) => !caseOf(id)).map(({ name }) => name);
+  const stranded = sidecars.filter((each) => !ward.isWatched(each)).map(({ name }) => name);
   const isFirstStart =
     patient.actions.filter(
       ({ action, outcome, container }) =>

@@ -1,5 +1,6 @@
 import type { ServiceReport } from "../model/report.ts";
 import { type Change, editRecord } from "../model/state.ts";
+import { MINUTE } from "../model/time.ts";
 import { keepsReleases } from "../policy/allowlist.ts";
 import { type Dependency, planForDependent, type Wait } from "../policy/dependencies.ts";
 import { failsWhileRunning } from "../policy/mass-failure.ts";
@@ -15,6 +16,9 @@ import { reconnectSidecars } from "./sidecars.ts";
 import { announceStandIn, clearLeftovers, finishSwap, prepareSwap } from "./stand-in.ts";
 import type { Ward } from "./ward.ts";
 
+/** A dependent's healthcheck may report a dependency's outage this long after it is over. */
+const RECENT_MS = MINUTE;
+
 /** How a loop repairs a service whose turn has come. */
 export type Treatment = (patient: Case, ladder: Ladder) => Promise<Escalation | undefined>;
 
@@ -29,8 +33,14 @@ export class Triage {
     for (const patient of ward.patients) this.reports.set(patient, undefined);
   }
 
-  async treatAll(): Promise<ServiceReport[]> {
-    const reports = this.ward.patients.map(({ name }) => this.reportFor(name));
+  async treatAll(
+    onReport?: (patient: Case, report: ServiceReport) => Promise<void>,
+  ): Promise<ServiceReport[]> {
+    const reports = this.ward.patients.map(async (patient) => {
+      const report = await this.reportFor(patient.name);
+      await onReport?.(patient, report);
+      return report;
+    });
     // An error in one service must not leave another's action unrecorded.
     await Promise.allSettled(reports);
     return Promise.all(reports);
@@ -46,9 +56,14 @@ export class Triage {
 
   private async treat(patient: Case): Promise<ServiceReport> {
     const report = await this.ward.surviving(patient, async () => {
-      takeUp(patient);
-      const ending = (await resumeSwap(patient)) ?? (await this.repair(patient));
-      if (!patient.hold()) await this.record(patient, ending);
+      await this.followNetworkOwner(patient);
+      const attend = async (): Promise<Wait | Escalation | undefined> => {
+        takeUp(patient);
+        const ending = (await resumeSwap(patient)) ?? (await this.repair(patient));
+        if (!patient.hold()) await this.record(patient, ending);
+        return ending;
+      };
+      const ending = await (needsLock(patient) ? patient.run.withLock(attend) : attend());
       await showConditions(patient);
       return reportOf(patient, ending, await tendReleases(patient));
     });
@@ -56,13 +71,12 @@ export class Triage {
   }
 
   private async repair(patient: Case): Promise<Wait | Escalation | undefined> {
-    await this.followNetworkOwner(patient);
     if (patient.diagnosis.kind !== "failing" || patient.hold()) return undefined;
     const blocked = (await this.awaitDependencies(patient)) ?? (await this.awaitCanary(patient));
     return (
       blocked ??
       this.treatment(patient, {
-        afterAction: (action) => reconnectSidecars(patient, action, this.ward.patients),
+        afterAction: (action) => reconnectSidecars(patient, action, this.ward),
       })
     );
   }
@@ -87,7 +101,9 @@ export class Triage {
       nowMs - (waitingSinceMs ?? nowMs),
     );
     patient.memory = { ...patient.memory, waitingSinceMs: blocked && (waitingSinceMs ?? nowMs) };
-    if (!blocked && (waitingSinceMs !== undefined || causes.some(({ recovered }) => recovered))) {
+    const sinceMs = Math.max(patient.memory.graceFromMs ?? 0, nowMs - RECENT_MS);
+    const justBack = causes.some(({ recovered, memory }) => recovered || (memory.failedAtMs ?? 0) > sinceMs);
+    if (!blocked && (waitingSinceMs !== undefined || justBack)) {
       // Its failure was probably the dependency's, so it gets time to pass by itself.
       patient.giveGrace();
       await patient.verify();
@@ -101,7 +117,7 @@ export class Triage {
     await this.reportFor(mass.canary);
     if (this.ward.bed(mass.canary).patient.diagnosis.kind !== "healthy") {
       const reason = `most services fail together, so it waits until ${mass.canary} is cured`;
-      return { kind: "wait", on: mass.canary, state: "failing", reason };
+      return { kind: "wait", on: mass.canary, canary: true, state: "failing", reason };
     }
     await patient.look();
     await patient.confirm();
@@ -111,7 +127,8 @@ export class Triage {
   private async record(patient: Case, ending: Wait | Escalation | undefined): Promise<void> {
     const { diagnosis } = patient;
     const { ward } = this;
-    if (ending?.kind === "wait") join(ward.bed(ending.on).patient, { affected: [patient.name] });
+    if (ending?.kind === "wait")
+      join(ward.bed(ending.on).patient, { affected: [patient.name], canary: ending.canary });
     else if (ending && diagnosis.kind === "failing")
       await escalate(patient, diagnosis, ending, await ward.companyOf(patient));
     else if (diagnosis.kind === "held" && diagnosis.hold === "stopped") announceStop(patient);
@@ -125,7 +142,7 @@ export class Triage {
 }
 
 /** Saves what the run saw and concluded, for the next run and for `status`. */
-export function saveFindings(change: Change, { patients }: Ward, reports: ServiceReport[]): void {
+export function saveFindings(change: Change, patients: Case[], reports: ServiceReport[]): void {
   for (const [index, { name, memory, run }] of patients.entries()) {
     const { state, reason } = reports[index] as ServiceReport;
     remember(change, name, memory);
@@ -144,13 +161,18 @@ function asDependency(cause: Case): Dependency {
   };
 }
 
+function needsLock(patient: Case): boolean {
+  const { diagnosis, found } = patient;
+  return diagnosis.kind === "failing" || !!found.incident || !!found.unfinished || showsSwap(patient);
+}
+
+function showsSwap({ subject, assessment, standsIn }: Case): boolean {
+  return standsIn || leftoversOf(subject.service.selector, assessment.snapshot.listed).length > 0;
+}
+
 /** A swap that an earlier run left unfinished comes before any judgement of what it left. */
 async function resumeSwap(patient: Case): Promise<Escalation | undefined> {
-  const { subject, assessment, standsIn } = patient;
-  const maybe =
-    keepsReleases(subject.service) ||
-    standsIn ||
-    leftoversOf(subject.service.selector, assessment.snapshot.listed).length > 0;
+  const maybe = showsSwap(patient) || (keepsReleases(patient.subject.service) && patient.found.incident);
   return maybe && !patient.hold() ? finishSwap(patient) : undefined;
 }
 

@@ -3,7 +3,7 @@ import { formatSpan } from "../model/time.ts";
 import { incidentId } from "../policy/incident.ts";
 import type { Voice } from "./host.ts";
 
-const ALL_CLEAR: Record<TroubleKind, string> = {
+const ALL_CLEAR: Partial<Record<TroubleKind, string>> = {
   policy: "The policy is valid again",
   engine: "The Docker engine answers again",
   observe: "heal can observe every service again",
@@ -29,7 +29,7 @@ export function clearTrouble({ notifier }: Voice, change: Change, kind: TroubleK
   const trouble = change.state.troubles[kind];
   if (!trouble) return;
   delete change.state.troubles[kind];
-  const text = `${ALL_CLEAR[kind]}, after ${formatSpan(change.nowMs - trouble.openedAtMs)}.`;
+  const text = `${ALL_CLEAR[kind] ?? `The ${kind.replace("quiet:", "")} loop is no longer missed`}, after ${formatSpan(change.nowMs - trouble.openedAtMs)}.`;
   change.audit({ kind: "closed", incident: trouble.id, text });
   notifier.tell(change, { event: "resolved", incident: trouble.id, service: null, text });
 }

@@ -1,10 +1,11 @@
-import type { Snapshot } from "../model/container.ts";
+import type { ContainerSummary, Snapshot } from "../model/container.ts";
 import type { Diagnosis } from "../model/diagnosis.ts";
 import type { HealError } from "../model/error.ts";
+import type { State } from "../model/state.ts";
 import { recordOf } from "../model/state.ts";
 import { FEWEST_SERVICES, type MassFailure, massFailureAmong } from "../policy/mass-failure.ts";
 import { ancestorsOf, rosterOf, type Subject } from "../policy/roster.ts";
-import { interestIn } from "../policy/selection.ts";
+import { interestIn, membersOf, selects } from "../policy/selection.ts";
 import { Case } from "./case.ts";
 import type { Run } from "./host.ts";
 import type { Company } from "./incidents.ts";
@@ -25,6 +26,9 @@ export type Scope = (watched: Subject[], listed: Snapshot["listed"]) => Subject[
 export class Ward {
   /** Set if the engine failed on the way. */
   failure?: HealError;
+  readonly admittedAtMs: number;
+  /** The names of all watched services, in scope or not. */
+  readonly watched: Set<string>;
   /** The cases in scope. What they depend on is looked at too, but not treated. */
   readonly patients: Case[];
   private readonly beds = new Map<string, Bed>();
@@ -32,18 +36,38 @@ export class Ward {
   private mass?: Promise<MassFailure | undefined>;
 
   static async admit(run: Run, scope: Scope = (watched) => watched): Promise<Ward> {
+    // A copy, so that both selections see the same incidents and nothing is judged uninspected.
+    const { services, ...rest } = run.ledger.read();
+    const state = {
+      ...rest,
+      services: new Map([...services].map(([name, record]) => [name, { ...record }])),
+    };
     const snapshot = await run.reader.snapshot((listed) =>
-      select(run, scope, listed).examined.flatMap(({ service }) => interestIn(service.selector, listed)),
+      select(run, scope, listed, state).examined.flatMap(({ service }) =>
+        interestIn(service.selector, listed),
+      ),
     );
-    return new Ward(run, snapshot, scope);
+    return new Ward(run, snapshot, select(run, scope, snapshot.listed, state));
   }
 
-  private constructor(run: Run, snapshot: Snapshot, scope: Scope) {
-    const { roster, chosen, examined } = select(run, scope, snapshot.listed);
+  private constructor(
+    private readonly run: Run,
+    snapshot: Snapshot,
+    { roster, chosen, examined }: Selection,
+  ) {
+    const treated = new Set(chosen);
     const state = run.ledger.read();
     this.roster = roster;
+    this.admittedAtMs = snapshot.atMs;
+    this.watched = new Set([...roster].filter(([, { watched }]) => watched).map(([name]) => name));
     for (const subject of examined) {
-      const patient = new Case(run, subject, recordOf(state, subject.service.name), snapshot);
+      const patient = new Case(
+        run,
+        subject,
+        recordOf(state, subject.service.name),
+        snapshot,
+        treated.has(subject),
+      );
       const firstLook = patient.examine(snapshot, patient.found);
       const confirmed = firstLook
         .then(() => this.surviving(patient, () => patient.confirm()))
@@ -61,6 +85,12 @@ export class Ward {
 
   ancestorsOf(name: string): string[] {
     return ancestorsOf(name, this.roster);
+  }
+
+  isWatched(container: ContainerSummary): boolean {
+    return [...this.roster.values()].some(
+      ({ watched, service }) => watched && selects(service.selector, container),
+    );
   }
 
   massFailure(): Promise<MassFailure | undefined> {
@@ -93,8 +123,9 @@ export class Ward {
   }
 
   private async findMassFailure(): Promise<MassFailure | undefined> {
-    const total = [...this.roster.values()].filter(({ watched }) => watched).length;
-    if (total < FEWEST_SERVICES) return undefined;
+    const total = this.watched.size;
+    // After a deploy the shared cause is known, and each service needs its own rollback.
+    if (total < FEWEST_SERVICES || this.run.loop === "post-deploy") return undefined;
     const beds = [...this.beds.values()].filter(({ patient }) => patient.subject.watched);
     const firstLooks = await Promise.all(beds.map(({ firstLook }) => firstLook));
     const unwell = beds.filter(
@@ -118,18 +149,27 @@ export class Ward {
   }
 }
 
-function select(
-  { policy }: Run,
-  scope: Scope,
-  listed: Snapshot["listed"],
-): { roster: Map<string, Subject>; chosen: Subject[]; examined: Subject[] } {
-  const subjects = rosterOf(policy, listed);
+interface Selection {
+  roster: Map<string, Subject>;
+  chosen: Subject[];
+  examined: Subject[];
+}
+
+function select({ policy, loop }: Run, scope: Scope, listed: ContainerSummary[], state: State): Selection {
+  const subjects = rosterOf(policy, listed, state);
   const roster = new Map(subjects.map((subject) => [subject.service.name, subject]));
-  const chosen = scope(
-    subjects.filter(({ watched }) => watched),
-    listed,
+  const watched = subjects.filter((subject) => subject.watched);
+  const chosen = scope(watched, listed);
+  // A pass over one service still has to see whether most of the others fail too.
+  const unwell = ({ service }: Subject): boolean =>
+    !!state.services.get(service.name)?.incident ||
+    membersOf(service.selector, listed).some(({ listedHealth }) => listedHealth === "unhealthy");
+  const crowd = loop === "watch" && chosen.length > 0 ? watched.filter(unwell) : [];
+  const needed = new Set(
+    [...chosen, ...(2 * (chosen.length + crowd.length) > watched.length ? crowd : [])].map(
+      ({ service }) => service.name,
+    ),
   );
-  const needed = new Set(chosen.map(({ service }) => service.name));
   // A Set's iterator also visits what is added on the way.
   for (const name of needed) for (const need of roster.get(name)?.needs ?? []) needed.add(need);
   return { roster, chosen, examined: subjects.filter(({ service }) => needed.has(service.name)) };

@@ -1,31 +1,49 @@
 import { overallStop, type ServiceReport } from "../model/report.ts";
-import type { Change } from "../model/state.ts";
+import type { Change, State } from "../model/state.ts";
 import { listed } from "../model/text.ts";
 import { withinHour } from "../policy/budget.ts";
 import { holdOn } from "../policy/holds.ts";
+import type { Case } from "./case.ts";
 import type { Run } from "./host.ts";
 import { closeIncident } from "./incidents.ts";
 import type { Findings } from "./run.ts";
 import { saveFindings, Triage } from "./triage.ts";
 import { trackTrouble } from "./troubles.ts";
-import { Ward } from "./ward.ts";
+import { type Scope, Ward } from "./ward.ts";
+
+/** How the daemon shares the services out among passes that overlap. */
+export interface Rota {
+  /** It covers every service that no other pass has in hand. */
+  whole: boolean;
+  scope: Scope;
+  admitted(patients: Case[]): void;
+  /** Saves one service's result as soon as it has one. */
+  save(patient: Case, report: ServiceReport): Promise<void>;
+}
 
 /** One pass: is everything running and answering? */
-export async function watch(run: Run): Promise<Findings> {
-  const { policy } = run;
-  const ward = await Ward.admit(run);
-  const services = await new Triage(ward).treatAll();
-  const { failure } = ward;
-  const reason = services.length === 0 ? nothingToWatch(run) : undefined;
+export async function watch(run: Run, rota?: Rota): Promise<Findings> {
+  const ward = await Ward.admit(run, rota?.scope);
+  rota?.admitted(ward.patients);
+  const services = await new Triage(ward).treatAll(rota?.save);
+  const { failure, watched } = ward;
+  if (rota && !rota.whole) return { services, failure, partial: true, stop: overallStop(services) };
 
+  const reason = watched.size === 0 ? nothingToWatch(run) : undefined;
   run.ledger.change((change) => {
-    saveFindings(change, ward, services);
-    if (failure || holdOn(undefined, policy, change.state, change.nowMs)) return;
-    forgetUnwatched(run, change, services);
+    if (!rota) saveFindings(change, ward.patients, services);
+    if (failure || run.signal.aborted || holdOn(undefined, run.policy, change.state, change.nowMs)) return;
+    forgetUnwatched(run, change, watched, ward.admittedAtMs);
     trackTrouble(run, change, "nothing", reason);
-    trackTrouble(run, change, "observe", blindSpots(services));
+    trackTrouble(run, change, "observe", blindSpots(change.state, watched));
   });
-  return { services, failure, reason, stop: reason ? "unverified" : overallStop(services) };
+  return {
+    services,
+    failure,
+    reason,
+    whole: !reason && !run.signal.aborted,
+    stop: reason ? "unverified" : overallStop(services),
+  };
 }
 
 function nothingToWatch({ policy }: Run): string {
@@ -33,18 +51,22 @@ function nothingToWatch({ policy }: Run): string {
   return `There is nothing to watch: ${why}.\nNext: heal init`;
 }
 
-function blindSpots(services: ServiceReport[]): string | undefined {
-  const unknown = services.filter(({ state }) => state === "unknown");
-  if (!unknown[0]) return undefined;
-  const names = listed(unknown.map(({ name }) => name));
-  return `heal cannot observe ${names}, and so repairs nothing there: ${unknown[0].reason.replace(/^cannot observe: /, "")}\nNext: heal --dry-run`;
+function blindSpots(state: State, watched: Set<string>): string | undefined {
+  const unknown = [...state.services].filter(
+    ([name, { last }]) => watched.has(name) && last?.state === "unknown",
+  );
+  const cause = unknown[0]?.[1].last?.reason.replace(/^cannot observe: /, "");
+  return (
+    cause &&
+    `heal cannot observe ${listed(unknown.map(([name]) => name))}, and so repairs nothing there: ${cause}\nNext: heal --dry-run`
+  );
 }
 
 /** Another policy may share this state, so only this one's services are dropped, and never with budget spent. */
-function forgetUnwatched(run: Run, change: Change, services: ServiceReport[]): void {
-  const watched = new Set(services.map(({ name }) => name));
+function forgetUnwatched(run: Run, change: Change, watched: Set<string>, admittedAtMs: number): void {
   for (const [name, record] of change.state.services) {
-    if (watched.has(name) || (record.last && record.last.policyFile !== run.policy.file)) continue;
+    const isNewer = Math.max(record.last?.atMs ?? 0, record.incident?.openedAtMs ?? 0) > admittedAtMs;
+    if (watched.has(name) || isNewer || (record.last && record.last.policyFile !== run.policy.file)) continue;
     closeIncident(run, change, name, `${name} is no longer watched, so its incident is closed.`);
     record.last = undefined;
     if (withinHour(record.repairsAtMs, change.nowMs).length === 0) change.state.services.delete(name);

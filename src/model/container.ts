@@ -15,6 +15,8 @@ export interface ContainerSummary extends Labelled {
   createdAtMs: number;
   /** Id or name of the container whose network this one shares. */
   networkOwner?: string;
+  /** What the list says of its healthcheck. Unset without one, and unless it runs. */
+  listedHealth?: string;
 }
 
 export interface HealthProbe {
@@ -73,6 +75,8 @@ export interface Container extends ContainerSummary {
   restartPolicy: RestartPolicy;
   stopSignal: number;
   stopTimeoutMs: number;
+  /** From the label `autoheal.stop.timeout`, which overrides the container's own for a restart. */
+  restartTimeoutS?: number;
   health?: Health;
   ports: PublishedPort[];
   mounts: Mount[];

@@ -85,7 +85,11 @@ export interface Policy {
   services: Service[];
   /** Also watch containers labelled `heal=true` or `autoheal=true` that no service selects. */
   labelled: boolean;
+  /** autoheal's label in place of `autoheal`, or `all`. */
+  optInLabel?: string;
   maintenance: MaintenanceWindow[];
   notify: Channel[];
+  remindAfterMs?: number;
+  heartbeat?: string;
   secrets: Secret[];
 }

@@ -50,6 +50,8 @@ export interface LoopReport {
   stop: Stop;
   /** What there is to say about the run as a whole. */
   reason?: string;
+  /** It looked at everything that it is there for, and came to its end. */
+  whole?: boolean;
   services: ServiceReport[];
 }
 

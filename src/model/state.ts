@@ -11,7 +11,11 @@ export interface Attempt {
   detail?: string;
 }
 
-export interface Incident {
+export interface Reminded {
+  reminders?: { count: number; atMs: number };
+}
+
+export interface Incident extends Reminded {
   id: string;
   fault: Fault;
   reason: string;
@@ -67,9 +71,18 @@ export interface ServiceRecord {
 
 /** Something wrong with the host or with heal itself. */
 export type TroubleKind =
-  "policy" | "engine" | "observe" | "nothing" | "disk" | "lock" | "overdue" | "deploy" | "bug";
+  | "policy"
+  | "engine"
+  | "observe"
+  | "nothing"
+  | "disk"
+  | "lock"
+  | "overdue"
+  | "deploy"
+  | "bug"
+  | `quiet:${string}`;
 
-export interface Trouble {
+export interface Trouble extends Reminded {
   id: string;
   reason: string;
   openedAtMs: number;
@@ -88,6 +101,8 @@ export interface LoopRecord {
   stop?: Stop;
   goodAtMs?: number;
   failedSinceGood: number;
+  /** It has only ever been run at a terminal, so no further run is expected. */
+  byHand?: boolean;
 }
 
 export interface OutboxEntry {

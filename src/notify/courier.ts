@@ -1,3 +1,4 @@
+import type { AuditHead } from "../model/audit.ts";
 import type { Channel } from "../model/channel.ts";
 import { messageOf } from "../model/error.ts";
 import type { Log } from "../model/log.ts";
@@ -14,6 +15,7 @@ export interface CourierSetting {
   clock: Clock;
   log: Log;
   send: Send;
+  auditHead(): AuditHead | undefined;
 }
 
 const LEASE_MS = MINUTE;
@@ -78,7 +80,14 @@ export class Courier {
     if (!this.isDue(channel, key, state, nowMs)) return undefined;
     const lease = { owner: identify(process.pid), untilMs: nowMs + LEASE_MS };
     state.channels[key] = { ...state.channels[key], name, lease };
-    return nextFor(channel, state)?.message;
+    const message = nextFor(channel, state)?.message;
+    // A copy of the head outside the host is what shows a rewritten log.
+    const head = message && !message.audit && this.setting.auditHead();
+    if (message && head) {
+      message.audit = `${head.seq}:${head.hash.slice(0, 16)}`;
+      message.text += `\naudit ${message.audit}`;
+    }
+    return message;
   }
 
   private settle(key: string, name: string, message: Message, delivery: Delivery, change: Change): void {

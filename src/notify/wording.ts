@@ -1,7 +1,10 @@
 import type { Failing } from "../model/diagnosis.ts";
 import type { Attempt, Incident } from "../model/state.ts";
-import { listed } from "../model/text.ts";
+import { listed, oneLine } from "../model/text.ts";
 import { formatInstant, formatSpan } from "../model/time.ts";
+
+/** Leaves room under 2 kB for the host's name and the audit head. */
+const PHONE_BYTES = 1700;
 
 export interface EscalationFacts {
   service: string;
@@ -19,14 +22,16 @@ export interface EscalationFacts {
 /** What failed, what was tried, why heal stopped, and what to run next. */
 export function escalationText(facts: EscalationFacts): string {
   const { service, incident, failing, why } = facts;
-  return [
-    `${service} needs a person: ${failing.reason}`,
-    `Tried: ${triedText(incident.attempts) || "nothing"}.`,
-    `Stopped because ${why.replace(/\.$/, "")}.`,
+  const text = [
+    `${service} needs a person: ${oneLine(failing.reason, 350)}`,
+    `Tried: ${oneLine(triedText(incident.attempts), 300) || "nothing"}.`,
+    `Stopped because ${oneLine(why, 450).replace(/\.$/, "")}.`,
     ...affectedLines(incident, "They wait, untouched."),
     `Next: ${nextSteps(facts)}`,
-    ...(facts.log ? ["Log:", facts.log] : []),
   ].join("\n");
+  const lines = facts.log?.split("\n") ?? [];
+  while (lines.length > 0 && Buffer.byteLength(text + lines.join("\n")) > PHONE_BYTES) lines.pop();
+  return lines.length > 0 ? [text, "Log:", ...lines].join("\n") : text;
 }
 
 export interface StandInFacts {
@@ -46,6 +51,19 @@ export function standInText({ service, incident, release, expiresAtMs, expired }
     `What failed: ${incident.reason}`,
     `Tried: ${triedText(incident.attempts) || "nothing"}.`,
     "Next: deploy a mended release, for instance with `docker compose up -d`. heal then clears up.",
+  ].join("\n");
+}
+
+export function reminderText(
+  service: string,
+  incident: Incident,
+  latest: string | undefined,
+  nowMs: number,
+): string {
+  return [
+    `${service} still needs a person, after ${formatSpan(nowMs - incident.openedAtMs)}: ${oneLine(latest ?? incident.reason, 600)}`,
+    ...affectedLines(incident, "They wait, untouched."),
+    "Next: heal status",
   ].join("\n");
 }
 

@@ -18,6 +18,8 @@ export interface Dependency {
 export interface Wait {
   kind: "wait";
   on: string;
+  /** It waits for the first of a mass failure, not for a dependency. */
+  canary?: boolean;
   state: "starting" | "failing";
   reason: string;
 }

@@ -17,9 +17,10 @@ export interface MassFailure {
 }
 
 export const FEWEST_SERVICES = 4;
+const WHILE_RUNNING = ["unhealthy", "http", "path"];
 
 export function failsWhileRunning(diagnosis: Diagnosis): boolean {
-  return diagnosis.kind === "failing" && ["unhealthy", "http", "path"].includes(diagnosis.fault);
+  return diagnosis.kind === "failing" && WHILE_RUNNING.includes(diagnosis.fault);
 }
 
 function isMajority(failing: number, watched: number): boolean {
@@ -28,17 +29,22 @@ function isMajority(failing: number, watched: number): boolean {
 
 /** When most services fail at once the cause is probably shared, and restarting them all would only add harm. */
 export function massFailureAmong(casualties: Casualty[], watched: number): MassFailure | undefined {
+  const isUnderRepair = ({ incident }: Casualty): boolean =>
+    !!incident &&
+    incident.attempts.length > 0 &&
+    (incident.canary === true || (!incident.told && WHILE_RUNNING.includes(incident.fault)));
   // Those that a person already knows about did not fail together with the rest.
-  const together = casualties.filter(
-    ({ diagnosis, explained, incident }) =>
-      !explained &&
-      (incident?.canary
-        ? ["failing", "suspect", "starting"].includes(diagnosis.kind)
-        : failsWhileRunning(diagnosis) && !incident?.told),
-  );
+  const together = casualties.filter((casualty) => {
+    const { diagnosis, explained, incident } = casualty;
+    if (explained) return false;
+    if (incident?.canary || isUnderRepair(casualty))
+      return ["failing", "suspect", "starting"].includes(diagnosis.kind);
+    return failsWhileRunning(diagnosis) && !incident?.told;
+  });
   if (!isMajority(together.length, watched)) return undefined;
   const canary =
-    together.find(({ incident }) => incident?.canary && incident.attempts.length > 0) ??
+    together.find((each) => each.incident?.canary && isUnderRepair(each)) ??
+    together.find(isUnderRepair) ??
     together.find(({ repairable }) => repairable) ??
     together.find(({ incident }) => incident?.canary) ??
     together[0];

@@ -1,18 +1,28 @@
 import type { LoopRecord } from "../model/state.ts";
-import { HOUR, MINUTE } from "../model/time.ts";
+import { DAY, HOUR, MINUTE } from "../model/time.ts";
 
 const SHORTEST_SILENCE_MS = 5 * MINUTE;
 const MISSED_RUNS = 3;
 
-/** A loop has gone quiet when it has missed three runs at the pace that it used to keep. */
-export function hasGoneQuiet(loop: string, { finishedAtMs }: LoopRecord, nowMs: number): boolean {
-  // Deploys keep no schedule.
-  if (loop === "post-deploy") return false;
-  const lastMs = finishedAtMs.at(-1);
-  if (lastMs === undefined) return false;
+/** A loop has gone quiet when it has missed three runs at the pace that it used to keep. Time before `awakeSinceMs` does not count. */
+export function hasGoneQuiet(loop: string, record: LoopRecord, nowMs: number, awakeSinceMs = 0): boolean {
+  const lastMs = record.finishedAtMs.at(-1);
+  const silenceMs = longestSilenceMs(loop, record);
+  return (
+    lastMs !== undefined && silenceMs !== undefined && nowMs - Math.max(lastMs, awakeSinceMs) > silenceMs
+  );
+}
+
+/** Unset for a loop that keeps no schedule: a deploy's check, or one that is only ever run by hand. */
+export function longestSilenceMs(loop: string, { finishedAtMs, byHand }: LoopRecord): number | undefined {
+  if (loop === "post-deploy" || byHand) return undefined;
   const gaps = finishedAtMs.slice(1).map((atMs, index) => atMs - (finishedAtMs[index] ?? 0));
   const usualMs = gaps.sort((a, b) => a - b)[Math.floor(gaps.length / 2)];
-  return (
-    nowMs - lastMs > (usualMs === undefined ? HOUR : Math.max(SHORTEST_SILENCE_MS, MISSED_RUNS * usualMs))
-  );
+  const shortestMs = loop === "learn" ? 2 * DAY : usualMs === undefined ? HOUR : SHORTEST_SILENCE_MS;
+  return Math.max(shortestMs, MISSED_RUNS * (usualMs ?? 0));
+}
+
+/** Enough runs to tell a schedule from a trial. */
+export function keepsPace({ finishedAtMs }: LoopRecord): boolean {
+  return finishedAtMs.length >= MISSED_RUNS;
 }

@@ -1,6 +1,7 @@
 import type { ContainerSummary } from "../model/container.ts";
 import { COMPOSE_DEPENDS_ON, COMPOSE_PROJECT } from "../model/labels.ts";
 import type { Policy, Selector, Service } from "../model/policy.ts";
+import type { State } from "../model/state.ts";
 import { isOneOff, membersOf, networkOwnerOf, realName } from "./selection.ts";
 
 /** A service, placed among the others on this host. */
@@ -21,7 +22,7 @@ interface Link {
 }
 
 /** The policy's services, the labelled containers if it asks for them, and whatever those depend on. */
-export function rosterOf(policy: Policy, listed: ContainerSummary[]): Subject[] {
+export function rosterOf(policy: Policy, listed: ContainerSummary[], state?: State): Subject[] {
   const services = new Map(policy.services.map((service) => [service.name, service]));
   const owners = new Map<string, string>();
   const enrol = (service: Service): void => {
@@ -39,7 +40,8 @@ export function rosterOf(policy: Policy, listed: ContainerSummary[]): Subject[] 
   policy.services.forEach(enrol);
   // Labels never grant more than this, since an image can carry labels.
   for (const container of listed)
-    if (policy.labelled && optsIn(container)) adopt(container, ["start", "restart"]);
+    if (policy.labelled && optsIn(container, policy.optInLabel, state))
+      adopt(container, ["start", "restart"]);
   const watched = new Set(services.keys());
 
   const links = new Map<string, Link[]>();
@@ -65,9 +67,15 @@ export function rosterOf(policy: Policy, listed: ContainerSummary[]): Subject[] 
   }));
 }
 
-function optsIn(container: ContainerSummary): boolean {
-  const said = ["heal", "autoheal"].map((key) => container.labels[key]?.toLowerCase());
-  return said.includes("true") && !said.includes("false") && !isOneOff(container);
+function optsIn(container: ContainerSummary, label = "autoheal", state?: State): boolean {
+  const said = (key: string): string | undefined => container.labels[key]?.toLowerCase();
+  if (said("heal") === "false" || said("autoheal") === "false" || isOneOff(container)) return false;
+  if (said("heal") === "true" || said(label) === "true") return true;
+  // Nobody has asked that these keep running. One that is down counts only if it went down in heal's hands.
+  return (
+    label === "all" &&
+    (container.listedHealth !== undefined || state?.services.get(realName(container))?.incident !== undefined)
+  );
 }
 
 function serviceFor(policy: Policy, name: string, selector: Selector, actions: string[]): Service {

@@ -94,7 +94,9 @@ function servicesOf(state: State, policy: Policy | undefined, nowMs: number): Se
 }
 
 function openIncidents(state: State): IncidentStatus[] {
-  const ofHost = Object.values(state.troubles).map((trouble) => ({ ...trouble, attempts: [], affected: [] }));
+  const ofHost = Object.values(state.troubles).flatMap((trouble) =>
+    trouble ? [{ ...trouble, attempts: [], affected: [] }] : [],
+  );
   const ofServices = [...state.services].flatMap(([service, { incident }]) => {
     if (!incident) return [];
     const { id, reason, openedAtMs, attempts, told: stopped, affected } = incident;

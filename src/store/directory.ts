@@ -25,7 +25,7 @@ import {
   syncFolder,
 } from "./directory-files.ts";
 import { claimAlarm, ensureAlarm, ensureReserve } from "./directory-reserve.ts";
-import { withGuard } from "./guard.ts";
+import { claimForLife, withGuard } from "./guard.ts";
 
 const RESERVE = "reserve";
 const ALARM = "alarm";
@@ -118,7 +118,12 @@ export class StateDirectory {
 
   /** Runs short, synchronous work while no other process is in here. It may be nested. */
   guarded<T>(work: () => T, waitMs?: number): T {
-    return withGuard({ path: this.path(GUARD), open: () => this.#openGuard(), waitMs }, work);
+    return withGuard({ path: this.path(GUARD), open: () => this.#openGuard(GUARD), waitMs }, work);
+  }
+
+  /** Makes this process the only one of its name, until it ends. False if another already is. */
+  claim(name: string): boolean {
+    return claimForLife({ path: this.path(`${name}.claim`), open: () => this.#openGuard(`${name}.claim`) });
   }
 
   /** True at most once in `everyMs`, even on a full disk, and always where that cannot be remembered. */
@@ -151,10 +156,10 @@ export class StateDirectory {
     }
   }
 
-  #openGuard(): number {
+  #openGuard(name: string): number {
     return this.withRoom(() => {
       const fd = openSync(
-        this.path(GUARD),
+        this.path(name),
         constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW,
         0o600,
       );

@@ -59,15 +59,23 @@ export function withGuard<T>(guard: Guard, work: () => T): T {
   );
 }
 
+/** Locks the file for the rest of this process's life. False if another process has. */
+export function claimForLife(guard: Guard): boolean {
+  const fd = guard.open();
+  const claimed = flock(fd, guard, WAIT_MS, ["-n"]);
+  if (!claimed) closeSync(fd);
+  return claimed;
+}
+
 function inodeOf({ dev, ino }: Stats): string {
   return `${dev}:${ino}`;
 }
 
 /** False where the wait ran out or a signal cut it short. */
-function flock(fd: number, guard: Guard, waitMs: number): boolean {
+function flock(fd: number, guard: Guard, waitMs: number, flags: string[] = []): boolean {
   const program = findFlock(guard.folders ?? SYSTEM_PATH);
   // The timeout is ours, because busybox's flock has no -w.
-  const { status, signal, error, stderr } = spawnSync(program, ["-x", "3"], {
+  const { status, signal, error, stderr } = spawnSync(program, [...flags, "-x", "3"], {
     stdio: ["ignore", "ignore", "pipe", fd],
     env: {},
     timeout: Math.max(1, Math.ceil(waitMs)),
@@ -75,7 +83,7 @@ function flock(fd: number, guard: Guard, waitMs: number): boolean {
     encoding: "utf8",
   });
   if (status === 0) return true;
-  if (signal || systemCode(error) === "ETIMEDOUT") return false;
+  if (signal || (status === 1 && flags.includes("-n")) || systemCode(error) === "ETIMEDOUT") return false;
   throw new HealError(
     "state-unusable",
     `${program} could not lock ${guard.path}: ${error?.message ?? (stderr.trim() || `exit code ${status}`)}.`,

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { SECOND } from "../../model/time.ts";
 import { channel } from "./channels.ts";
 import { count, duration, flag, hinted, matching, name, optional, required, text } from "./fields.ts";
+import { url } from "./http.ts";
 import { maintenanceWindow } from "./maintenance.ts";
 import { service, settings } from "./service.ts";
 
@@ -35,6 +36,11 @@ export const policy = hinted(
     services: optional(z.record(name, service), "What to watch, by a name of your choice."),
     maintenance: optional(z.array(maintenanceWindow), "Recurring windows in which nothing is repaired."),
     notify: optional(z.array(channel), "Where messages go. Default: standard error."),
+    remind_after: optional(
+      duration(SECOND),
+      "When an open incident is first repeated. Each wait is twice the last. Default: 30m.",
+    ),
+    heartbeat: optional(url, "A dead man's switch to GET after each whole watchdog pass."),
   }),
   "a block of keys",
   "Start the file with `version: 1`. `heal init` prints a policy for this host.",

@@ -19,6 +19,7 @@ function bed(channels, answer = () => ({ kind: "delivered" }), state = emptyStat
     clock,
     send,
     hostname: "box",
+    auditHead() {},
     log: { warn() {} },
     print() {},
   });

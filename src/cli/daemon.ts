@@ -1,0 +1,104 @@
+import { Daemon } from "../daemon/daemon.ts";
+import type { Host } from "../loops/host.ts";
+import { clearTrouble, raiseTrouble } from "../loops/troubles.ts";
+import { HealError, messageOf } from "../model/error.ts";
+import type { Log } from "../model/log.ts";
+import type { Policy } from "../model/policy.ts";
+import { formatSpan, SECOND } from "../model/time.ts";
+import type { StateDirectory } from "../store/directory.ts";
+import { lastChannels, saveChannels } from "../store/last-channels.ts";
+import { createLog } from "./diagnostics.ts";
+import { openHost, openVoice } from "./host.ts";
+import { refuseRecursion, stopSignal, tellFailure } from "./loop.ts";
+import { durationOption, type GlobalOptions } from "./options.ts";
+import { findSetting, openLedger } from "./setting.ts";
+import { systemdWatchdog } from "./systemd.ts";
+import { watchCommand } from "./watch.ts";
+
+interface DaemonOptions extends GlobalOptions {
+  interval: string;
+}
+
+export async function daemonCommand(options: DaemonOptions): Promise<number> {
+  refuseRecursion();
+  const intervalMs = Math.max(durationOption("--interval", options.interval), SECOND / 10);
+  // What a daemon would do first is what one pass would do.
+  if (options.dryRun) return watchCommand(options);
+  const log = createLog(options.quiet ? "warn" : "info");
+  const { policy, invalid, directory } = findSetting(options);
+  if (invalid) {
+    await tellFailure("watch", invalid, { notify: lastChannels(directory) }, directory, log);
+    throw invalid;
+  }
+  directory.prepare();
+  if (!directory.claim("daemon")) {
+    throw new HealError(
+      "usage",
+      `Another heal daemon already runs on ${directory.root}.`,
+      "One is enough. Stop it first, or send it SIGHUP to reload its policy.",
+    );
+  }
+
+  let host = daemonHost(policy, directory, log, options);
+  const systemd = systemdWatchdog(process.env, log);
+  const daemon = new Daemon(host, {
+    intervalMs,
+    stop: stopSignal(),
+    onTurn: systemd.alive,
+    onFailure: (loop, error) => {
+      log.warn(messageOf(error));
+      return tellFailure(loop, error, host.policy, directory, log);
+    },
+  });
+  process.on("SIGHUP", () => {
+    try {
+      host = reloaded(host, directory, options);
+      daemon.reload(host);
+    } catch (error) {
+      log.warn(`The policy was not reloaded: ${messageOf(error)}`);
+    }
+  });
+  log.info(
+    `heal watches ${policy.file ?? "labelled containers"}, with a whole pass every ${formatSpan(intervalMs)}`,
+  );
+  systemd.ready();
+  await daemon.run();
+  log.info("heal has stopped");
+  return 0;
+}
+
+function daemonHost(policy: Policy, directory: StateDirectory, log: Log, options: GlobalOptions): Host {
+  if (policy.file) saveChannels(directory, policy.notify);
+  const voice = openVoice(policy, directory, openLedger(directory, false), log, false);
+  const host = openHost(policy, directory, voice, log, options);
+  const fullDisk = (): string | undefined => {
+    // The reserve is made again as soon as there is room for it.
+    if (host.fullDisk()) directory.prepare();
+    return host.fullDisk();
+  };
+  return { ...host, fullDisk, byHand: false, awakeSinceMs: Date.now() };
+}
+
+/** The host under the new policy, or, loudly, under the old one. */
+function reloaded(host: Host, directory: StateDirectory, options: GlobalOptions): Host {
+  const { policy, invalid, directory: wanted } = findSetting(options);
+  const vanished = policy && host.policy.file && !policy.file ? `${host.policy.file} is gone.` : undefined;
+  const moved =
+    policy && wanted.root !== directory.root
+      ? "The state directory cannot change without a restart."
+      : undefined;
+  const problem = invalid?.message ?? vanished ?? moved;
+  if (policy && !problem) {
+    const fresh = daemonHost(policy, directory, host.log, options);
+    fresh.ledger.change((change) => {
+      clearTrouble(fresh, change, "policy");
+      change.audit({ kind: "notice", text: "the daemon has reloaded its policy" });
+    });
+    host.log.info("The policy is reloaded");
+    return fresh;
+  }
+  const text = `heal's daemon keeps its old policy, since the new one is invalid: ${problem}\nNext: mend it, then send SIGHUP again.`;
+  host.log.warn(text);
+  host.ledger.change((change) => raiseTrouble(host, change, "policy", text));
+  return { ...host, policyIsStale: true };
+}

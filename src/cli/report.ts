@@ -1,0 +1,74 @@
+import type { AuditEntry } from "../model/audit.ts";
+import { HealError } from "../model/error.ts";
+import { type Digest, digestText } from "../notify/digest.ts";
+import { episodesOf, expiringPermissions } from "../policy/digest.ts";
+import { incidentId } from "../policy/incident.ts";
+import { statusOf } from "../policy/status.ts";
+import { readAuditBackwards } from "../store/audit-read.ts";
+import type { StateDirectory } from "../store/directory.ts";
+import { readHolder } from "../store/lock.ts";
+import { createLog } from "./diagnostics.ts";
+import { durationOption, type GlobalOptions } from "./options.ts";
+import { isoOf, print, printJson } from "./output.ts";
+import { findSetting, openLedger, readState } from "./setting.ts";
+import { statusJson } from "./status-text.ts";
+
+export async function reportCommand(
+  options: GlobalOptions & { since: string; send?: boolean },
+): Promise<number> {
+  const spanMs = durationOption("--since", options.since);
+  const { policy, invalid, directory } = findSetting(options);
+  if (invalid) throw invalid;
+  if (options.send && policy.notify.length === 0) {
+    throw new HealError(
+      "usage",
+      "There is no channel to send the report through.",
+      "Add one under `notify` in the policy.",
+    );
+  }
+  const nowMs = Date.now();
+  const digest: Digest = {
+    spanMs,
+    nowMs,
+    episodes: episodesOf(entriesSince(directory, nowMs - spanMs)),
+    status: statusOf(readState(directory), policy, readHolder(directory)?.loop, nowMs),
+    expiring: expiringPermissions(policy, nowMs),
+  };
+  const text = digestText(digest);
+  if (options.json) printJson(digestJson(digest, text));
+  else if (!options.quiet) print([text]);
+  if (!options.send || options.dryRun) return 0;
+
+  const { openVoice } = await import("./host.ts");
+  const { ledger, notifier } = openVoice(policy, directory, openLedger(directory, false), createLog(), false);
+  const incident = incidentId("heal-report", nowMs);
+  ledger.change((change) => notifier.tell(change, { event: "notice", incident, service: null, text }));
+  await notifier.deliver();
+  return Object.values(ledger.read().channels).some(({ failure }) => failure && failure.atMs >= nowMs)
+    ? 1
+    : 0;
+}
+
+function entriesSince(directory: StateDirectory, sinceMs: number): AuditEntry[] {
+  const entries: AuditEntry[] = [];
+  for (const entry of readAuditBackwards(directory)) {
+    if (Date.parse(entry.at) < sinceMs) break;
+    if (entry.incident) entries.push(entry);
+  }
+  return entries.reverse();
+}
+
+function digestJson({ spanMs, nowMs, episodes, status, expiring }: Digest, text: string): object {
+  return {
+    since: isoOf(nowMs - spanMs),
+    text,
+    incidents: episodes.map(({ openedAtMs, closedAtMs, service, ...episode }) => ({
+      ...episode,
+      service: service ?? null,
+      opened_at: isoOf(openedAtMs),
+      closed_at: isoOf(closedAtMs),
+    })),
+    expiring: expiring.map(({ untilMs, ...permission }) => ({ ...permission, until: isoOf(untilMs) })),
+    status: statusJson(status),
+  };
+}

@@ -1,0 +1,47 @@
+import type { LoopReport } from "../model/report.ts";
+import { holdOn } from "../policy/holds.ts";
+import type { Run } from "./host.ts";
+import type { Findings } from "./run.ts";
+import { auditRun, recordFailure, recordRun, reportDamage } from "./run-record.ts";
+import { clearTrouble, trackTrouble } from "./troubles.ts";
+import { noticeQuietLoops, remind } from "./upkeep.ts";
+
+/** Writes down how a run ended, and what that says of heal's own health. */
+export function conclude(run: Run, beganMs: number, { failure, partial, ...findings }: Findings): LoopReport {
+  const { loop, ledger, policy, clock, dryRun } = run;
+  if (failure) {
+    const report = recordFailure(
+      run,
+      loop,
+      failure,
+      (state) => !!holdOn(undefined, policy, state, clock.nowMs()),
+    );
+    const stop =
+      failure.code === "run-overdue" && findings.services.length > 0 ? "budget-spent" : "unverified";
+    return { ...report, dryRun, stop, services: findings.services, reason: failure.message };
+  }
+  const report = { loop, dryRun, ...findings };
+  if (partial) {
+    if (findings.services.some(({ actions }) => actions.length > 0))
+      ledger.change((change) => auditRun(change, report, true));
+    return report;
+  }
+  const full = run.fullDisk();
+  ledger.change((change) => {
+    reportDamage(run, change);
+    for (const kind of ["engine", "lock", "overdue", "deploy", "bug"] as const)
+      clearTrouble(run, change, kind);
+    if (!run.policyIsStale) clearTrouble(run, change, "policy");
+    trackTrouble(
+      run,
+      change,
+      "disk",
+      full &&
+        `The disk of ${full} is full. heal has released its reserve, so repairs go on for now.\nNext: df -h ${full}`,
+    );
+    noticeQuietLoops(run, change, loop, beganMs);
+    remind(run, change);
+    recordRun(change, report, true, run.byHand);
+  });
+  return report;
+}

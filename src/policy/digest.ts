@@ -1,0 +1,51 @@
+import type { AuditEntry } from "../model/audit.ts";
+import type { Policy } from "../model/policy.ts";
+import { DAY } from "../model/time.ts";
+
+export interface Episode {
+  service?: string;
+  reason: string;
+  openedAtMs?: number;
+  closedAtMs?: number;
+  actions: string[];
+  escalated: boolean;
+}
+
+export interface Expiry {
+  service: string;
+  action: string;
+  untilMs: number;
+}
+
+const SOON_MS = 14 * DAY;
+
+/** The incidents that a stretch of the audit log tells of, given oldest first. */
+export function episodesOf(entries: Iterable<AuditEntry>): Episode[] {
+  const episodes = new Map<string, Episode>();
+  for (const { kind, incident, service, text, at, action, data } of entries) {
+    if (!incident || !["opened", "intent", "escalated", "closed"].includes(kind)) continue;
+    const episode = episodes.get(incident) ?? {
+      service,
+      reason: text.split("\n")[0] ?? "",
+      actions: [],
+      escalated: false,
+    };
+    episodes.set(incident, episode);
+    if (kind === "opened" || (kind === "escalated" && !service)) episode.openedAtMs = Date.parse(at);
+    if (kind === "intent" && action && data?.charged) episode.actions.push(action);
+    if (kind === "escalated" || data?.escalated) episode.escalated = true;
+    if (kind === "closed") episode.closedAtMs = Date.parse(at);
+  }
+  return [...episodes.values()];
+}
+
+/** Permissions that have ended, or end within two weeks, soonest first. */
+export function expiringPermissions({ services }: Policy, nowMs: number): Expiry[] {
+  return services
+    .flatMap(({ name, allow }) =>
+      allow.flatMap(({ action, untilMs }) =>
+        untilMs && untilMs - nowMs < SOON_MS ? [{ service: name, action, untilMs }] : [],
+      ),
+    )
+    .sort((a, b) => a.untilMs - b.untilMs);
+}

@@ -1,0 +1,49 @@
+import { expect, test } from "vitest";
+import { countRun } from "../../src/loops/run-record.ts";
+import { noticeQuietLoops, remind } from "../../src/loops/upkeep.ts";
+import { editRecord, emptyState } from "../../src/model/state.ts";
+
+const MINUTE = 60_000;
+
+function bed() {
+  const state = emptyState();
+  const told = [];
+  const notifier = { tell: ({ nowMs }, { event }) => told.push([event, nowMs / MINUTE]) };
+  const host = { notifier, remindAfterMs: 30 * MINUTE, awakeSinceMs: 0 };
+  return { state, told, host, at: (minute: number) => ({ state, nowMs: minute * MINUTE, audit() {} }) };
+}
+
+test("reminders come at doubling intervals, and at least daily", () => {
+  const { state, told, host, at } = bed();
+  editRecord(state, "web").incident = {
+    id: "i",
+    reason: "",
+    openedAtMs: 0,
+    escalatedAtMs: MINUTE,
+    affected: [],
+  };
+  for (let minute = 0; minute < 5000; minute++) remind(host, at(minute));
+  expect(told.map(([, minute]) => minute - 1)).toEqual([30, 90, 210, 450, 930, 1890, 3330, 4770]);
+});
+
+test("one loop tells when another goes quiet, and that one gives the all-clear", () => {
+  const { told, host, at } = bed();
+  for (const minute of [1, 2, 3]) countRun(at(minute), "watch", "goal-met", true, false);
+  countRun(at(7), "watch", "goal-met", true, true);
+  for (const minute of [8, 9, 10]) noticeQuietLoops(host, at(minute), "post-deploy", minute * MINUTE);
+  noticeQuietLoops(host, at(11), "watch", 11 * MINUTE);
+  expect(told).toEqual([
+    ["escalated", 9],
+    ["resolved", 11],
+  ]);
+});
+
+test.each([
+  ["was only ever run by hand", true, 0],
+  ["could not run because the host was off", false, 59 * MINUTE],
+])("a loop that %s is not missed", (_, byHand, awakeSinceMs) => {
+  const { told, host, at } = bed();
+  for (const minute of [1, 2, 3]) countRun(at(minute), "watch", "goal-met", true, byHand);
+  noticeQuietLoops({ ...host, awakeSinceMs }, at(60), "post-deploy", 60 * MINUTE);
+  expect(told).toEqual([]);
+});
