@@ -15,6 +15,7 @@ NEEDED=(
   openssl:openssl
   git:git
   chromium:chromium
+  systemd-analyze:systemd
   prometheus-alertmanager:prometheus-alertmanager
 )
 

@@ -1,4 +1,5 @@
 import type { Command, OptionValues } from "commander";
+import { defineSetup } from "./setup-commands.ts";
 
 /** Gives the exit code. `rest` is what follows `--`. */
 type Handler<Options> = (options: Options, operands: string[], rest: string[]) => number | Promise<number>;
@@ -13,6 +14,7 @@ export type Define = <Options extends OptionValues>(
 export function defineCommands(define: Define, _program: Command): void {
   defineLoops(define);
   defineControls(define);
+  defineSetup(define);
 }
 
 function defineLoops(define: Define): void {

@@ -1,0 +1,111 @@
+import type { Voice } from "../loops/host.ts";
+import { notice, raiseTrouble } from "../loops/troubles.ts";
+import type { Channel } from "../model/channel.ts";
+import { HealError, hasCode } from "../model/error.ts";
+import { type Change, emptyState, type TroubleKind } from "../model/state.ts";
+import { oneLine } from "../model/text.ts";
+import { HOUR } from "../model/time.ts";
+import type { StateDirectory } from "../store/directory.ts";
+import { lastChannels } from "../store/last-channels.ts";
+import { MemoryLedger } from "../store/ledger.ts";
+import { seal, unseal } from "../store/sealed.ts";
+import { systemClock } from "./clock.ts";
+import { createLog } from "./diagnostics.ts";
+import { openVoice } from "./host.ts";
+import type { GlobalOptions } from "./options.ts";
+import { printDone } from "./output.ts";
+import { findSetting, openLedger } from "./setting.ts";
+
+interface Failure {
+  unit: string;
+  text: string;
+  /** Without this unit nothing is watched, and its next good pass gives the all-clear. */
+  vital: boolean;
+  /** heal ended by itself, as far as systemd says, and so has had the chance to report why. */
+  orderly: boolean;
+}
+
+const TOLD_FILE = "failed-units.json";
+const VITAL_PAUSE_MS = HOUR;
+const OTHER_PAUSE_MS = 6 * HOUR;
+/** The troubles that end a run with an error. */
+const FATAL: TroubleKind[] = ["policy", "engine", "disk", "bug"];
+const KNOWN = "heal has already reported the cause";
+const RECENT = "a person was told a short while ago";
+
+export async function unitFailedCommand(options: GlobalOptions, [unit = ""]: string[]): Promise<number> {
+  const failure = failureOf(unit, process.env);
+  const silence = failure ? await tell(failure, options) : "it stopped in good order";
+  const text = silence ? `No message about ${unit}: ${silence}.` : `Reported that ${unit} failed.`;
+  printDone(options, text, { unit, told: !silence, reason: silence ?? null });
+  return 0;
+}
+
+/** OnFailure= sets the MONITOR_ variables from systemd 251 on, and ExecStopPost= sets the others. */
+function failureOf(unit: string, env: NodeJS.ProcessEnv): Failure | undefined {
+  if (!/^\w[\w:.@\\-]{0,254}$/.test(unit)) {
+    const cure = "Write it like: heal unit-failed heal-watch.service";
+    throw new HealError("usage", `"${oneLine(unit)}" is not the name of a systemd unit.`, cure);
+  }
+  const result = env.MONITOR_SERVICE_RESULT ?? env.SERVICE_RESULT;
+  const status = env.MONITOR_EXIT_STATUS ?? env.EXIT_STATUS;
+  if (result === "success") return undefined;
+  const how = result ? ` (${oneLine([result, status].filter(Boolean).join(", "), 60)})` : "";
+  const vital = /^heal-(watch|daemon)(\.service)?$/.test(unit);
+  const effect = vital ? ", so heal may be watching nothing" : "";
+  return {
+    unit,
+    vital,
+    text: `The systemd unit ${unit} failed${how}${effect}.\nNext: journalctl -u ${unit} -n 50`,
+    orderly:
+      unit.startsWith("heal-") && (!result || (result === "exit-code" && /^[1-4]$/.test(status ?? ""))),
+  };
+}
+
+/** Gives the reason if it stays silent. */
+async function tell(failure: Failure, options: GlobalOptions): Promise<string | undefined> {
+  const { policy, directory } = findSetting(options);
+  const channels = policy?.notify ?? lastChannels(directory);
+  const dryRun = options.dryRun === true;
+  try {
+    const voice = openVoice(channels, openLedger(directory, dryRun), createLog(), dryRun);
+    const silence = voice.ledger.change((change) => record(failure, voice, change, directory, dryRun));
+    // The failed run may also have left its own message in the outbox.
+    await voice.notifier.deliver();
+    return silence;
+  } catch (error) {
+    if (dryRun || !hasCode(error, "state-unusable", "state-full", "state-busy")) throw error;
+    return alarm(failure, channels, directory);
+  }
+}
+
+function record(
+  { unit, text, vital, orderly }: Failure,
+  voice: Voice,
+  change: Change,
+  directory: StateDirectory,
+  dryRun: boolean,
+): string | undefined {
+  const { state, nowMs } = change;
+  if ((orderly && FATAL.some((kind) => state.troubles[kind])) || (vital && state.troubles.bug)) return KNOWN;
+  const stored = directory.read(TOLD_FILE);
+  const told = new Map(stored ? unseal<[string, number][]>("units", stored, directory.path(TOLD_FILE)) : []);
+  if (Math.abs(nowMs - (told.get(unit) ?? 0)) < (vital ? VITAL_PAUSE_MS : OTHER_PAUSE_MS)) return RECENT;
+  if (vital) raiseTrouble(voice, change, "bug", text);
+  else notice(voice, change, text);
+  if (!dryRun) directory.write(TOLD_FILE, seal("units", [...told.set(unit, nowMs)]));
+  return undefined;
+}
+
+/** With no usable state. A watchdog that met the same has sent this alarm itself. */
+async function alarm(
+  { text, vital, orderly }: Failure,
+  channels: Channel[],
+  directory: StateDirectory,
+): Promise<string | undefined> {
+  if (vital && orderly) return KNOWN;
+  if (!directory.alarmDue(Date.now(), HOUR)) return RECENT;
+  const { notifier } = openVoice(channels, new MemoryLedger(emptyState(), systemClock), createLog(), false);
+  await notifier.alarm({ event: "escalated", incident: "heal-state", service: null, text });
+  return undefined;
+}
