@@ -68,6 +68,7 @@ export function openHost(
   return {
     ...voice,
     policy,
+    directory,
     dryRun: options.dryRun === true,
     log,
     scrub,

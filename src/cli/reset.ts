@@ -55,7 +55,7 @@ async function forgetLoop(
         `These have: ${listed(known) || "none"}.`,
       );
     delete change.state.loops[loop];
-    clearTrouble(voice, change, `quiet:${loop}`);
+    clearTrouble(voice, change, `quiet:${loop}`, `The ${loop} loop is no longer expected`);
     change.audit({ kind: "notice", text: `the ${loop} loop is no longer expected, says ${operator()}` });
   });
   await voice.notifier.deliver();

@@ -9,6 +9,7 @@ import type { Scrub } from "../model/secrets.ts";
 import type { Ledger } from "../model/state.ts";
 import type { Notifier } from "../notify/notifier.ts";
 import type { Workshop } from "../releases/workshop.ts";
+import type { StateDirectory } from "../store/directory.ts";
 import type { Acquisition, Holder, Lock, LockRequest } from "../store/lock.ts";
 
 /** What it takes to tell a person. It works without a valid policy and without an engine. */
@@ -23,6 +24,7 @@ export interface Voice {
 /** Everything that a loop sees and touches. */
 export interface Host extends Voice, Omit<Workshop, "signal"> {
   policy: Policy;
+  directory: StateDirectory;
   dryRun: boolean;
   /** No loop could have run before this. */
   awakeSinceMs: number;

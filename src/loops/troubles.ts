@@ -12,6 +12,7 @@ const ALL_CLEAR: Partial<Record<TroubleKind, string>> = {
   lock: "The lock is free again",
   overdue: "Runs finish within their limit again",
   deploy: "The deploy command has ended",
+  signals: "heal can read every signal again",
   bug: "heal runs to its end again",
 };
 
@@ -25,11 +26,16 @@ export function raiseTrouble({ notifier }: Voice, change: Change, kind: TroubleK
   notifier.tell(change, { event: "escalated", incident: id, service: null, text });
 }
 
-export function clearTrouble({ notifier }: Voice, change: Change, kind: TroubleKind): void {
+export function clearTrouble(
+  { notifier }: Voice,
+  change: Change,
+  kind: TroubleKind,
+  allClear = ALL_CLEAR[kind],
+): void {
   const trouble = change.state.troubles[kind];
   if (!trouble) return;
   delete change.state.troubles[kind];
-  const text = `${ALL_CLEAR[kind] ?? `The ${kind.replace("quiet:", "")} loop is no longer missed`}, after ${formatSpan(change.nowMs - trouble.openedAtMs)}.`;
+  const text = `${allClear}, after ${formatSpan(change.nowMs - trouble.openedAtMs)}.`;
   change.audit({ kind: "closed", incident: trouble.id, text });
   notifier.tell(change, { event: "resolved", incident: trouble.id, service: null, text });
 }

@@ -45,7 +45,7 @@ export function remind({ notifier, remindAfterMs }: Voice, change: Change): void
 
 /** `beganMs` is when this run began: while it held the lock, the others could not run. */
 export function noticeQuietLoops(host: Host, change: Change, own: LoopName, beganMs: number): void {
-  clearTrouble(host, change, `quiet:${own}`);
+  clearTrouble(host, change, `quiet:${own}`, `The ${own} loop runs again`);
   for (const [loop, record] of Object.entries(change.state.loops)) {
     if (loop === own || !keepsPace(record) || !hasGoneQuiet(loop, record, beganMs, host.awakeSinceMs))
       continue;

@@ -1,7 +1,7 @@
 import type { Outcome } from "./action.ts";
 import type { PageResult } from "./page.ts";
 
-export type LoopName = "watch" | "post-deploy";
+export type LoopName = "watch" | "post-deploy" | "smart" | "learn";
 
 export type Stop = "goal-met" | "budget-spent" | "stalled" | "needs-human" | "unverified" | "skipped";
 

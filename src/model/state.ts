@@ -80,7 +80,8 @@ export type TroubleKind =
   | "overdue"
   | "deploy"
   | "bug"
-  | `quiet:${string}`;
+  | "signals"
+  | `${"quiet" | "job" | "space"}:${string}`;
 
 export interface Trouble extends Reminded {
   id: string;
