@@ -88,7 +88,7 @@ async function breachIn(
     lock: lockThat(true),
     ledger: new MemoryLedger(emptyState(), systemClock),
     shelf: recorder<Shelf>(calls),
-    reader: { snapshot: async () => snapshotOf(container) },
+    reader: { ...recorder<GateSetting["reader"]>(calls), snapshot: async () => snapshotOf(container) },
     hands: { engine: recorder<Hands["engine"]>(calls), ...pickCommands(recorder<Hands>(calls)) },
     slots: pLimit(1),
     clock: systemClock,

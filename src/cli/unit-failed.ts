@@ -1,6 +1,5 @@
 import type { Voice } from "../loops/host.ts";
 import { notice, raiseTrouble } from "../loops/troubles.ts";
-import type { Channel } from "../model/channel.ts";
 import { HealError, hasCode } from "../model/error.ts";
 import { type Change, emptyState, type TroubleKind } from "../model/state.ts";
 import { oneLine } from "../model/text.ts";
@@ -11,7 +10,7 @@ import { MemoryLedger } from "../store/ledger.ts";
 import { seal, unseal } from "../store/sealed.ts";
 import { systemClock } from "./clock.ts";
 import { createLog } from "./diagnostics.ts";
-import { openVoice } from "./host.ts";
+import { type Audience, openVoice } from "./host.ts";
 import type { GlobalOptions } from "./options.ts";
 import { printDone } from "./output.ts";
 import { findSetting, openLedger } from "./setting.ts";
@@ -65,17 +64,17 @@ function failureOf(unit: string, env: NodeJS.ProcessEnv): Failure | undefined {
 /** Gives the reason if it stays silent. */
 async function tell(failure: Failure, options: GlobalOptions): Promise<string | undefined> {
   const { policy, directory } = findSetting(options);
-  const channels = policy?.notify ?? lastChannels(directory);
+  const audience = policy ?? { notify: lastChannels(directory) };
   const dryRun = options.dryRun === true;
   try {
-    const voice = openVoice(channels, openLedger(directory, dryRun), createLog(), dryRun);
+    const voice = openVoice(audience, directory, openLedger(directory, dryRun), createLog(), dryRun);
     const silence = voice.ledger.change((change) => record(failure, voice, change, directory, dryRun));
     // The failed run may also have left its own message in the outbox.
     await voice.notifier.deliver();
     return silence;
   } catch (error) {
     if (dryRun || !hasCode(error, "state-unusable", "state-full", "state-busy")) throw error;
-    return alarm(failure, channels, directory);
+    return alarm(failure, audience, directory);
   }
 }
 
@@ -100,12 +99,13 @@ function record(
 /** With no usable state. A watchdog that met the same has sent this alarm itself. */
 async function alarm(
   { text, vital, orderly }: Failure,
-  channels: Channel[],
+  audience: Audience,
   directory: StateDirectory,
 ): Promise<string | undefined> {
   if (vital && orderly) return KNOWN;
   if (!directory.alarmDue(Date.now(), HOUR)) return RECENT;
-  const { notifier } = openVoice(channels, new MemoryLedger(emptyState(), systemClock), createLog(), false);
+  const ledger = new MemoryLedger(emptyState(), systemClock);
+  const { notifier } = openVoice(audience, directory, ledger, createLog(), false);
   await notifier.alarm({ event: "escalated", incident: "heal-state", service: null, text });
   return undefined;
 }
