@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
+import type { Channel } from "../model/channel.ts";
 import type { Policy, Secret } from "../model/policy.ts";
 
 const SECRET_NAME = /secret|token|pass|pw|key|auth|credential|hook|(^|_)pin($|_)/i;
@@ -11,9 +12,9 @@ export function collectSecrets(
   { services, notify }: Pick<Policy, "services" | "notify">,
   variables: Map<string, string>,
 ): Secret[] {
-  const requests = [...services.flatMap(({ http, pages }) => [...http, ...pages]), ...notify];
+  const requests = services.flatMap(({ http, pages }) => [...http, ...pages]);
   const written = [
-    ...notify.flatMap(({ url }) => channelUrlSecrets(url)),
+    ...notify.flatMap(channelSecrets),
     ...requests.flatMap(({ url, headers }) => [...urlSecrets(url), ...headerSecrets(headers)]),
   ];
   const masks = new Map(written.map((value) => [value, "[secret]"]));
@@ -28,6 +29,22 @@ function spellings(value: string): string[] {
   const inForm = new URLSearchParams({ "": value }).toString().slice(1);
   const forms = [value, value.trim(), encodeURIComponent(value), encodeURI(value), inForm];
   return forms.filter((form) => form.length >= SHORT);
+}
+
+function channelSecrets(channel: Channel): string[] {
+  const keys = ["token" in channel && channel.token, "routingKey" in channel && channel.routingKey];
+  return [
+    ...(channel.url ? [...channelUrlSecrets(channel.url), ...urlSecrets(channel.url)] : []),
+    ...("headers" in channel ? headerSecrets(channel.headers) : []),
+    ...keys.flatMap((key) => (key ? spellings(key) : [])),
+    ...(channel.type === "apprise" ? (channel.urls ?? []).flatMap(appriseUrlSecrets) : []),
+  ];
+}
+
+/** These keep their tokens in any position, and many are not valid URLs. */
+function appriseUrlSecrets(url: string): string[] {
+  const parts = url.split(/[/:@?&=,\s]/).filter((part) => !/^[a-z]{1,11}$/.test(part));
+  return [url, ...parts.flatMap(withDecoded).filter(isLong)];
 }
 
 /** Whoever knows a channel's URL can post to it. */

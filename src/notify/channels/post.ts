@@ -1,10 +1,12 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { EnvHttpProxyAgent, request } from "undici";
-import { messageOf, systemCode } from "../../model/error.ts";
 import { basicAuthorization } from "../../model/secrets.ts";
-import { formatSpan, SECOND } from "../../model/time.ts";
+import { SECOND } from "../../model/time.ts";
 import type { Delivery } from "./channel.ts";
+import { DELIVERY_TIMEOUT_MS, withinDeadline } from "./deadline.ts";
 
-export const DELIVERY_TIMEOUT_MS = 10 * SECOND;
+const PATIENCE_MS = 4 * SECOND;
+const MOST_TRIES = 3;
 const MAX_REPLY_BYTES = 64 * 1024;
 /** A proxy in front of a receiver that is being deployed gives 404 too, so only these are final. */
 const FINAL_STATUSES = [400, 401, 403, 405, 410, 413, 415, 422];
@@ -23,10 +25,26 @@ export interface Post {
   judge?(answer: Answer): Delivery | undefined;
 }
 
-export async function post({ url, json, headers, judge }: Post): Promise<Delivery> {
+export function post(order: Post): Promise<Delivery> {
+  return withinDeadline(async (signal) => {
+    const patienceEndsMs = performance.now() + PATIENCE_MS;
+    for (let tries = 1; ; tries++) {
+      const answer = await exchange(order, signal);
+      const delivery = order.judge?.(answer) ?? judgeStatus(answer, Date.now());
+      // Under cron the next try is a whole run away, so a per-second limit is sat out here.
+      const waitMs = answer.status === 429 && delivery.kind === "failed" ? delivery.retryAfterMs : undefined;
+      if (!waitMs || tries === MOST_TRIES || performance.now() + waitMs > patienceEndsMs) return delivery;
+      await sleep(Math.ceil(waitMs), undefined, { signal });
+    }
+  });
+}
+
+async function exchange({ url, json, headers }: Post, signal: AbortSignal): Promise<Answer> {
   const { username, password } = new URL(url);
-  const dispatcher = new EnvHttpProxyAgent({ connect: { timeout: DELIVERY_TIMEOUT_MS } });
-  const signal = AbortSignal.timeout(DELIVERY_TIMEOUT_MS);
+  // A request's own signal does not reach a socket that is still connecting.
+  const connect = { signal, timeout: DELIVERY_TIMEOUT_MS };
+  // Not for the socket to a proxy: Node 20 can crash when one is destroyed beneath its TLS layer.
+  const dispatcher = new EnvHttpProxyAgent({ connect, requestTls: connect });
   try {
     const response = await request(url, {
       dispatcher,
@@ -35,15 +53,11 @@ export async function post({ url, json, headers, judge }: Post): Promise<Deliver
       headers: { "content-type": "application/json", ...basicAuthorization(username, password), ...headers },
       body: JSON.stringify(json),
     });
-    const answer = {
+    return {
       status: response.statusCode,
       retryAfter: response.headers["retry-after"]?.toString(),
       body: await beginningOf(response.body),
     };
-    return judge?.(answer) ?? judgeStatus(answer, Date.now());
-  } catch (error) {
-    const reason = signal.aborted ? `no answer in ${formatSpan(DELIVERY_TIMEOUT_MS)}` : systemCode(error);
-    return { kind: "failed", reason: reason ?? messageOf(error) };
   } finally {
     await dispatcher.destroy();
   }
@@ -69,4 +83,16 @@ export function judgeStatus({ status, retryAfter }: Answer, nowMs: number): Deli
     ? Number(retryAfter) * SECOND
     : Date.parse(retryAfter ?? "") - nowMs;
   return { kind: "failed", reason, retryAfterMs: waitMs > 0 ? waitMs : undefined };
+}
+
+/** A 429 whose JSON body gives the seconds to wait, at the end of this path of keys. */
+export function judgeWaitInBody({ status, body }: Answer, ...path: string[]): Delivery | undefined {
+  if (status !== 429) return undefined;
+  try {
+    const seconds = Number(path.reduce((value, key) => value?.[key], JSON.parse(body)));
+    return seconds > 0 ? { kind: "failed", reason: "HTTP 429", retryAfterMs: seconds * SECOND } : undefined;
+  } catch {
+    // A proxy's page: the header decides.
+    return undefined;
+  }
 }
