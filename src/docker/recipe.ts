@@ -64,7 +64,7 @@ export function toRecipe(reply: InspectReply, nameOf: (id: string) => string): R
 export function toCreateOptions(recipe: Recipe, imageId: string): ContainerCreateOptions {
   const { networkMode, networks, mounts } = recipe;
   const shared = networkMode.startsWith("container:");
-  const without = (fields: Record<string, unknown>, keys: string[]): object =>
+  const without = <T>(fields: Record<string, T>, keys: string[]): Record<string, T> =>
     Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.includes(key)));
   const requests = mounts.map(({ request }) => request);
   // API 1.41 takes one network at creation. The others are connected before the start.
@@ -81,7 +81,7 @@ export function toCreateOptions(recipe: Recipe, imageId: string): ContainerCreat
       NetworkMode: networkMode,
       // Today's data may lie where the saved release had scratch space.
       Tmpfs: without(
-        { ...(recipe.hostConfig.Tmpfs as object) },
+        { ...(recipe.hostConfig.Tmpfs as Record<string, string>) },
         mounts.map(({ target }) => target),
       ),
       // Until it has passed its checks, it must not come back with the engine.
