@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The demo itself. Every step is checked, so it fails if heal does not do what is shown.
+# Run as root with HEAL_DEMO_REPORT=DIR, it leaves the report of its bad deploy there.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 : "${HEAL_SANDBOX:?run scripts/demo.sh instead}"
@@ -56,6 +57,17 @@ chapter "What a person stops stays stopped"
 show 0 docker compose stop worker
 show 0 heal
 is worker exited || fail "heal undid an operator's stop."
+
+chapter "A deploy that answers 200 with a blank page is rolled back, and CI goes red"
+report=${HEAL_DEMO_REPORT:-$HEAL_SANDBOX/report}
+show 4 heal deploy web --report "$report" -- \
+  docker compose --file "$COMPOSE_FILE" --file test/fixtures/demo-blank.yml up --detach web
+[[ $(docker exec shop-web-1 cat /www/index.html) == *"The shop is open"* ]] || fail "the page is not back."
+[[ -s $report/index.html ]] || fail "there is no report."
+
+chapter "The next sound deploy takes the stand-in's place"
+show 0 heal deploy web -- docker compose up --detach web
+[[ $(docker ps --all --format '{{.Names}}') != *.heal-kept-* ]] || fail "the bad release was not cleared."
 
 chapter "A fault that restarts cannot cure: heal tries twice, then asks for a person"
 show 0 docker exec shop-web-1 app break
