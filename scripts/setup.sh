@@ -70,9 +70,11 @@ need_modules() {
   local stamp=node_modules/.installed-from wanted
   wanted=$(sha256sum <package-lock.json)
   [[ $(cat $stamp 2>/dev/null) != "$wanted" ]] || return 0
-  # After an `npm install` by hand the modules are right, and others may be using them.
-  if [[ package-lock.json -nt node_modules/.package-lock.json ]] || ! npm ls >/dev/null 2>&1; then
-    say "installing npm packages"
+  say "installing npm packages"
+  if [[ -d node_modules ]]; then
+    # In place: `npm ci` would delete the modules from under a run that is using them.
+    npm install --no-save --ignore-scripts --no-audit --no-fund >&2
+  else
     npm ci --ignore-scripts --no-audit --no-fund >&2
   fi
   echo "$wanted" >$stamp

@@ -27,6 +27,6 @@ export HEAL_SANDBOX_CGROUP=heal-test-$$-$RANDOM
 # In the background, so that a signal is handled at once and not when the command ends.
 unshare "${namespaces[@]}" tini-static -- "$scripts/sandbox.sh" "$@" <&0 &
 sandbox=$!
-trap 'kill -KILL $sandbox; exit 130' INT TERM HUP
+trap 'disown $sandbox; kill -KILL $sandbox; exit 130' INT TERM HUP
 trap 'remove_cgroups "$HEAL_SANDBOX_CGROUP"' EXIT
 wait $sandbox
