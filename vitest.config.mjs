@@ -13,9 +13,9 @@ export default defineConfig({
           globalSetup: "test/support/global-setup.ts",
           testTimeout: 120_000,
           hookTimeout: 60_000,
-          // Each test has an engine of its own. They run after the unit tests, whose timing they would upset.
-          sequence: { concurrent: true, groupOrder: 1 },
-          maxConcurrency: 4,
+          // After the unit tests, whose timing they would upset.
+          sequence: { groupOrder: 1 },
+          maxConcurrency: 3,
         },
       },
     ],

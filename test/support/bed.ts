@@ -22,8 +22,7 @@ interface Bed {
   site: (listener: RequestListener) => Promise<string>;
 }
 
-/** vitest's `test`, where each test gets its own of whatever it names, and all is cleaned up after it. */
-export const test = base.extend<Bed>({
+const isolated = base.extend<Bed>({
   // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's needs from this pattern
   engine: async ({}, use) => {
     const engine = await Engine.create();
@@ -71,3 +70,6 @@ export const test = base.extend<Bed>({
     for (const server of servers) server.close();
   },
 });
+
+/** vitest's `test`. Each test gets its own of whatever it names, so they run side by side. */
+export const test = isolated.concurrent;

@@ -9,6 +9,7 @@ import {
 import { createServer as createTlsServer } from "node:https";
 import { connect } from "node:net";
 import { type Duplex, pipeline } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { type Listening, listen } from "./server.ts";
 
 type Fault = "hang" | "drop-mid-reply" | "lose-reply" | "forbid";
@@ -90,6 +91,9 @@ export class EngineProxy {
   }
 
   private async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    // Sent on in one piece: an engine that has already answered and closed would refuse a later write.
+    const body = await buffer(request).catch(() => undefined);
+    if (!body) return;
     const fault = await this.admit(request);
     if (fault === "hang") return;
     if (fault === "forbid") {
@@ -114,7 +118,7 @@ export class EngineProxy {
       },
     );
     upstream.on("error", () => response.destroy());
-    request.pipe(upstream);
+    upstream.end(body);
   }
 
   private answerVersion({ url = "" }: IncomingMessage, response: ServerResponse): boolean {
