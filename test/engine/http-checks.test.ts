@@ -1,0 +1,113 @@
+import { readFileSync } from "node:fs";
+import type { RequestListener } from "node:http";
+import { createServer } from "node:https";
+import { expect } from "vitest";
+import { test } from "../support/bed.ts";
+import { writeCertificates } from "../support/certificates.ts";
+import { SETTLE_MS } from "../support/heal.ts";
+import { listen } from "../support/server.ts";
+
+const pour =
+  (chunk: string, everyMs: number): RequestListener =>
+  (_request, response) => {
+    const timer = setInterval(() => response.write(chunk), everyMs);
+    response.on("close", () => clearInterval(timer));
+  };
+
+test.for<[string, RequestListener]>([
+  ["accepts and never answers", () => {}],
+  ["drips its body", pour(".", 100)],
+  ["redirects in a circle", (_request, response) => response.writeHead(302, { location: "/" }).end()],
+  ["gives 200 without the expected text", (_request, response) => response.end("maintenance")],
+])("an endpoint that %s fails its check in good time", async ([, listener], { app, heal, site }) => {
+  const web = await app("web");
+  const http = [{ url: await site(listener), contains: "ok", timeout: "500ms" }];
+  heal.policy({ defaults: { settle: "1ms" }, services: { web: { container: web.name, http } } });
+
+  const pass = await heal.pass();
+
+  expect(pass).toMatchObject({ code: 1, states: { web: "failing" } });
+  expect(pass.tookMs).toBeLessThan(15_000);
+});
+
+test("an endless body is read only so far, and text not found in it is unknown", async ({
+  app,
+  heal,
+  site,
+}) => {
+  const web = await app("web");
+  const http = [{ url: await site(pour(".".repeat(200_000), 10)), contains: "ok", timeout: "10m" }];
+  heal.policy({ defaults: { settle: "1ms" }, services: { web: web.service({ http }) } });
+
+  expect(await heal.pass()).toMatchObject({ code: 3, states: { web: "unknown" }, actions: [] });
+});
+
+test("a redirect is followed", async ({ app, heal, site }) => {
+  const web = await app("web");
+  const url = await site((_request, response) => response.writeHead(302, { location: web.url }).end());
+  await heal.adopt({ services: { web: web.service({ http: [{ url, contains: "ok" }] }) } });
+  await web.sicken();
+
+  expect(await heal.pass()).toMatchObject({ code: 0, states: { web: "healed" } });
+});
+
+test("`address`, `headers` and `status` shape the probe", async ({ app, heal, site }) => {
+  const web = await app("web");
+  const seen: object[] = [];
+  const url = await site((request, response) => {
+    seen.push(request.headers);
+    response.writeHead(401).end();
+  });
+  const check = {
+    url: "http://shop.invalid/",
+    address: new URL(url).host,
+    headers: { "X-Probe": "1" },
+    status: 401,
+  };
+  heal.policy({ services: { web: web.service({ http: [check] }) } });
+
+  expect((await heal.pass()).states).toEqual({ web: "healthy" });
+  expect(seen[0]).toMatchObject({ host: "shop.invalid", "x-probe": "1" });
+});
+
+test("when no name resolves, nothing is repaired and one message says so", async ({
+  app,
+  heal,
+  proxy,
+  receiver,
+}) => {
+  const apps = await Promise.all([app("web", { healthcheck: true }), app("api", { healthcheck: true })]);
+  const entries = apps.map((each) => [
+    each.name,
+    each.service({ http: [{ url: `http://${each.name}.invalid/` }] }),
+  ]);
+  heal.policy({ services: Object.fromEntries(entries) });
+  await Promise.all(apps.map((each) => each.reachesAge(SETTLE_MS)));
+
+  for (const pass of await heal.passes(2)) {
+    expect(pass).toMatchObject({ code: 3, stop: "unverified", states: { web: "unknown", api: "unknown" } });
+  }
+  expect(proxy.writes()).toEqual([]);
+  expect(receiver.events()).toEqual(["escalated"]);
+});
+
+test.for([
+  ["a dead proxy", /refused/i],
+  ["a bad certificate", /certificate/i],
+] as const)(
+  "%s before a sound container is escalated, and the container untouched",
+  async ([fault, cause], { app, heal, receiver, onTestFinished }) => {
+    const web = await app("web", { healthcheck: true });
+    await writeCertificates(heal.dir);
+    const [cert, key] = ["cert", "key"].map((name) => readFileSync(`${heal.dir}/${name}.pem`));
+    const front = await listen(createServer({ cert, key }, (_request, response) => response.end("ok")));
+    onTestFinished(front.close);
+    if (fault === "a dead proxy") front.close();
+    heal.policy({ services: { web: web.service({ http: [{ url: `https://127.0.0.1:${front.port}/` }] }) } });
+    await web.reachesAge(SETTLE_MS);
+
+    expect(await heal.pass()).toMatchObject({ code: 1, stop: "needs-human", actions: [] });
+    expect(receiver.messages).toMatchObject([{ event: "escalated", text: expect.stringMatching(cause) }]);
+    expect(web.restarts()).toBe(0);
+  },
+);

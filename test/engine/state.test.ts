@@ -1,0 +1,86 @@
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { servicesOf } from "../support/app.ts";
+import { test } from "../support/bed.ts";
+import { succeed } from "../support/process.ts";
+
+test.for([
+  ["cut short", '{"v":1,"serv'],
+  ["empty", ""],
+  ["of the wrong shape", '{"v":1,"services":7}'],
+] as const)(
+  "state that is %s is set aside and refills no budget",
+  async ([, text], { app, heal, receiver }) => {
+    const web = await app("web");
+    await heal.adopt({ defaults: { per_hour: 1, settle: "2s" }, services: servicesOf(web) });
+    await web.crash();
+    await heal.pass();
+    writeFileSync(join(heal.stateDir, "state.json"), text);
+    await web.crash();
+
+    expect(await heal.pass()).toMatchObject({ code: 1, stop: "budget-spent" });
+    expect(web.restarts()).toBe(1);
+    expect(receiver.events()).toEqual(["notice", "escalated web"]);
+    const aside = readdirSync(heal.stateDir).filter((name) => name.startsWith("state.json."));
+    expect(aside.map((name) => readFileSync(join(heal.stateDir, name), "utf8"))).toEqual([text]);
+  },
+);
+
+test("on a full disk repairs go on, are recorded, and a person is told", async ({
+  app,
+  heal,
+  receiver,
+  onTestFinished,
+}) => {
+  const web = await app("web");
+  mkdirSync(heal.stateDir);
+  await succeed(["mount", "-t", "tmpfs", "-o", "size=24m,mode=700", "tmpfs", heal.stateDir]);
+  onTestFinished(async () => void (await succeed(["umount", "--lazy", heal.stateDir])));
+  await heal.adopt({ services: servicesOf(web) });
+  expect(() => writeFileSync(join(heal.stateDir, "filler"), Buffer.alloc(24 << 20))).toThrow("ENOSPC");
+  await web.sicken();
+
+  expect(await heal.pass()).toMatchObject({ states: { web: "healed" }, actions: ["web restart done"] });
+
+  expect(receiver.messages).toMatchObject([
+    { event: "escalated", service: null, text: expect.stringMatching(/full/) },
+  ]);
+  expect(await heal.audit()).toContainEqual(expect.objectContaining({ kind: "outcome", service: "web" }));
+  expect((await heal.run("log", "--verify")).code).toBe(0);
+  expect(JSON.parse((await heal.run("status", "--json")).stdout)).toHaveProperty("services");
+
+  await succeed(["rm", join(heal.stateDir, "filler")]);
+  await heal.pass();
+  expect(receiver.events()).toEqual(["escalated", "resolved"]);
+});
+
+test("a state directory that cannot be written is an error, and nothing is repaired", async ({
+  app,
+  heal,
+  onTestFinished,
+}) => {
+  const web = await app("web");
+  await heal.adopt({ services: servicesOf(web) });
+  await succeed(["mount", "--bind", "-o", "ro", heal.stateDir, heal.stateDir]);
+  onTestFinished(async () => void (await succeed(["umount", "--lazy", heal.stateDir])));
+  await web.crash();
+
+  const { code, stderr } = await heal.run();
+
+  expect(code).not.toBe(0);
+  expect(stderr).toContain(heal.stateDir);
+  expect(await web.status()).toBe("exited");
+});
+
+test("nothing in the state directory is open to other users", async ({ app, heal }) => {
+  const web = await app("web");
+  await heal.adopt({ services: servicesOf(web) });
+  await web.crash();
+  await heal.pass();
+
+  const names = [".", ...readdirSync(heal.stateDir, { recursive: true, encoding: "utf8" })];
+
+  expect(names).toContain("state.json");
+  expect(names.filter((name) => statSync(join(heal.stateDir, name)).mode & 0o007)).toEqual([]);
+});
