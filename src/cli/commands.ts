@@ -1,4 +1,5 @@
 import type { Command, OptionValues } from "commander";
+import { defineJobs } from "./job-commands.ts";
 import { defineSetup } from "./setup-commands.ts";
 
 /** Gives the exit code. `rest` is what follows `--`. */
@@ -11,9 +12,10 @@ export type Define = <Options extends OptionValues>(
   parent?: Command,
 ) => Command;
 
-export function defineCommands(define: Define, _program: Command): void {
+export function defineCommands(define: Define, program: Command): void {
   defineLoops(define);
   defineControls(define);
+  defineJobs(define, program);
   defineSetup(define);
 }
 

@@ -1,6 +1,7 @@
 import type { Permission, Policy, Remedy, Selector, Service, Settings } from "../model/policy.ts";
 import { HOUR, MINUTE, SECOND } from "../model/time.ts";
 import { buildChannel } from "./build-channel.ts";
+import { buildJobs } from "./schema/jobs.ts";
 import type { PolicyInput } from "./schema/policy.ts";
 import type { ServiceInput, SettingsInput } from "./schema/service.ts";
 import { collectSecrets } from "./secrets.ts";
@@ -26,6 +27,7 @@ export function buildPolicy(input: PolicyInput, variables: Map<string, string>):
     buildService(name, each, defaults),
   );
   const notify = (input.notify ?? []).map(buildChannel);
+  const jobs = input.jobs && buildJobs(input.jobs);
   return {
     defaults,
     browser: input.browser,
@@ -40,10 +42,12 @@ export function buildPolicy(input: PolicyInput, variables: Map<string, string>):
     notify,
     remindAfterMs: input.remind_after,
     heartbeat: input.heartbeat,
+    jobs,
     // Whoever knows the heartbeat's URL can hide heal's death, so it is as secret as a channel's.
     secrets: collectSecrets(
       {
         services,
+        jobs,
         notify: [
           ...notify,
           ...(input.heartbeat ? [buildChannel({ type: "webhook", url: input.heartbeat })] : []),

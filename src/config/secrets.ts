@@ -9,11 +9,13 @@ const SHORT = 4;
 
 /** Longest first, so that a secret is masked before any secret inside it. */
 export function collectSecrets(
-  { services, notify }: Pick<Policy, "services" | "notify">,
+  { services, notify, jobs }: Pick<Policy, "services" | "notify" | "jobs">,
   variables: Map<string, string>,
 ): Secret[] {
   const requests = services.flatMap(({ http, pages }) => [...http, ...pages]);
+  const model = jobs?.secondOpinion;
   const written = [
+    ...(model ? [...urlSecrets(model.url), ...spellings(model.apiKey ?? "")] : []),
     ...notify.flatMap(channelSecrets),
     ...requests.flatMap(({ url, headers }) => [...urlSecrets(url), ...headerSecrets(headers)]),
   ];

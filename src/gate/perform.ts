@@ -7,6 +7,7 @@ import { listed, oneLine } from "../model/text.ts";
 import { formatSpan } from "../model/time.ts";
 import { guardNames } from "../policy/image-guard.ts";
 import type { Lock } from "../store/lock.ts";
+import { endJob } from "./end-job.ts";
 import type { Hands } from "./hands.ts";
 import type { HostResult } from "./host-command.ts";
 import { type Bench, commitSwap, swapIn, undoSwap } from "./swap.ts";
@@ -97,6 +98,8 @@ async function dispatch(work: Action | Chore, workplace: Workplace): Promise<Out
       for (const { id } of work.leftovers) await engine.remove(id);
       workplace.shelf.dropSwap(service);
       return done(`cleared ${listed(work.leftovers.map(({ name }) => name)) || "the swap's journal"}`);
+    case "end-job":
+      return endJob(work.job);
     case "guard-image": {
       const { tag, placeholder } = guardNames(service, work.image.id);
       await engine.guardImage(work.image, tag, placeholder);

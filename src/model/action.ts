@@ -1,4 +1,5 @@
 import type { Container, ContainerSummary } from "./container.ts";
+import type { Job } from "./job.ts";
 import type { Remedy } from "./policy.ts";
 import type { Image, Recipe, Swap, SwapAction } from "./release.ts";
 
@@ -13,6 +14,7 @@ export type Action =
 /** Changes that are no repairs and cost no budget: the caller's own deploy, and what prepares or follows a swap. */
 export type Chore =
   | { kind: "deploy"; argv: string[] }
+  | { kind: "end-job"; job: Job }
   | { kind: "guard-image"; image: Image }
   | { kind: "release-image"; imageId: string }
   | { kind: "commit-swap" | "undo-swap"; swap: Swap }

@@ -1,4 +1,5 @@
 import type { Channel } from "./channel.ts";
+import type { JobPolicy } from "./job.ts";
 import type { PageCheck } from "./page.ts";
 
 export type Selector =
@@ -91,5 +92,6 @@ export interface Policy {
   notify: Channel[];
   remindAfterMs?: number;
   heartbeat?: string;
+  jobs?: JobPolicy;
   secrets: Secret[];
 }

@@ -3,6 +3,7 @@ import { SECOND } from "../../model/time.ts";
 import { channel } from "./channels.ts";
 import { count, duration, flag, hinted, matching, name, optional, required, text } from "./fields.ts";
 import { url } from "./http.ts";
+import { jobs } from "./jobs.ts";
 import { maintenanceWindow } from "./maintenance.ts";
 import { service, settings } from "./service.ts";
 
@@ -34,6 +35,7 @@ export const policy = hinted(
     defaults: optional(settings, "Settings for every service that does not set its own."),
     limits: optional(limits, "Limits for the whole host."),
     services: optional(z.record(name, service), "What to watch, by a name of your choice."),
+    jobs: optional(jobs, "What the smart pass reports as a stray, and its second opinion on a stuck job."),
     maintenance: optional(z.array(maintenanceWindow), "Recurring windows in which nothing is repaired."),
     notify: optional(z.array(channel), "Where messages go. Default: standard error."),
     remind_after: optional(

@@ -1,0 +1,27 @@
+import type { EndedJob, Job } from "../model/job.ts";
+import type { StateDirectory } from "../store/directory.ts";
+import { liveness } from "../store/process.ts";
+import { findGroup } from "../store/process-group.ts";
+import { endedJobs, runningJobs } from "./registry.ts";
+
+/** `orphaned`: it lives on without its wrapper. `lost`: both are gone. `unknown`: it cannot be seen from here. */
+export type JobStanding = "running" | "orphaned" | "lost" | "unknown";
+
+export interface JobList {
+  running: (Job & { standing: JobStanding })[];
+  /** Newest first. */
+  ended: EndedJob[];
+}
+
+/** Reads only. */
+export function listJobs(directory: StateDirectory): JobList {
+  return {
+    running: runningJobs(directory).jobs.map((job) => ({ ...job, standing: standingOf(job) })),
+    ended: endedJobs(directory),
+  };
+}
+
+export function standingOf(job: Job): JobStanding {
+  if (liveness(job.wrapper) === "alive") return "running";
+  return ({ alive: "orphaned", gone: "lost", foreign: "unknown" } as const)[findGroup(job).kind];
+}
