@@ -78,11 +78,10 @@ async function releasesOf(
   inventory: Inventory,
   containers: string[],
 ): Promise<Finding[]> {
-  const record = `While it is sound, record one with: heal post-deploy ${name}`;
+  const record = `A pass records what runs once it has been sound for ${formatSpan(soakMs)}: heal watch`;
   const shelved = shelf.releases(name);
   if (shelved.length === 0) {
-    const cure = `The watchdog records one after ${formatSpan(soakMs)} of sound running. ${record}`;
-    return [advice(`${name} has no known-good release to fall back on yet.`, cure)];
+    return [advice(`${name} has no known-good release to fall back on yet.`, record)];
   }
   return Promise.all(
     shelved.map(async ({ release, intact }, index) => {
@@ -90,7 +89,7 @@ async function releasesOf(
       if (!intact) return problem(`${what} is lost: its file has been altered.`, record);
       const image = await inventory.image(release.imageId);
       if (!image) {
-        const cure = `Pull or load that image again, or give the release up. ${record}`;
+        const cure = `Pull or load that image again, or wait for a newer release. ${record}`;
         return (index === 0 ? problem : advice)(`${what} is lost: its image is gone.`, cure);
       }
       const { tag, placeholder } = guardNames(name, release.imageId);

@@ -95,6 +95,7 @@ async function breachIn(
     scrub: (words) => words,
     ownIds: [],
     signal: new AbortController().signal,
+    ending: new AbortController().signal,
     ...trial.setting,
   });
   const reason = "a test of the gate";
