@@ -38,7 +38,7 @@ export async function postDeploy(run: Run, { services: names, command }: Deploy)
     ward.patients.map(async (patient, index) => {
       const report = redeploy && !patient.acted ? await checkAgain(patient, ward) : undefined;
       if (patient.iterations.length === 0) await noteIteration(patient);
-      return asVerdict(patient, report ?? (reports[index] as ServiceReport));
+      return asVerdict(patient, report ?? (reports[index] as ServiceReport), names.includes(patient.name));
     }),
   );
   run.ledger.change((change) => saveFindings(change, ward.patients, services));
@@ -138,11 +138,17 @@ async function noteIteration(patient: Case): Promise<void> {
 }
 
 /** CI goes green only on a pass: neither a pause nor a wait that was cut short may hide a failure. */
-function asVerdict({ diagnosis, iterations, standsIn }: Case, report: ServiceReport): ServiceReport {
+function asVerdict(
+  { diagnosis, iterations, standsIn, assessment }: Case,
+  report: ServiceReport,
+  named: boolean,
+): ServiceReport {
   const shown = { ...report, iterations };
   if (diagnosis.kind === "failing") return { ...shown, state: "failing", stop: report.stop ?? "needs-human" };
   if (diagnosis.kind === "healthy") return standsIn ? { ...shown, state: "emergency" } : shown;
-  return diagnosis.kind === "held" && diagnosis.hold !== "deploy"
+  // What a person stopped is no fault of a deploy, unless it is the very service that was to be checked.
+  const unchecked = named && assessment.serving.length === 0;
+  return diagnosis.kind === "held" && diagnosis.hold !== "deploy" && !unchecked
     ? shown
     : { ...shown, state: "unknown", stop: "unverified" };
 }
