@@ -14,6 +14,7 @@ NEEDED=(
   unshare:util-linux
   openssl:openssl
   git:git
+  redis-server:redis-server
   chromium:chromium
   systemd-analyze:systemd
   prometheus-alertmanager:prometheus-alertmanager

@@ -26,10 +26,17 @@ function defineLoops(define: Define): void {
     async () => (await import("./watch.ts")).watchCommand,
   ).allowExcessArguments();
   define(
+    "smart",
+    "one slow pass over what is up but degraded",
+    async () => (await import("./smart.ts")).smartCommand,
+  );
+  define(
     "daemon",
     "all loops in one process, woken by the engine's events",
     async () => (await import("./daemon.ts")).daemonCommand,
-  ).option("--interval <duration>", "the time between whole passes", "30s");
+  )
+    .option("--interval <duration>", "the time between whole passes", "30s")
+    .option("--smart-interval <duration>", "the time between slow passes", "15m");
   const deploys = [
     define(
       "post-deploy [services...]",

@@ -17,6 +17,7 @@ import { watchCommand } from "./watch.ts";
 
 interface DaemonOptions extends GlobalOptions {
   interval: string;
+  smartInterval: string;
 }
 
 export async function daemonCommand(options: DaemonOptions): Promise<number> {
@@ -43,6 +44,7 @@ export async function daemonCommand(options: DaemonOptions): Promise<number> {
   const systemd = systemdWatchdog(process.env, log);
   const daemon = new Daemon(host, {
     intervalMs,
+    smartIntervalMs: Math.max(durationOption("--smart-interval", options.smartInterval), SECOND),
     stop: stopSignal(),
     onTurn: systemd.alive,
     onFailure: (loop, error) => {

@@ -17,6 +17,8 @@ import type { GlobalOptions } from "./options.ts";
 import { printReport } from "./report-text.ts";
 import { findSetting, openLedger, type Setting } from "./setting.ts";
 
+const PASS_MS = 15_000;
+
 /** Runs a loop as a command. However it fails, a person hears of it. */
 export async function loopCommand(
   loop: LoopName,
@@ -103,4 +105,12 @@ export async function tellFailure(
       text: failureText(error),
     });
   }
+}
+
+/** Timers fire in the same second, so a slower loop waits a little for a watchdog pass, and for nothing else. */
+export function patienceFor({ lockHolder }: Host): number {
+  const holder = lockHolder();
+  return !holder || (holder.loop !== "post-deploy" && Date.now() - holder.startedAtMs < PASS_MS)
+    ? PASS_MS
+    : 0;
 }

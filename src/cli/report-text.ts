@@ -3,7 +3,7 @@ import type { GlobalOptions } from "./options.ts";
 import { colors, paintState, print, printJson, table } from "./output.ts";
 
 export function printReport(report: LoopReport, { json, quiet }: GlobalOptions): void {
-  const { loop, dryRun, stop, reason } = report;
+  const { loop, dryRun, stop, reason, notes } = report;
   const services = quiet && !json ? report.services.filter(isNews) : report.services;
   if (quiet && !services.some(isNews) && (stop === "goal-met" || stop === "skipped")) return;
   if (json) {
@@ -12,6 +12,7 @@ export function printReport(report: LoopReport, { json, quiet }: GlobalOptions):
       dry_run: dryRun,
       stop,
       reason,
+      notes,
       services: services.map(({ iterations: _iterations, ...service }) => service),
     });
     return;
@@ -25,11 +26,11 @@ export function printReport(report: LoopReport, { json, quiet }: GlobalOptions):
       `${holds ? colors.green("yes") : colors.red("no ")} ${name}: ${reason}`,
     ]),
   ]);
-  print([...table(rows), closingLine(report)]);
+  print([...table(rows), ...(notes ?? []).map((note) => `host: ${note}`), closingLine(report)]);
 }
 
-function isNews({ state, actions }: ServiceReport): boolean {
-  return actions.length > 0 || ["failing", "unknown", "emergency"].includes(state);
+function isNews({ state, actions, stop }: ServiceReport): boolean {
+  return stop !== undefined || actions.length > 0 || ["failing", "unknown", "emergency"].includes(state);
 }
 
 function actionLine({ action, outcome, container, detail }: ActionReport): string {

@@ -6,6 +6,7 @@ import { colors, isoOf, paintState, table } from "./output.ts";
 
 const MOST_SERVICES = 10;
 const MOST_INCIDENTS = 3;
+const MOST_NOTES = 3;
 const GRAVEST_FIRST = [
   "failing",
   "emergency",
@@ -32,6 +33,7 @@ export function statusLines(status: Status, lock: string | undefined, nowMs: num
       : colors.red(`${counted(incidents.length, "open incident")}:`),
     ...incidents.slice(0, MOST_INCIDENTS).flatMap((incident) => incidentLines(incident, nowMs)),
     ...(hidden > 0 ? [`  and ${hidden} more (heal status --json)`] : []),
+    ...status.notes.slice(0, MOST_NOTES).map((note) => oneLine(`Host: ${note}`, 160)),
     ...(paused.length > 0 ? [`Paused: ${listed(paused, 3)}.`] : []),
     ...(loops.length === 0 ? ["No loop has run yet."] : loops.map((loop) => loopLine(loop, nowMs))),
     ...(lock ? [`Running now: ${lock}.`] : []),
@@ -130,5 +132,6 @@ export function statusJson(status: Status): object {
       at: isoOf(atMs),
     })),
     damage: status.damage,
+    notes: status.notes,
   };
 }

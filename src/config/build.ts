@@ -2,6 +2,7 @@ import type { Permission, Policy, Remedy, Selector, Service, Settings } from "..
 import { HOUR, MINUTE, SECOND } from "../model/time.ts";
 import { buildChannel } from "./build-channel.ts";
 import { buildJobs } from "./schema/jobs.ts";
+import { buildWatches } from "./build-signals.ts";
 import type { PolicyInput } from "./schema/policy.ts";
 import type { ServiceInput, SettingsInput } from "./schema/service.ts";
 import { collectSecrets } from "./secrets.ts";
@@ -37,6 +38,7 @@ export function buildPolicy(input: PolicyInput, variables: Map<string, string>):
       runMs: input.limits?.run ?? 15 * MINUTE,
     },
     services,
+    hostAllow: input.host?.allow ?? [],
     labelled: watchesLabelled(input),
     maintenance: (input.maintenance ?? []).map(({ for: forMs, ...window }) => ({ ...window, forMs })),
     notify,
@@ -105,6 +107,7 @@ function buildService(name: string, input: ServiceInput, defaults: Settings): Se
       maxDrift,
       timeoutMs: timeout,
     })),
+    ...buildWatches(input),
     ...buildSettings(input, defaults),
   };
 }

@@ -2,8 +2,9 @@ import { listNames, type Problem, quoteName, suggest } from "./problems.ts";
 import { MAX_PROBLEMS, type Path, type Reading } from "./reading.ts";
 import type { PolicyInput } from "./schema/policy.ts";
 import { BUILT_IN_ACTIONS, SELECTOR_KEYS, type ServiceInput } from "./schema/service.ts";
+import { checkWatches } from "./signal-consistency.ts";
 
-interface Finding {
+export interface Finding {
   path: Path;
   cause: string;
   cure: string;
@@ -32,6 +33,7 @@ function* findings(input: PolicyInput, labelled: boolean, quote: Quote): Generat
   for (const [name, service] of services) {
     yield* checkRemedies(["services", name, "remedies"], service);
     yield* checkAllow(["services", name, "allow"], service, quote);
+    yield* checkWatches(["services", name], service, quote);
     yield* checkNames(["services", name, "depends_on"], service.depends_on, services, quote);
   }
   yield* checkCycles(services);

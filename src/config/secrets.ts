@@ -1,6 +1,7 @@
 import { unescape as percentDecode } from "node:querystring";
 import type { Channel } from "../model/channel.ts";
 import type { Policy, Secret } from "../model/policy.ts";
+import { requestsOf } from "./build-signals.ts";
 
 const SECRET_NAME = /secret|token|pass|pw|key|auth|credential|hook|(^|_)pin($|_)/i;
 // Masking shorter values would garble ordinary words and numbers.
@@ -12,8 +13,8 @@ export function collectSecrets(
   { services, notify, jobs }: Pick<Policy, "services" | "notify" | "jobs">,
   variables: Map<string, string>,
 ): Secret[] {
-  const requests = services.flatMap(({ http, pages }) => [...http, ...pages]);
   const model = jobs?.secondOpinion;
+  const requests = services.flatMap((service) => [...service.http, ...service.pages, ...requestsOf(service)]);
   const written = [
     ...(model ? [...urlSecrets(model.url), ...spellings(model.apiKey ?? "")] : []),
     ...notify.flatMap(channelSecrets),

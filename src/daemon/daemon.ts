@@ -4,11 +4,13 @@ import { isEngineTrouble, type LoopBody, runWithin } from "../loops/run.ts";
 import { messageOf } from "../model/error.ts";
 import type { LoopName, LoopReport } from "../model/report.ts";
 import { MINUTE, SECOND } from "../model/time.ts";
+import { dueSlowLoop } from "./schedule.ts";
 import { SharedLock } from "./shared-lock.ts";
 import { Watcher } from "./watcher.ts";
 
 export interface DaemonSetting {
   intervalMs: number;
+  smartIntervalMs: number;
   stop: AbortSignal;
   /** Tells a person of an error that a run could not record itself. */
   onFailure(loop: LoopName, error: unknown): Promise<void>;
@@ -33,6 +35,7 @@ export class Daemon {
   /** Aborted when the policy is replaced, so that no further action rests on the old one. */
   private policyAge = new AbortController();
   private wholePassMs = 0;
+  private slowLoopMs = 0;
   private engineLostMs?: number;
 
   constructor(
@@ -53,7 +56,11 @@ export class Daemon {
         return IDLE_MS;
       });
       this.setting.onTurn();
-      if (waitMs > 0) await this.host.clock.sleep(Math.min(waitMs, IDLE_MS), this.alarm.signal);
+      if (waitMs > 0)
+        await this.host.clock.sleep(
+          Math.min(waitMs, IDLE_MS, this.setting.smartIntervalMs),
+          this.alarm.signal,
+        );
     }
     await Promise.all([listening, ...this.running]);
     await this.host.notifier.deliver();
@@ -76,6 +83,7 @@ export class Daemon {
     const dueMs = Math.min(this.wholePassMs, agenda.nextDueMs(busy));
     if (dueMs > nowMs) {
       void notifier.deliver();
+      await this.startSlowLoop(nowMs);
       return dueMs - nowMs;
     }
     const engineMayReturn = this.engineLostMs !== undefined && nowMs - this.engineLostMs < ENGINE_PATIENCE_MS;
@@ -90,6 +98,26 @@ export class Daemon {
       });
     });
     return 0;
+  }
+
+  /** They go by the record of their last run, so a timer beside the daemon, or a restart of it, doubles nothing. */
+  private async startSlowLoop(nowMs: number): Promise<void> {
+    if (nowMs < this.slowLoopMs || this.engineLostMs !== undefined) return;
+    this.slowLoopMs = nowMs + Math.min(IDLE_MS, this.setting.smartIntervalMs);
+    const loop = dueSlowLoop(
+      this.host.ledger.read(),
+      this.setting.smartIntervalMs,
+      this.host.awakeSinceMs,
+      nowMs,
+    );
+    if (!loop || (await this.lock.isTakenElsewhere())) return;
+    this.slowLoopMs = Number.POSITIVE_INFINITY;
+    void this.start(loop, async (run) =>
+      (await import("../loops/smart.ts")).smart(run, this.watcher.claim),
+    ).then((report) => {
+      // A run that could not even be recorded must not be repeated at once.
+      this.slowLoopMs = report ? 0 : this.host.clock.nowMs() + 15 * MINUTE;
+    });
   }
 
   private start(loop: LoopName, body: LoopBody): Promise<LoopReport | undefined> {

@@ -1,6 +1,7 @@
 import type { Case } from "../loops/case.ts";
 import type { Host, Run } from "../loops/host.ts";
 import type { Findings } from "../loops/run.ts";
+import type { Claim } from "../loops/smart.ts";
 import { saveFindings } from "../loops/triage.ts";
 import type { Scope } from "../loops/ward.ts";
 import { watch } from "../loops/watchdog.ts";
@@ -48,6 +49,18 @@ export class Watcher {
       for (const name of claimed) this.busy.delete(name);
     }
   }
+
+  /** Keeps passes away from a service while another loop repairs it. */
+  readonly claim: Claim = async (service, work) => {
+    if (this.busy.has(service)) return undefined;
+    this.busy.add(service);
+    try {
+      return await work();
+    } finally {
+      this.busy.delete(service);
+      this.wake();
+    }
+  };
 
   private scope(
     whole: boolean,

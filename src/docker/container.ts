@@ -70,6 +70,8 @@ export function toContainer(reply: InspectReply, skewMs: number, scrubPolicy: Sc
     ports: toPorts(reply),
     mounts: toMounts(reply),
     tty: Config.Tty,
+    cpuLimit: cpuLimitOf(reply),
+    logPath: reply.LogPath || undefined,
     secrets,
   };
 }
@@ -116,6 +118,11 @@ function toPorts({ NetworkSettings, HostConfig }: InspectReply): PublishedPort[]
       fixed: asked.some((binding) => binding.HostPort === HostPort),
     }));
   });
+}
+
+function cpuLimitOf({ HostConfig: { NanoCpus, CpuQuota = 0, CpuPeriod } }: InspectReply): number | undefined {
+  if (NanoCpus) return NanoCpus / 1e9;
+  return CpuQuota > 0 ? CpuQuota / (CpuPeriod || 100_000) : undefined;
 }
 
 function networkOwnerOf(mode: string | undefined): string | undefined {

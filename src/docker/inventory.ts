@@ -1,8 +1,13 @@
+import { json } from "node:stream/consumers";
+import pLimit from "p-limit";
 import type { Container, ContainerSummary } from "../model/container.ts";
 import type { Image, Recipe } from "../model/release.ts";
+import type { Usage } from "../model/signal.ts";
 import { type Connection, streamFrom, unless } from "./connection.ts";
+import { type ExecRequest, type ExecResult, execIn } from "./exec.ts";
 import { readOutput } from "./frames.ts";
 import { toImage, toRecipe } from "./recipe.ts";
+import { type StatsReply, toUsage } from "./usage.ts";
 
 /** The reads that a plain pass does not need. */
 export interface Inventory {
@@ -11,6 +16,11 @@ export interface Inventory {
   hasNetwork(name: string): Promise<boolean>;
   hasVolume(name: string): Promise<boolean>;
   platform(): Promise<string>;
+  usage(container: Container): Promise<Usage | undefined>;
+  /** A signal's command, which the policy's author vouches only reads. */
+  exec(request: ExecRequest): Promise<ExecResult>;
+  /** Where the engine keeps its data, if that is on this host. */
+  rootFolder(): Promise<string | undefined>;
   /** The end of a container's log, not yet scrubbed. Empty where its log driver keeps none. */
   log(container: Container, sinceMs?: number): Promise<string>;
 }
@@ -18,8 +28,14 @@ export interface Inventory {
 const LOG_LINES = 3000;
 const LOG_BYTES = 256 * 1024;
 const LOG_TIMEOUT_MS = 3000;
+/** A stats call takes up to a second of waiting, not of work. */
+const STATS_IN_FLIGHT = 128;
+const LOGS_IN_FLIGHT = 8;
 
 export class DockerInventory implements Inventory {
+  private readonly stats = pLimit(STATS_IN_FLIGHT);
+  private readonly logs = pLimit(LOGS_IN_FLIGHT);
+
   constructor(private readonly connection: Connection) {}
 
   recipe(id: string, listed: ContainerSummary[]): Promise<Recipe> {
@@ -60,7 +76,38 @@ export class DockerInventory implements Inventory {
     );
   }
 
-  async log({ id, tty }: Container, sinceMs?: number): Promise<string> {
+  usage(container: Container): Promise<Usage | undefined> {
+    return this.stats(() =>
+      this.connection.call(
+        { what: "read a container's stats", needs: "CONTAINERS=1" },
+        async ({ docker }) => {
+          const stream = await streamFrom(docker, `/containers/${container.id}/stats?`, {
+            stream: false,
+            "one-shot": true,
+          });
+          return toUsage((await json(stream)) as StatsReply, container);
+        },
+      ),
+    );
+  }
+
+  exec(request: ExecRequest): Promise<ExecResult> {
+    return execIn(this.connection, request);
+  }
+
+  async rootFolder(): Promise<string | undefined> {
+    if (!("socketPath" in this.connection.endpoint)) return undefined;
+    return this.connection.call(
+      { what: "read its settings", needs: "INFO=1" },
+      async ({ docker }) => (await docker.info()).DockerRootDir,
+    );
+  }
+
+  log(container: Container, sinceMs?: number): Promise<string> {
+    return this.logs(() => this.readLog(container, sinceMs));
+  }
+
+  private async readLog({ id, tty }: Container, sinceMs?: number): Promise<string> {
     const call = { what: "read a container's log", needs: "CONTAINERS=1", timeoutMs: LOG_TIMEOUT_MS };
     const text = this.connection.call(call, async ({ docker, skewMs }) => {
       const since = sinceMs === undefined ? 0 : (sinceMs + skewMs) / 1000;

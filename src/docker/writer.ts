@@ -22,10 +22,13 @@ export interface EngineWriter {
   /** A tag outlasts the moving of other tags, and a container that never runs outlasts `image prune -a`. */
   guardImage(image: Image, tag: string, placeholder: string): Promise<void>;
   untag(tag: string): Promise<void>;
+  /** Dangling images and unused build cache, nothing else. Gives the bytes freed. */
+  prune(): Promise<number>;
 }
 
 const CONTAINERS = "CONTAINERS=1 and POST=1";
 const IMAGES = "IMAGES=1 and POST=1";
+const PRUNE_MS = 5 * MINUTE;
 
 export class DockerWriter implements EngineWriter {
   constructor(private readonly connection: Connection) {}
@@ -116,6 +119,22 @@ export class DockerWriter implements EngineWriter {
         this.write("untag an image", (docker) => docker.getImage(tag).remove(), IMAGES),
       ),
     );
+  }
+
+  async prune(): Promise<number> {
+    const images = await this.write(
+      "prune images",
+      (docker) => docker.pruneImages({ filters: { dangling: ["true"] } }),
+      IMAGES,
+      PRUNE_MS,
+    );
+    const cache = await this.write(
+      "prune the build cache",
+      (docker) => docker.pruneBuilder(),
+      "BUILD=1 and POST=1",
+      PRUNE_MS,
+    );
+    return (images.SpaceReclaimed ?? 0) + (cache.SpaceReclaimed ?? 0);
   }
 
   /** dockerode would also put the whole body, secret variables included, into the URL. */

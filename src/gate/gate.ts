@@ -9,7 +9,7 @@ import type { Policy } from "../model/policy.ts";
 import type { Shelf } from "../model/release.ts";
 import type { LoopName } from "../model/report.ts";
 import type { Scrub } from "../model/secrets.ts";
-import { type Change, editRecord, type Ledger, recordOf, type State } from "../model/state.ts";
+import { type Change, editRecord, incidentOf, type Ledger, recordOf, type State } from "../model/state.ts";
 import type { Clock } from "../model/time.ts";
 import { allowlistRefusal, ownershipRefusal } from "../policy/allowlist.ts";
 import { assess } from "../policy/assessment.ts";
@@ -18,6 +18,7 @@ import { changeSince } from "../policy/fresh-look.ts";
 import { holdOn } from "../policy/holds.ts";
 import { openIncident } from "../policy/incident.ts";
 import { remember } from "../policy/memory.ts";
+import { pruneRefusal } from "../policy/prune.ts";
 import type { Subject } from "../policy/roster.ts";
 import { interestIn } from "../policy/selection.ts";
 import type { Lock } from "../store/lock.ts";
@@ -65,7 +66,8 @@ export class Gate {
   /** A repair: lock, allowlist, budget, a fresh look, the intent, the action, the outcome. */
   pass(request: GateRequest): Promise<Outcome> {
     const { ledger, slots } = this.setting;
-    const { subject, action } = request;
+    const { subject, action, failing } = request;
+    const finding = failing.finding?.key;
     const { name } = subject.service;
     // The slot comes first, so that no queue stands between the fresh look and the action.
     return slots(async () => {
@@ -73,16 +75,17 @@ export class Gate {
       const denial = ledger.change((change) => {
         // Asked again under the guard: a pause or another service's repair may have come in meanwhile.
         const why = early ?? this.refusal(request, change.state);
-        if (why) change.audit({ ...this.entry(name, action, change.state), kind: "denied", text: why });
+        if (why)
+          change.audit({ ...this.entry(name, action, change.state, finding), kind: "denied", text: why });
         else this.declare(request, change);
         return why;
       });
       if (denial) return { outcome: "denied", detail: denial };
-      return this.act(name, action, ({ outcome, detail, uncertain }, state) => {
+      return this.act(name, action, finding, ({ outcome, detail, uncertain }, state) => {
         const record = editRecord(state, name);
         // A swap has a journal of its own.
         if (!uncertain || action.kind === "swap") record.unfinished = undefined;
-        const attempt = record.incident?.attempts.at(-1);
+        const attempt = incidentOf(record, finding)?.attempts.at(-1);
         if (attempt && attempt.outcome !== "failed") Object.assign(attempt, { outcome, detail });
       });
     });
@@ -93,7 +96,12 @@ export class Gate {
     const { ledger, lock, policy } = this.setting;
     const denial = ledger.change(({ state, nowMs, audit }) => {
       const hold = service === undefined ? undefined : holdOn(service, policy, state, nowMs);
-      const why = lock.owned() ? hold : LOST_LOCK;
+      const why = lock.owned()
+        ? chore.kind === "prune"
+          ? pruneRefusal(policy, state, nowMs)
+          : hold
+        : LOST_LOCK;
+      if (!why && chore.kind === "prune") state.prunedAtMs = nowMs;
       audit({ ...this.entry(service, chore, state), kind: why ? "denied" : "intent", text: why ?? reason });
       return why;
     });
@@ -137,7 +145,7 @@ export class Gate {
       run: action.container?.run,
     };
     change.audit({
-      ...this.entry(name, action, state),
+      ...this.entry(name, action, state, failing.finding?.key),
       kind: "intent",
       text: reason,
       data: { charged: !paid },
@@ -147,6 +155,7 @@ export class Gate {
   private async act(
     service: string | undefined,
     work: Action | Chore,
+    finding?: string,
     note?: (outcome: Outcome, state: State) => void,
   ): Promise<Outcome> {
     const { hands, loop, policy, ledger, lock } = this.setting;
@@ -171,16 +180,21 @@ export class Gate {
     ledger.change(({ state, audit }) => {
       note?.(outcome, state);
       const result = outcome.uncertain ? "unknown" : outcome.outcome;
-      audit({ ...this.entry(service, work, state), kind: "outcome", outcome: result, text: outcome.detail });
+      audit({
+        ...this.entry(service, work, state, finding),
+        kind: "outcome",
+        outcome: result,
+        text: outcome.detail,
+      });
     });
     return outcome;
   }
 
-  private entry(service: string | undefined, work: Action | Chore, state: State): Entry {
+  private entry(service: string | undefined, work: Action | Chore, state: State, finding?: string): Entry {
     return {
       loop: this.setting.loop,
       service,
-      incident: service && recordOf(state, service).incident?.id,
+      incident: service && incidentOf(recordOf(state, service), finding)?.id,
       action: actionName(work),
       container: "container" in work ? work.container?.name : undefined,
     };

@@ -100,6 +100,10 @@ async function dispatch(work: Action | Chore, workplace: Workplace): Promise<Out
       return done(`cleared ${listed(work.leftovers.map(({ name }) => name)) || "the swap's journal"}`);
     case "end-job":
       return endJob(work.job);
+    case "prune":
+      return done(
+        `freed ${Math.round((await engine.prune()) / 2 ** 20)} MB of dangling images and build cache`,
+      );
     case "guard-image": {
       const { tag, placeholder } = guardNames(service, work.image.id);
       await engine.guardImage(work.image, tag, placeholder);

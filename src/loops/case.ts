@@ -1,5 +1,5 @@
 import type { Container, Snapshot } from "../model/container.ts";
-import type { Diagnosis, Memory } from "../model/diagnosis.ts";
+import type { Diagnosis, Memory, ProbeResult } from "../model/diagnosis.ts";
 import type { PageResult } from "../model/page.ts";
 import type { ActionReport, Condition, Iteration } from "../model/report.ts";
 import { recordOf, type ServiceRecord } from "../model/state.ts";
@@ -34,6 +34,8 @@ export class Case {
   /** From the latest look, if it went as far as the pages. */
   pages: PageResult[] = [];
   conditions?: Condition[];
+  /** What the service answered before anything was repeated or repaired. */
+  firstProbes?: ProbeResult[];
   /** The fault that this run's first repair was for. */
   repairedFor?: string;
 
@@ -114,6 +116,7 @@ export class Case {
     const withBrowser = this.inScope && (this.thorough || (incident?.pages === true && !provenStandIn));
     const checks = withBrowser ? [...service.http, ...service.pages.map(reachabilityOf)] : service.http;
     const probes = needsProbes(assessment) ? await Promise.all(checks.map(run.probe)) : [];
+    this.firstProbes ??= probes;
     const onProbation = this.thorough || incident !== undefined;
     const { diagnosis, memory } = diagnose({
       service,

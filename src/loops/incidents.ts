@@ -1,5 +1,12 @@
 import type { Failing } from "../model/diagnosis.ts";
-import { type Change, editRecord, type Incident } from "../model/state.ts";
+import {
+  type Change,
+  editRecord,
+  type Incident,
+  incidentOf,
+  incidentsOf,
+  setIncident,
+} from "../model/state.ts";
 import { closingText, escalationText, stoppedText } from "../notify/wording.ts";
 import { noteNewRelease, openIncident } from "../policy/incident.ts";
 import { hasNewRelease, remember } from "../policy/memory.ts";
@@ -29,7 +36,7 @@ export function takeUp(patient: Case): void {
       assessment.memory.sightings?.[container.id]?.stopSignalAtMs,
   );
   const lost = unfinished && !stillStopping && assessment.diagnosis.kind !== "unknown";
-  const released = incident && hasNewRelease(found, assessment.containers);
+  const released = incidentsOf(found).length > 0 && hasNewRelease(found, assessment.containers);
   if (!lost && !released) return;
   run.ledger.change((change) => {
     remember(change, name, patient.memory);
@@ -53,7 +60,7 @@ export async function escalate(
 ): Promise<void> {
   const { run, name: service } = patient;
   const { stop, reason: why, final } = escalation;
-  const known = patient.record.incident;
+  const known = incidentOf(patient.record, failing.finding?.key);
   const isKnown = known?.told && (known.gaveUp || !final) && (known.pages || failing.fault !== "page");
   if (isKnown) return;
   const log =
@@ -92,17 +99,23 @@ export function close(patient: Case, company: Company): void {
   });
 }
 
-export function closeIncident({ notifier }: Voice, change: Change, service: string, text: string): void {
+export function closeIncident(
+  { notifier }: Voice,
+  change: Change,
+  service: string,
+  text: string,
+  finding?: string,
+): void {
   const record = editRecord(change.state, service);
-  const { incident } = record;
+  const incident = incidentOf(record, finding);
   if (!incident) return;
-  record.incident = undefined;
+  setIncident(record, finding, undefined);
   change.audit({
     kind: "closed",
     service,
     incident: incident.id,
     text,
-    data: { escalated: !!incident.escalatedAtMs },
+    data: { escalated: !!incident.escalatedAtMs, finding },
   });
   const event = incident.escalatedAtMs ? "resolved" : "healed";
   const routine = event === "healed" && incident.attempts.length <= 1 && incident.affected.length === 0;

@@ -19,6 +19,8 @@ export interface Ladder {
   afterRepair?(patient: Case): Promise<void>;
   /** The deploy command, while it may still be run again. */
   redeploy?(): string[] | undefined;
+  /** Stop after one repair, which the loop judges in its own way. */
+  once?: boolean;
 }
 
 /** A target that changes under every fresh look is in somebody else's hands. */
@@ -53,7 +55,8 @@ export async function climb(patient: Case, ladder: Ladder = {}): Promise<Escalat
       await ladder.afterRepair?.(patient);
     }
 
-    if (undone || patient.diagnosis.kind !== "failing") return undone;
+    if (ladder.once && !outcome.needsPerson) return undefined;
+    if (!ladder.once && (undone || patient.diagnosis.kind !== "failing")) return undone;
     if (outcome.needsPerson) return { ...askPerson(outcome.detail), final: true };
     if (denied && ++denials === MOST_DENIALS) return askPerson(`every repair was denied: ${outcome.detail}`);
   }
@@ -118,6 +121,7 @@ async function recheck(patient: Case, { outcome, uncertain }: Outcome): Promise<
 
 /** A failing URL does not say which replica is at fault, and the others may still be serving. */
 async function needsNextReplica(patient: Case, { fault }: Failing): Promise<boolean> {
+  if (fault === "degraded") return (await patient.verify()).kind === "healthy";
   if (fault !== "http" && fault !== "page") return true;
   const diagnosis = await patient.verify();
   return diagnosis.kind === "failing" && diagnosis.fault === fault;

@@ -10,7 +10,7 @@ import type { Host, Run, Tenure } from "./host.ts";
 import { lockedOut, takeLock } from "./locking.ts";
 import { raiseTrouble } from "./troubles.ts";
 
-export type Findings = Pick<LoopReport, "stop" | "services" | "reason" | "whole"> & {
+export type Findings = Pick<LoopReport, "stop" | "services" | "reason" | "notes" | "whole"> & {
   /** What kept the loop from finishing its work. */
   failure?: HealError;
   /** It looked only at what an event named, and is no run of the loop's schedule. */

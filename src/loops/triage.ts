@@ -6,6 +6,7 @@ import { type Dependency, planForDependent, type Wait } from "../policy/dependen
 import { failsWhileRunning } from "../policy/mass-failure.ts";
 import { remember } from "../policy/memory.ts";
 import type { Escalation } from "../policy/plan.ts";
+import { withPulse } from "../policy/pulse.ts";
 import { leftoversOf } from "../policy/selection.ts";
 import type { Case } from "./case.ts";
 import { announceStop, close, escalate, join, takeUp } from "./incidents.ts";
@@ -143,10 +144,14 @@ export class Triage {
 
 /** Saves what the run saw and concluded, for the next run and for `status`. */
 export function saveFindings(change: Change, patients: Case[], reports: ServiceReport[]): void {
-  for (const [index, { name, memory, run }] of patients.entries()) {
+  for (const [index, { name, memory, run, firstProbes = [] }] of patients.entries()) {
     const { state, reason } = reports[index] as ServiceReport;
+    const record = editRecord(change.state, name);
+    // A service that is being deployed or mended by hand says nothing of its usual self.
+    if (run.loop === "watch" && state !== "held" && state !== "starting")
+      record.pulse = withPulse(record, firstProbes, memory, state);
     remember(change, name, memory);
-    editRecord(change.state, name).last = { state, reason, atMs: change.nowMs, policyFile: run.policy.file };
+    record.last = { state, reason, atMs: change.nowMs, policyFile: run.policy.file };
   }
 }
 

@@ -1,5 +1,6 @@
 import type { LoopName } from "../model/report.ts";
 import type { Change, Reminded } from "../model/state.ts";
+import { incidentsOf } from "../model/state.ts";
 import { formatSpan } from "../model/time.ts";
 import { reminderText } from "../notify/wording.ts";
 import { hasGoneQuiet, keepsPace } from "../policy/quiet.ts";
@@ -25,12 +26,16 @@ export function remind({ notifier, remindAfterMs }: Voice, change: Change): void
   };
   const isPaused = (service?: string): boolean =>
     state.pauses.some((pause) => nowMs < pause.untilMs && (pause.service ?? service) === service);
-  for (const [service, { incident, last }] of state.services) {
+  for (const [service, record] of state.services) {
     // Whoever has paused or stopped it is already looking.
-    if (!incident?.escalatedAtMs || last?.state === "held" || isPaused(service)) continue;
-    repeat(incident, incident.escalatedAtMs, service, () =>
-      reminderText(service, incident, last?.reason, nowMs),
-    );
+    if (record.last?.state === "held" || isPaused(service)) continue;
+    for (const incident of incidentsOf(record)) {
+      const latest = incident === record.incident ? record.last?.reason : record.advice?.join("; ");
+      if (incident.escalatedAtMs)
+        repeat(incident, incident.escalatedAtMs, service, () =>
+          reminderText(service, incident, latest || undefined, nowMs),
+        );
+    }
   }
   for (const trouble of isPaused() ? [] : Object.values(state.troubles)) {
     if (trouble)

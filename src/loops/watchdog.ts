@@ -67,7 +67,9 @@ function forgetUnwatched(run: Run, change: Change, watched: Set<string>, admitte
   for (const [name, record] of change.state.services) {
     const isNewer = Math.max(record.last?.atMs ?? 0, record.incident?.openedAtMs ?? 0) > admittedAtMs;
     if (watched.has(name) || isNewer || (record.last && record.last.policyFile !== run.policy.file)) continue;
-    closeIncident(run, change, name, `${name} is no longer watched, so its incident is closed.`);
+    for (const finding of [undefined, ...Object.keys(record.findings ?? {})]) {
+      closeIncident(run, change, name, `${name} is no longer watched, so its incident is closed.`, finding);
+    }
     record.last = undefined;
     if (withinHour(record.repairsAtMs, change.nowMs).length === 0) change.state.services.delete(name);
   }

@@ -15,6 +15,7 @@ export type Action =
 export type Chore =
   | { kind: "deploy"; argv: string[] }
   | { kind: "end-job"; job: Job }
+  | { kind: "prune" }
   | { kind: "guard-image"; image: Image }
   | { kind: "release-image"; imageId: string }
   | { kind: "commit-swap" | "undo-swap"; swap: Swap }

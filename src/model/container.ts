@@ -81,6 +81,10 @@ export interface Container extends ContainerSummary {
   ports: PublishedPort[];
   mounts: Mount[];
   tty: boolean;
+  /** In cores. */
+  cpuLimit?: number;
+  /** Its log file on the engine's host. */
+  logPath?: string;
   /** The values of its secret variables. Never stored. */
   secrets: Secret[];
 }

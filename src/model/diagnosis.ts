@@ -7,6 +7,8 @@ export type Fault =
   | "unhealthy"
   | "http"
   | "page"
+  /** Up, but not getting anywhere. */
+  | "degraded"
   | "network-cut"
   /** The way to a sound container is broken: a dead proxy, an expired certificate. */
   | "path"
@@ -20,6 +22,8 @@ export interface Failing {
   fault: Fault;
   reason: string;
   targets: Container[];
+  /** Set by the slow pass: which finding this is, and the remedies that the policy names for it. */
+  finding?: { key: string; try: string[] };
 }
 
 export type Diagnosis =

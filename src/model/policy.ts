@@ -1,6 +1,7 @@
 import type { Channel } from "./channel.ts";
 import type { JobPolicy } from "./job.ts";
 import type { PageCheck } from "./page.ts";
+import type { MemoryWatch, Signal } from "./signal.ts";
 
 export type Selector =
   | { kind: "compose"; project: string; service: string }
@@ -59,6 +60,8 @@ export interface Service extends Settings {
   remedies: Map<string, Remedy>;
   http: HttpCheck[];
   pages: PageCheck[];
+  memory?: MemoryWatch;
+  signals: Signal[];
 }
 
 export interface MaintenanceWindow {
@@ -84,6 +87,7 @@ export interface Policy {
   defaults: Settings;
   limits: { perHour: number; parallel: number; runMs: number };
   services: Service[];
+  hostAllow: string[];
   /** Also watch containers labelled `heal=true` or `autoheal=true` that no service selects. */
   labelled: boolean;
   /** autoheal's label in place of `autoheal`, or `all`. */

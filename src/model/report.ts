@@ -50,6 +50,8 @@ export interface LoopReport {
   stop: Stop;
   /** What there is to say about the run as a whole. */
   reason?: string;
+  /** What the slow pass has to say of the host. */
+  notes?: string[];
   /** It looked at everything that it is there for, and came to its end. */
   whole?: boolean;
   services: ServiceReport[];
@@ -65,7 +67,11 @@ export function exitCodeOf({ stop, reason, services }: LoopReport): number {
   const any = (state: ServiceState): boolean => services.some((service) => service.state === state);
   // A stand-in needs a person too, but has a code of its own.
   const runFailed = reason !== undefined && (stop === "needs-human" || stop === "budget-spent");
-  if (any("failing") || runFailed) return 1;
+  const pending = services.some(
+    (each) =>
+      (each.state === "degraded" && each.stop) || each.actions.some(({ outcome }) => outcome === "planned"),
+  );
+  if (any("failing") || runFailed || pending) return 1;
   if (any("unknown") || stop === "unverified") return 3;
   return any("emergency") ? 4 : 0;
 }

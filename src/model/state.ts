@@ -2,6 +2,7 @@ import type { AuditRecord } from "./audit.ts";
 import type { Fault, Memory } from "./diagnosis.ts";
 import type { Message } from "./message.ts";
 import type { ServiceState, Stop } from "./report.ts";
+import type { Pulse } from "./signal.ts";
 
 export interface Attempt {
   action: string;
@@ -61,6 +62,13 @@ export interface ServiceRecord {
   /** The sliding hour of the service's budget. */
   repairsAtMs: number[];
   incident?: Incident;
+  /** The slow pass's incidents, by finding. They never stand in the way of the watchdog's. */
+  findings?: Record<string, Incident>;
+  /** The tries at findings that have closed, which count again if one is back by `untilMs`. */
+  relapses?: Record<string, { attempts: Attempt[]; untilMs: number }>;
+  /** What the last slow pass found. */
+  advice?: string[];
+  pulse?: Pulse;
   unfinished?: UnfinishedAction;
   releases?: ReleaseNotes;
   /** The operator's stop that has been announced. */
@@ -132,6 +140,9 @@ export interface State {
   loops: Record<string, LoopRecord>;
   outbox: OutboxEntry[];
   channels: Record<string, ChannelRecord>;
+  /** What the last slow pass found on the host. */
+  advice: string[];
+  prunedAtMs?: number;
   /** Damage that the store has repaired and that no one has been told of yet. */
   damage: string[];
 }
@@ -158,6 +169,7 @@ export function emptyState(): State {
     loops: {},
     outbox: [],
     channels: {},
+    advice: [],
     damage: [],
   };
 }
@@ -172,4 +184,23 @@ export function editRecord(state: State, service: string): ServiceRecord {
   const record = recordOf(state, service);
   state.services.set(service, record);
   return record;
+}
+
+/** The incident of one of the slow pass's findings, or, with no key, that of the service's own checks. */
+export function incidentOf(record: ServiceRecord, finding: string | undefined): Incident | undefined {
+  return finding === undefined ? record.incident : record.findings?.[finding];
+}
+
+export function setIncident(
+  record: ServiceRecord,
+  finding: string | undefined,
+  incident: Incident | undefined,
+): void {
+  if (finding === undefined) record.incident = incident;
+  else if (incident) record.findings = { ...record.findings, [finding]: incident };
+  else delete record.findings?.[finding];
+}
+
+export function incidentsOf({ incident, findings = {} }: ServiceRecord): Incident[] {
+  return [...(incident ? [incident] : []), ...Object.values(findings)];
 }

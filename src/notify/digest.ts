@@ -30,6 +30,7 @@ export function digestText({ spanMs, nowMs, episodes, status, expiring }: Digest
         .filter(({ state }) => state === "held" || state === "degraded")
         .map(({ name, reason }) => `${name}: ${reason}`),
     ),
+    ...section("On the host", status.notes),
     ...section(
       "Permissions",
       expiring.map(

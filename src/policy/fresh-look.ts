@@ -12,7 +12,10 @@ export function changeSince(
   const now = target && fresh.containers.find(({ id }) => id === target.id);
   if (target && !now) return `${target.name} is gone or has been replaced`;
   // Of a fault that it cannot see, the engine is asked no more than that nothing has moved.
-  const seenByEngine = planned.fault !== "http" && planned.fault !== "page";
+  const seenByEngine = !["http", "page", "degraded"].includes(planned.fault);
+  // A service that still serves is never touched while one of its replicas is down.
+  if (planned.fault === "degraded" && diagnosis.kind !== "healthy")
+    return `it is now ${diagnosis.kind}: ${diagnosis.reason}`;
   if (
     seenByEngine ? diagnosis.kind !== "failing" : diagnosis.kind === "held" || diagnosis.kind === "unknown"
   ) {

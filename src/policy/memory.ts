@@ -1,7 +1,7 @@
 import type { Container } from "../model/container.ts";
 import type { Memory } from "../model/diagnosis.ts";
 import type { ServiceRecord } from "../model/state.ts";
-import { type Change, editRecord } from "../model/state.ts";
+import { type Change, editRecord, incidentsOf } from "../model/state.ts";
 import { isStandIn } from "./selection.ts";
 
 /** Saves what a look saw. A new verdict on why a container is down goes into the audit log too. */
@@ -17,8 +17,12 @@ export function remember(change: Change, service: string, memory: Memory): void 
 }
 
 /** A container that neither an earlier look saw nor heal made: someone has deployed. */
-export function hasNewRelease({ memory, incident }: ServiceRecord, containers: Container[]): boolean {
-  const sinceMs = incident?.attempts.at(-1)?.atMs ?? incident?.openedAtMs ?? 0;
+export function hasNewRelease(record: ServiceRecord, containers: Container[]): boolean {
+  const { memory } = record;
+  const sinceMs = Math.max(
+    0,
+    ...incidentsOf(record).map(({ attempts, openedAtMs }) => attempts.at(-1)?.atMs ?? openedAtMs),
+  );
   return containers.some(
     (each) => !memory.sightings?.[each.id] && !isStandIn(each) && each.createdAtMs > sinceMs,
   );

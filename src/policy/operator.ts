@@ -1,4 +1,4 @@
-import { editRecord, type Pause, type State } from "../model/state.ts";
+import { editRecord, incidentsOf, type Pause, type State } from "../model/state.ts";
 import { resumeRepairs } from "./incident.ts";
 
 /** A new pause replaces an earlier one of the same service. */
@@ -23,5 +23,6 @@ export function applyReset(state: State, service: string): void {
   }
   record.repairsAtMs = [];
   state.budgetsLost?.except.push(service);
-  if (record.incident) resumeRepairs(record.incident);
+  record.relapses = undefined;
+  incidentsOf(record).forEach(resumeRepairs);
 }

@@ -3,10 +3,11 @@ import type { Failing, Fault } from "../model/diagnosis.ts";
 import type { Policy, Service } from "../model/policy.ts";
 import type { SwapAction } from "../model/release.ts";
 import type { LoopName, Stop } from "../model/report.ts";
-import { type Incident, recordOf, type State } from "../model/state.ts";
+import { incidentOf, recordOf, type State } from "../model/state.ts";
 import { listed } from "../model/text.ts";
 import { allowlistRefusal, ownershipRefusal } from "./allowlist.ts";
 import { budgetRefusal, hostBudgetRefusal } from "./budget.ts";
+import { earlierTries } from "./incident.ts";
 import { isStandIn } from "./selection.ts";
 
 export interface Escalation {
@@ -51,6 +52,7 @@ export interface Situation {
 
 /** No setting raises this. */
 export const MOST_DEPLOY_REPAIRS = 3;
+const MOST_TRIES_AT_A_FINDING = 2;
 
 const SWAP_OF: Partial<Record<LoopName, SwapAction>> = { watch: "emergency", "post-deploy": "rollback" };
 
@@ -62,6 +64,7 @@ const FITS: Record<Fault, Action["kind"][]> = {
   unhealthy: ["restart", "exec", "run", "redeploy", "swap"],
   http: ["restart", "exec", "run", "redeploy", "swap"],
   page: ["restart", "exec", "run", "redeploy", "swap"],
+  degraded: ["restart", "exec", "run"],
   "network-cut": ["restart"],
   path: [],
   ambiguous: [],
@@ -100,33 +103,41 @@ export function askPerson(reason: string): Escalation {
 
 function planOrdinary(situation: Situation): Repair | Escalation {
   const { service, failing, policy, state, nowMs } = situation;
-  const { incident } = recordOf(state, service.name);
-  if (incident?.gaveUp) return { kind: "escalate", ...incident.gaveUp, final: true };
+  const { finding } = failing;
+  const record = recordOf(state, service.name);
+  const gaveUp = incidentOf(record, finding?.key)?.gaveUp;
+  if (gaveUp) return { kind: "escalate", ...gaveUp, final: true };
 
-  const fitting = service.allow.flatMap(({ action: name }) => {
+  const tried = earlierTries(record, finding?.key, nowMs).map(({ action }) => action);
+  const triesAt = (name: string): number => tried.filter((each) => each === name).length;
+  const fitting = (finding?.try ?? service.allow.map(({ action }) => action)).flatMap((name) => {
     const actions = actionsFor(name, situation);
     return actions[0] && FITS[failing.fault].includes(actions[0].kind) ? [{ name, actions }] : [];
   });
   const allowed = fitting.filter(({ name }) => !allowlistRefusal(service, name, nowMs));
-  const next = allowed.find(({ name }) => triesOf(incident, name) < service.attempts);
+  const open = allowed.filter(({ name }) => triesAt(name) < service.attempts);
+  // A finding has two tries in all, so the second goes to another remedy where there is one.
+  const next = finding
+    ? tried.length < MOST_TRIES_AT_A_FINDING && (open.find(({ name }) => triesAt(name) === 0) ?? open[0])
+    : open[0];
   if (next) {
     const refusal = budgetRefusal(service, policy, state, nowMs);
     if (refusal) return spent(refusal);
-    const tries =
-      next.name === "redeploy" ? "once" : `try ${triesOf(incident, next.name) + 1} of ${service.attempts}`;
-    return { kind: "repair", ...next, reason: `${failing.reason}; ${next.name}, ${tries}` };
-  }
-  const tried = [...new Set(incident?.attempts.slice(incident.countFrom).map(({ action }) => action))];
-  if (allowed.length > 0 || tried.includes("redeploy")) {
+    const count = finding
+      ? `try ${tried.length + 1} of ${MOST_TRIES_AT_A_FINDING}`
+      : `try ${triesAt(next.name) + 1} of ${service.attempts}`;
     return {
-      kind: "escalate",
-      stop: "stalled",
-      reason: `${listed(tried)} did not cure it, and no other allowed remedy fits`,
-      final: true,
+      kind: "repair",
+      ...next,
+      reason: `${failing.reason}; ${next.name}, ${next.name === "redeploy" ? "once" : count}`,
     };
   }
-  const expired = fitting[0] && allowlistRefusal(service, fitting[0].name, nowMs);
-  return askPerson(expired ?? NOTHING_FITS[failing.fault] ?? notAllowed(service, failing));
+  if (allowed.length > 0 || tried.includes("redeploy")) {
+    const reason = `${listed([...new Set(tried)])} did not cure it, and ${finding ? "it has had its tries" : "no other allowed remedy fits"}`;
+    return { kind: "escalate", stop: "stalled", reason, final: true };
+  }
+  const refused = fitting[0] && allowlistRefusal(service, fitting[0].name, nowMs);
+  return askPerson(refused ?? NOTHING_FITS[failing.fault] ?? notAllowed(service, failing));
 }
 
 /** A swap has one try in an incident, and still gets it after the other remedies or the service's budget are spent. */
@@ -140,23 +151,22 @@ function swapTurn({
   swapRefusal,
 }: Situation): SwapTurn | undefined {
   const name = SWAP_OF[loop];
-  const { incident } = recordOf(state, service.name);
+  const record = recordOf(state, service.name);
   if (!name || swapRefusal || !FITS[failing.fault].includes("swap") || failing.targets.some(isStandIn))
     return undefined;
-  if (triesOf(incident, "rollback") + triesOf(incident, "emergency") > 0) return undefined;
-  if (incident?.gaveUp?.stop === "needs-human") return undefined;
+  if (
+    earlierTries(record, undefined, nowMs).some(
+      ({ action }) => action === "rollback" || action === "emergency",
+    )
+  )
+    return undefined;
+  if (record.incident?.gaveUp?.stop === "needs-human") return undefined;
   const refusal = allowlistRefusal(service, name, nowMs) ?? hostBudgetRefusal(service, policy, state, nowMs);
   return refusal ? undefined : { kind: "swap", name };
 }
 
 function spent(reason: string): Escalation {
   return { kind: "escalate", stop: "budget-spent", reason, final: true };
-}
-
-function triesOf(incident: Incident | undefined, action: string): number {
-  return (
-    incident?.attempts.slice(incident.countFrom).filter((attempt) => attempt.action === action).length ?? 0
-  );
 }
 
 function actionsFor(name: string, { service, failing: { targets }, redeploy }: Situation): Action[] {

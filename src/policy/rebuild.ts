@@ -1,6 +1,13 @@
 import type { AuditEntry } from "../model/audit.ts";
 import type { Fault, Sighting } from "../model/diagnosis.ts";
-import { editRecord, emptyState, type Incident, type State } from "../model/state.ts";
+import {
+  editRecord,
+  emptyState,
+  type Incident,
+  incidentsOf,
+  type State,
+  setIncident,
+} from "../model/state.ts";
 import { charge } from "./budget.ts";
 import { resumeRepairs } from "./incident.ts";
 import { applyPause, applyReset, applyResume } from "./operator.ts";
@@ -20,11 +27,11 @@ export function rebuildState(entries: Iterable<AuditEntry>, nowMs: number): Stat
 
 function replay(state: State, service: string, entry: AuditEntry, atMs: number, nowMs: number): void {
   const record = editRecord(state, service);
-  const { incident } = record;
+  const incident = incidentsOf(record).find(({ id }) => id === entry.incident);
   const { data = {} } = entry;
   switch (entry.kind) {
     case "opened":
-      record.incident = {
+      setIncident(record, data.finding as string | undefined, {
         id: String(entry.incident),
         fault: data.fault as Fault,
         reason: entry.text,
@@ -33,7 +40,7 @@ function replay(state: State, service: string, entry: AuditEntry, atMs: number, 
         countFrom: 0,
         affected: [],
         pages: data.fault === "page",
-      };
+      });
       break;
     case "intent":
       if (!data.charged) break;
@@ -52,7 +59,7 @@ function replay(state: State, service: string, entry: AuditEntry, atMs: number, 
       if (incident) resumeRepairs(incident);
       break;
     case "closed":
-      record.incident = undefined;
+      setIncident(record, data.finding as string | undefined, undefined);
       break;
     case "reset":
       applyReset(state, service);

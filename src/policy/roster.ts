@@ -90,6 +90,7 @@ function serviceFor(policy: Policy, name: string, selector: Selector, actions: s
     remedies: new Map(),
     http: [],
     pages: [],
+    signals: [],
   };
 }
 

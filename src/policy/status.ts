@@ -1,6 +1,13 @@
 import type { Policy } from "../model/policy.ts";
 import type { ServiceState, Stop } from "../model/report.ts";
-import { type Attempt, type ChannelRecord, type Pause, recordOf, type State } from "../model/state.ts";
+import {
+  type Attempt,
+  type ChannelRecord,
+  incidentsOf,
+  type Pause,
+  recordOf,
+  type State,
+} from "../model/state.ts";
 import { repairsLeft } from "./budget.ts";
 import { holdOn } from "./holds.ts";
 import { hasGoneQuiet } from "./quiet.ts";
@@ -43,6 +50,8 @@ export interface Status {
   undelivered: number;
   brokenChannels: Required<Pick<ChannelRecord, "name" | "failure">>[];
   damage: string[];
+  /** What the slow pass has to say of the host. */
+  notes: string[];
 }
 
 /** How the host stood at the last runs. `running` is the loop that holds the lock now. */
@@ -72,6 +81,7 @@ export function statusOf(
       failure ? [{ name, failure }] : [],
     ),
     damage: state.damage,
+    notes: state.advice,
   };
 }
 
@@ -79,7 +89,12 @@ function servicesOf(state: State, policy: Policy | undefined, nowMs: number): Se
   const declared = new Map(policy?.services.map((service) => [service.name, service]));
   const seen = [...state.services].filter(([, record]) => record.last).map(([name]) => name);
   return [...new Set([...declared.keys(), ...seen])].map((name) => {
-    const { last } = recordOf(state, name);
+    const { last: seen, advice = [] } = recordOf(state, name);
+    const isUp = seen?.state === "healthy" || seen?.state === "healed";
+    const last =
+      seen && isUp && advice.length > 0
+        ? { ...seen, state: "degraded" as const, reason: advice.join("; ") }
+        : seen;
     const hold = policy && holdOn(name, policy, state, nowMs);
     const perHour = (declared.get(name) ?? policy?.defaults)?.perHour;
     return {
@@ -97,10 +112,16 @@ function openIncidents(state: State): IncidentStatus[] {
   const ofHost = Object.values(state.troubles).flatMap((trouble) =>
     trouble ? [{ ...trouble, attempts: [], affected: [] }] : [],
   );
-  const ofServices = [...state.services].flatMap(([service, { incident }]) => {
-    if (!incident) return [];
-    const { id, reason, openedAtMs, attempts, told: stopped, affected } = incident;
-    return [{ id, service, reason, openedAtMs, attempts, stopped, affected }];
-  });
+  const ofServices = [...state.services].flatMap(([service, record]) =>
+    incidentsOf(record).map(({ id, reason, openedAtMs, attempts, told: stopped, affected }) => ({
+      id,
+      service,
+      reason,
+      openedAtMs,
+      attempts,
+      stopped,
+      affected,
+    })),
+  );
   return [...ofHost, ...ofServices];
 }

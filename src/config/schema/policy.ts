@@ -6,6 +6,7 @@ import { url } from "./http.ts";
 import { jobs } from "./jobs.ts";
 import { maintenanceWindow } from "./maintenance.ts";
 import { service, settings } from "./service.ts";
+import { host } from "./signals.ts";
 
 export const POLICY_VERSION = 1;
 
@@ -36,6 +37,7 @@ export const policy = hinted(
     limits: optional(limits, "Limits for the whole host."),
     services: optional(z.record(name, service), "What to watch, by a name of your choice."),
     jobs: optional(jobs, "What the smart pass reports as a stray, and its second opinion on a stuck job."),
+    host: optional(host, "What heal may do to the host itself."),
     maintenance: optional(z.array(maintenanceWindow), "Recurring windows in which nothing is repaired."),
     notify: optional(z.array(channel), "Where messages go. Default: standard error."),
     remind_after: optional(

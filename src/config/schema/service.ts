@@ -4,6 +4,7 @@ import { DAY } from "../../model/time.ts";
 import { command, count, duration, flag, hinted, name, optional, parsed, required, text } from "./fields.ts";
 import { httpCheck } from "./http.ts";
 import { pageCheck } from "./page.ts";
+import { memory, signal } from "./signals.ts";
 
 export const BUILT_IN_ACTIONS: readonly string[] = ["start", "restart", "rollback", "emergency", "redeploy"];
 export const SELECTOR_KEYS = ["compose", "container", "label"] as const;
@@ -118,6 +119,11 @@ export const service = hinted(
     pages: optional(
       z.array(pageCheck),
       "Pages to judge in a browser, after a deploy and before a release is known-good.",
+    ),
+    memory: optional(memory, "What the slow pass does about high or leaking memory."),
+    signals: optional(
+      z.record(name, signal),
+      "Numbers that the slow pass watches, by a name of your choice.",
     ),
     ...settings.shape,
   }),

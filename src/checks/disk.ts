@@ -1,0 +1,35 @@
+import { statfsSync, statSync } from "node:fs";
+
+export interface Disk {
+  path: string;
+  space: { used: number; capacity: number };
+  inodes: { used: number; capacity: number };
+}
+
+/** One entry for each file system that these paths are on, under the first path that can be seen from here. */
+export function readDisks(paths: string[]): Disk[] {
+  const disks = new Map<number, Disk>();
+  for (const path of paths) {
+    const device = attempt(() => statSync(path).dev);
+    const stats = attempt(() => statfsSync(path));
+    if (device === undefined || !stats?.blocks || disks.has(device)) continue;
+    const { bsize, blocks, bfree, bavail, files, ffree } = stats;
+    // As df counts: what is reserved for root is no room for a container.
+    const space = { used: (blocks - bfree) * bsize, capacity: (blocks - bfree + bavail) * bsize };
+    disks.set(device, { path, space, inodes: { used: files - ffree, capacity: files } });
+  }
+  return [...disks.values()];
+}
+
+/** The engine's files show only to root, and only on its own host. */
+export function sizeOf(path: string): number | undefined {
+  return attempt(() => statSync(path).size);
+}
+
+function attempt<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

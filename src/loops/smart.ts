@@ -1,0 +1,149 @@
+import { overallStop, type ServiceReport } from "../model/report.ts";
+import { type Change, editRecord } from "../model/state.ts";
+import { listed } from "../model/text.ts";
+import type { Finding } from "../policy/findings.ts";
+import { History, type Stored } from "../policy/history.ts";
+import { remember } from "../policy/memory.ts";
+import { readSamples, writeSamples } from "../store/samples.ts";
+import type { Case } from "./case.ts";
+import { settle, treatFinding, type Verdict } from "./degradation.ts";
+import { watchDisks } from "./disk-watch.ts";
+import type { Run } from "./host.ts";
+import { takeUp } from "./incidents.ts";
+import { watchJobs } from "./job-watch.ts";
+import { tendReleases } from "./known-good.ts";
+import type { Findings } from "./run.ts";
+import { reportOf } from "./service-report.ts";
+import { reconnectSidecars } from "./sidecars.ts";
+import { trackTrouble } from "./troubles.ts";
+import { Vitals } from "./vitals.ts";
+import { Ward } from "./ward.ts";
+
+/** In the daemon, keeps watchdog passes away from a service meanwhile. Gives nothing if one has it in hand. */
+export type Claim = <T>(service: string, work: () => Promise<T>) => Promise<T | undefined>;
+
+/** One slow pass: is everything that runs also getting anywhere? */
+export async function smart(run: Run, claim: Claim = (_, work) => work()): Promise<Findings> {
+  const history = new History(readSamples<Stored>(run.directory));
+  const ward = await Ward.admit(run);
+  const examinations = ward.patients.map(async (patient) => {
+    await ward.bed(patient.name).confirmed;
+    const verdicts = (await ward.surviving(patient, () => examine(patient, ward, history, claim))) ?? [];
+    return { patient, verdicts, report: reportFrom(patient, verdicts) };
+  });
+  await Promise.allSettled(examinations);
+  const results = await Promise.all(examinations);
+  const hosts = [await watchDisks(run, history), await watchJobs(run)];
+  const urgent = hosts.flatMap(({ needsPerson }) => needsPerson);
+  const notes = hosts.flatMap((each) => each.notes);
+
+  if (!run.dryRun) writeSamples(run.directory, history.toStored(run.clock.nowMs()));
+  run.ledger.change((change) => {
+    for (const { patient, verdicts } of results) saveAdvice(change, patient, verdicts);
+    change.state.advice = notes;
+    const unread = results.flatMap(({ patient, verdicts }) =>
+      verdicts.filter(isBlindSpot).map(({ finding }) => `${patient.name}: ${finding.sentence}`),
+    );
+    if (!ward.failure)
+      trackTrouble(
+        run,
+        change,
+        "signals",
+        unread[0] && `heal cannot observe ${listed(unread, 3)}\nNext: heal smart --dry-run`,
+      );
+  });
+
+  const services = results.map(({ report }) => report);
+  const findings = { services, notes, failure: ward.failure };
+  if (urgent.length > 0) return { ...findings, stop: "needs-human", reason: urgent.join("; ") };
+  return services.length > 0
+    ? { ...findings, stop: overallStop(services) }
+    : { ...findings, stop: "unverified", reason: "there is no service to watch" };
+}
+
+async function examine(patient: Case, ward: Ward, history: History, claim: Claim): Promise<Verdict[]> {
+  const { run, name } = patient;
+  // What an earlier run left unfinished is the watchdog's to settle.
+  if (!patient.found.unfinished) takeUp(patient);
+  if (patient.assessment.serving.length === 0) return [];
+  const vitals = new Vitals(patient, history);
+  const findings = await vitals.takeAll();
+  await tendReleases(patient);
+  if (patient.hold()) return findings.map((finding) => ({ finding }));
+
+  const verdicts: Verdict[] = [];
+  for (const finding of findings) {
+    const treat = (): Promise<Verdict> =>
+      treatFinding(patient, finding, vitals, {
+        afterAction: (action) => reconnectSidecars(patient, action, ward),
+      });
+    // While a replica is down, or after this pass's one remedy, the samples no longer describe the service.
+    const mayAct = patient.diagnosis.kind === "healthy" && !patient.acted;
+    const verdict =
+      finding.verdict !== "found"
+        ? await treat()
+        : mayAct
+          ? await claim(name, () => run.withLock(treat))
+          : undefined;
+    verdicts.push(verdict ?? { finding });
+  }
+  for (const key of Object.keys(patient.record.findings ?? {})) {
+    const gone: Finding = { key, verdict: "clear", sentence: `${key} is no longer watched`, targets: [] };
+    if (!findings.some((each) => each.key === key || each.verdict === "unknown")) settle(patient, gone);
+  }
+  return verdicts;
+}
+
+/** Only a source that the policy asks for is worth a person's sleep. */
+function isBlindSpot({ finding }: Verdict): boolean {
+  return finding.verdict === "unknown" && finding.watch !== undefined;
+}
+
+/** What is worth saying. A signal that has only just crossed its bound is not, unless a remedy awaits its verdict. */
+function remarksOf({ record }: Case, verdicts: Verdict[]): string[] {
+  return verdicts
+    .filter(
+      ({ finding: { key, verdict } }) =>
+        verdict !== "clear" && (verdict !== "undecided" || record.findings?.[key]),
+    )
+    .map(({ finding }) => finding.sentence);
+}
+
+function reportFrom(patient: Case, verdicts: Verdict[]): ServiceReport {
+  const base = reportOf(patient);
+  const remarks = remarksOf(patient, verdicts);
+  if (patient.diagnosis.kind !== "healthy" || base.state === "held") {
+    const reason = [
+      base.state === "failing" ? `${base.reason}; left to the watchdog` : base.reason,
+      ...remarks,
+    ].join("; ");
+    return { ...base, reason };
+  }
+  const stop = verdicts.find((verdict) => verdict.stop)?.stop;
+  const healed = verdicts.find((verdict) => verdict.healed)?.healed;
+  const reason = [...(healed ? [healed] : []), ...remarks].join("; ");
+  if (stop) return { ...base, state: "degraded", reason, stop };
+  if (verdicts.some(isBlindSpot)) return { ...base, state: "unknown", reason, stop: "unverified" };
+  if (healed) return { ...base, state: "healed", reason };
+  if (base.state === "emergency") return base;
+  const degraded =
+    verdicts.some(({ finding: { verdict } }) => verdict === "found" || verdict === "noted") ||
+    patient.acted ||
+    Object.keys(patient.record.findings ?? {}).length > 0;
+  return { ...base, state: degraded ? "degraded" : "healthy", reason: reason || patient.diagnosis.reason };
+}
+
+function saveAdvice(change: Change, patient: Case, verdicts: Verdict[]): void {
+  const record = editRecord(change.state, patient.name);
+  // In the daemon, a watchdog pass may have looked since.
+  if (!record.unfinished && record.last?.atMs === patient.found.last?.atMs)
+    remember(change, patient.name, patient.memory);
+  record.advice = remarksOf(
+    patient,
+    verdicts.filter((verdict) => verdict.finding.verdict !== "unknown" || isBlindSpot(verdict)),
+  );
+  if (verdicts.length > 0) record.pulse = undefined;
+  const { state, reason } = reportOf(patient);
+  // The watchdog's word on whether it runs stands, where there is one.
+  record.last ??= { state, reason, atMs: change.nowMs, policyFile: patient.run.policy.file };
+}

@@ -1,0 +1,107 @@
+import type { Container } from "../model/container.ts";
+import type { Detection, Judgement, Series } from "../model/series.ts";
+import type { MemoryWatch, Pulse, Signal, Usage } from "../model/signal.ts";
+import { cpuPinned, cpuThrottled } from "./detectors/cpu.ts";
+import { logFlood, oversizedLog } from "./detectors/logs.ts";
+import { memoryLeak, memoryNearLimit } from "./detectors/memory.ts";
+import { processesNearLimit } from "./detectors/processes.ts";
+import { judgeBound } from "./detectors/signals.ts";
+import { errorRate, flapping, latencyRise } from "./detectors/traffic.ts";
+import { median } from "./pulse.ts";
+
+/** What the slow pass makes of one thing that it watches. */
+export interface Finding {
+  /** `memory`, `certificate`, or `signal NAME`. */
+  key: string;
+  /** `noted` goes to the status and the digest, and wakes nobody. */
+  verdict: Judgement["verdict"] | "noted" | "unknown";
+  sentence: string;
+  targets: Container[];
+  /** Set where the policy asks for this finding. */
+  watch?: Pick<Signal, "try" | "forMs">;
+}
+
+export interface ContainerSample {
+  container: Container;
+  usage: Usage;
+  /** The commonest error line since the last pass. */
+  flood?: { line: string; count: number };
+  logBytes?: number;
+}
+
+/** Adds a sample to the named series, and gives that series. */
+export type Track = (what: string, value: number) => Series;
+
+export function builtIn(key: string, detection: Detection | undefined, targets: Container[] = []): Finding {
+  const verdict = detection ? (detection.urgent ? "found" : "noted") : "clear";
+  return { key, verdict, sentence: detection?.sentence ?? `${key} is fine again`, targets };
+}
+
+export function containerFindings(
+  { container, usage, flood, logBytes }: ContainerSample,
+  watch: MemoryWatch | undefined,
+  track: Track,
+): Finding[] {
+  const { processLimit } = usage;
+  const processes = track("processes", usage.processes);
+  const detections = {
+    cpu: cpuPinned(track("cpu", usage.cpuSeconds), usage.cores),
+    throttling: cpuThrottled(track("throttled", usage.throttledPeriods), track("periods", usage.periods)),
+    processes: processLimit ? processesNearLimit(processes, processLimit) : undefined,
+    errors: logFlood(track("flood", flood?.count ?? 0), flood?.line ?? ""),
+    log: logBytes === undefined ? undefined : oversizedLog(logBytes),
+  };
+  return [
+    memoryFinding(track("memory", usage.memoryBytes), usage.memoryLimitBytes, watch, container),
+    ...Object.entries(detections).map(([key, detection]) => builtIn(key, detection, [container])),
+  ];
+}
+
+function memoryFinding(
+  bytes: Series,
+  limit: number,
+  watch: MemoryWatch | undefined,
+  container: Container,
+): Finding {
+  const detections = [memoryLeak(bytes, limit), memoryNearLimit(bytes, limit)].filter(
+    (each) => each !== undefined,
+  );
+  const unasked = builtIn("memory", detections.find(({ urgent }) => urgent) ?? detections[0], [container]);
+  if (!watch) return unasked;
+  const above = "share" in watch.above ? watch.above.share * limit : watch.above.bytes;
+  const show = (value: number): string =>
+    `${Math.round(value / 2 ** 20)} MB (${Math.round((100 * value) / limit)}%)`;
+  const { verdict, sentence } = judgeBound(bytes, { above }, watch.forMs, show);
+  // A leak that is about to reach the limit cannot wait for the bound.
+  if (
+    verdict !== "found" &&
+    (unasked.verdict === "found" || (verdict === "clear" && unasked.verdict === "noted"))
+  )
+    return { ...unasked, watch };
+  return { key: "memory", verdict, sentence: `memory ${sentence}`, targets: [container], watch };
+}
+
+export function pulseFindings(pulse: Pulse, track: Track): Finding[] {
+  const latencyMs = median(pulse.latenciesMs);
+  return [
+    builtIn("flapping", flapping(track("upsets", pulse.upsets))),
+    builtIn("latency", latencyMs === undefined ? undefined : latencyRise(track("latency", latencyMs))),
+    builtIn("misses", errorRate(track("misses", pulse.misses), track("looks", pulse.looks))),
+  ];
+}
+
+const GRAVEST_FIRST: Finding["verdict"][] = ["found", "unknown", "undecided", "noted", "clear"];
+
+/** One finding for each key: the gravest among the replicas, with every replica that shares it. */
+export function mergeReplicas(findings: Finding[], several: boolean): Finding[] {
+  const merged = new Map<string, Finding>();
+  for (const finding of findings.toSorted(
+    (a, b) => GRAVEST_FIRST.indexOf(a.verdict) - GRAVEST_FIRST.indexOf(b.verdict),
+  )) {
+    const known = merged.get(finding.key);
+    const sentence = several ? `${finding.targets[0]?.name}: ${finding.sentence}` : finding.sentence;
+    if (!known) merged.set(finding.key, { ...finding, sentence, targets: [...finding.targets] });
+    else if (known.verdict === finding.verdict) known.targets.push(...finding.targets);
+  }
+  return [...merged.values()];
+}
