@@ -49,6 +49,11 @@ apt_install() {
     fi
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends --no-remove "$@"
   ' apt-install "$@" >&2
+  # Nor may a server that only the tests want come up at the next boot.
+  local package
+  for package in "$@"; do
+    case $package in redis-server | prometheus* | monit) as_root systemctl disable "$package" >/dev/null 2>&1 || true ;; esac
+  done
 }
 
 need_node() {

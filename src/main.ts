@@ -7,6 +7,7 @@ import { type ErrorCode, HealError } from "./model/error.ts";
 setFlagsFromString("--no-wasm-dynamic-tiering");
 setFlagsFromString("--no-wasm-tier-up");
 
+const CRASHED = 70;
 const EXIT_CODES: Record<ErrorCode, number> = {
   usage: 2,
   "invalid-policy": 2,
@@ -32,6 +33,12 @@ function explain(error: unknown): number {
 
 // A reader that has left, as in `heal log | head`, must not end a repair halfway.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
+
+// Node would exit with 1, which a timer takes for a failure that heal has reported.
+process.on("uncaughtException", (error) => {
+  explain(error);
+  process.exit(CRASHED);
+});
 
 const exitCode = await runProgram(process.argv.slice(2)).catch(explain);
 await Promise.all(

@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import { pingHeartbeat } from "../loops/heartbeat.ts";
 import type { Host } from "../loops/host.ts";
 import { failureText, recordFailure } from "../loops/run-record.ts";
@@ -100,7 +101,7 @@ export async function tellFailure(
     );
     await notifier.alarm({
       event: "escalated",
-      incident: "heal-state",
+      incident: `heal-state-${hostname()}`,
       service: null,
       text: failureText(error),
     });

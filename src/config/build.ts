@@ -1,8 +1,8 @@
 import type { Permission, Policy, Remedy, Selector, Service, Settings } from "../model/policy.ts";
 import { HOUR, MINUTE, SECOND } from "../model/time.ts";
 import { buildChannel } from "./build-channel.ts";
-import { buildJobs } from "./schema/jobs.ts";
 import { buildWatches } from "./build-signals.ts";
+import { buildJobs } from "./schema/jobs.ts";
 import type { PolicyInput } from "./schema/policy.ts";
 import type { ServiceInput, SettingsInput } from "./schema/service.ts";
 import { collectSecrets } from "./secrets.ts";

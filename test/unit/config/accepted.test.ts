@@ -4,10 +4,18 @@ import { load, top, web } from "./policy-file.ts";
 const env = { N: "3", EMPTY: "", YES: "true", TRICKY: "a\nallow: [restart] # ${N}" };
 
 test("fills in the defaults", () => {
-  const defaults = { attempts: 2, perHour: 4, soakMs: 600_000, deployGraceMs: 60_000, whenStopped: "hold" };
+  const defaults = {
+    emergencyExpiryMs: 14_400_000,
+    attempts: 2,
+    perHour: 4,
+    soakMs: 600_000,
+    deployGraceMs: 60_000,
+    whenStopped: "hold",
+  };
   expect(load(web())).toEqual({
     file: expect.stringMatching(/^\/.*heal\.yml$/),
     defaults,
+    hostAllow: [],
     limits: { perHour: 60, parallel: 8, runMs: 900_000 },
     services: [
       {
@@ -19,6 +27,8 @@ test("fills in the defaults", () => {
         allow: [],
         remedies: new Map(),
         http: [],
+        pages: [],
+        signals: [],
       },
     ],
     labelled: false,
