@@ -18,6 +18,7 @@ NEEDED=(
   chromium:chromium
   systemd-analyze:systemd
   prometheus-alertmanager:prometheus-alertmanager
+  promtool:prometheus
 )
 
 say() { echo "setup: $*" >&2; }
