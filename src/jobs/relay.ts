@@ -24,7 +24,12 @@ export interface Relay {
  * Carries one stream of a job to descriptor `target`. It is a real pipe, because Node's own are sockets,
  * on which a script's `> /dev/stderr` fails.
  */
-export function openRelay(fifo: string, target: number, see: (chunk: Buffer) => void): Relay {
+export function openRelay(
+  fifo: string,
+  target: number,
+  see: (chunk: Buffer) => void,
+  lost: (error: unknown) => void,
+): Relay {
   const { ours, fd, spare } = openPipe(fifo);
   const understudy = spawn("/bin/sh", ["-c", UNDERSTUDY], {
     stdio: [spare, target, "ignore", "pipe"],
@@ -40,7 +45,11 @@ export function openRelay(fifo: string, target: number, see: (chunk: Buffer) => 
     for await (const chunk of source) {
       phase = "writing";
       see(chunk);
-      await writeAll(target, chunk);
+      await writeAll(target, chunk).catch((error) => {
+        // A full disk loses output, as it would without heal. Closing the pipe for it would kill the job.
+        if (systemCode(error) === "EPIPE") throw error;
+        lost(error);
+      });
       bytes += chunk.length;
       phase = "reading";
     }

@@ -37,7 +37,7 @@ export async function runJob(job: Job, argv: string[], setting: WrapperSetting):
   const { say, failed, attempt } = bookkeeping(job, scrub);
   // Two streams that go to one place share a pipe, which keeps their order.
   const relays = (sameFile(1, 2) ? [1] : [1, 2]).map((fd) =>
-    openRelay(directory.path(`job-${job.name}.pipe`), fd, meter.stream()),
+    openRelay(directory.path(`job-${job.name}.pipe`), fd, meter.stream(), failed),
   );
   let group = 0;
   for (const signal of FORWARDED) {
@@ -102,7 +102,7 @@ function bookkeeping(job: Job, scrub: Scrub): Bookkeeping {
     const cause = oneLine(scrub(messageOf(error)), 400);
     if (!said)
       void say(
-        `The record of the job ${job.name} cannot be kept: ${cause}\nThe job is not affected. Run: heal doctor`,
+        `The record or the output of the job ${job.name} cannot be kept: ${cause}\nThe job is not affected. Run: heal doctor`,
       );
     said = true;
   };

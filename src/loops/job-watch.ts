@@ -1,5 +1,5 @@
 import { standingOf } from "../jobs/list.ts";
-import { finishJob, readPulse, runningJobs } from "../jobs/registry.ts";
+import { endedJobs, finishJob, readPulse, runningJobs } from "../jobs/registry.ts";
 import { Adviser } from "../jobs/second-opinion.ts";
 import { type Marks, readMarks, readSigns, saveMarks } from "../jobs/signs.ts";
 import { reportStrays } from "../jobs/stray-watch.ts";
@@ -67,7 +67,10 @@ async function watchJob(job: Job, watch: Watch): Promise<Finding | undefined> {
     return { text: `${about} cannot be seen from here: run heal as root, in the job's PID namespace.` };
   }
   if (standing === "lost") {
+    // It may have ended properly since the list was read.
+    const isRecorded = endedJobs(run.directory).some(({ id }) => id === job.id);
     if (run.gate) finishJob(run.directory, job, { outcome: "lost", endedAtMs: run.clock.nowMs() });
+    if (isRecorded) return undefined;
     return { text: `${about} and its \`heal job run\` are gone, and how it ended is not known.` };
   }
   const verdict = await judge(job, watch);
