@@ -1,10 +1,11 @@
 import type { EngineReader } from "../docker/reader.ts";
 import type { EngineWriter } from "../docker/writer.ts";
 import type { Container, ContainerSummary, Snapshot } from "../model/container.ts";
-import { HealError } from "../model/error.ts";
+import { HealError, hasCode } from "../model/error.ts";
 import { SWAP_ID } from "../model/labels.ts";
 import type { Recipe, Shelf, Swap } from "../model/release.ts";
-import { asideName, realName } from "../policy/selection.ts";
+import { inComposesWay } from "../policy/replay.ts";
+import { asideName, isUp, realName } from "../policy/selection.ts";
 
 export interface Bench {
   engine: EngineWriter;
@@ -35,6 +36,8 @@ export async function swapIn(swap: Swap, recipes: Recipe[], bench: Bench): Promi
     if (original && container) {
       step(`stop ${name} and keep it aside`);
       if (original.restartPolicy.name !== "no") await engine.setRestartPolicy(container.id, NEVER);
+      // Someone may have stopped it since the plan was made, and undoing the swap must not undo that.
+      original.wasUp = isUp(container);
       original.stopSent = true;
       shelf.saveSwap(swap);
       await engine.stop(container);
@@ -49,12 +52,17 @@ export async function swapIn(swap: Swap, recipes: Recipe[], bench: Bench): Promi
 
 /** The stand-ins have passed, so they get the restart policy that the release had. */
 export async function commitSwap(swap: Swap, bench: Bench): Promise<void> {
-  for (const standIn of standInsOf(swap, await look(swap, bench))) {
+  const snapshot = await look(swap, bench);
+  for (const standIn of standInsOf(swap, snapshot)) {
     const policy = swap.slots.find(({ name }) => name === standIn.name)?.restartPolicy;
     if (policy && policy.name !== standIn.restartPolicy.name)
       await bench.engine.setRestartPolicy(standIn.id, policy);
   }
   bench.shelf.saveSwap({ ...swap, phase: "serving" });
+  for (const original of inComposesWay(swap, snapshot.listed)) {
+    bench.step(`remove ${original.name}, which Compose would count as a replica`);
+    await bench.engine.remove(original.id);
+  }
 }
 
 /** Goes back from any point of a swap, by what the engine shows. It may itself be cut short and run again. */
@@ -67,6 +75,7 @@ export async function undoSwap(swap: Swap, bench: Bench): Promise<void> {
     await engine.remove(standIn.id);
   }
   const { inspected, listed } = await look(swap, bench);
+  let refusal: HealError | undefined;
   for (const { name, original } of swap.slots) {
     const container = inspected.get(original?.id ?? "");
     // If someone has deployed meanwhile, the place is theirs.
@@ -82,9 +91,14 @@ export async function undoSwap(swap: Swap, bench: Bench): Promise<void> {
     if (!restarts) continue;
     original.restored = true;
     shelf.saveSwap({ ...swap, phase: "undoing" });
-    await engine.start(container.id);
+    // A refused start ends the swap all the same, or every later run would try it again, outside all budgets.
+    await engine.start(container.id).catch((error) => {
+      if (!hasCode(error, "engine-refused")) throw error;
+      refusal ??= error;
+    });
   }
   shelf.dropSwap(swap.service);
+  if (refusal) throw refusal;
 }
 
 async function look(swap: Swap, { reader }: Bench): Promise<Snapshot> {

@@ -7,6 +7,7 @@ import { editRecord } from "../model/state.ts";
 import { standInText } from "../notify/wording.ts";
 import { noteNewRelease, openIncident } from "../policy/incident.ts";
 import { askPerson, type Escalation, type Repair } from "../policy/plan.ts";
+import { inComposesWay } from "../policy/replay.ts";
 import { isStandIn, isUp, leftoversOf } from "../policy/selection.ts";
 import { nobodyHolds, nothingServes } from "../policy/swap-conditions.ts";
 import { findCandidate } from "../releases/candidate.ts";
@@ -42,7 +43,11 @@ export async function finishSwap(patient: Case, begun?: Outcome): Promise<Escala
   const { run, name } = patient;
   const swap = run.shelf.swap(name);
   if (!swap || !run.gate) return undefined;
-  if (swap.phase === "serving") return reclaimOriginal(patient, swap);
+  if (swap.phase === "serving") {
+    if (patient.standsIn && inComposesWay(swap, patient.assessment.snapshot.listed).length > 0)
+      await run.gate.chore(name, { kind: "commit-swap", swap }, "its last step was cut short");
+    return reclaimOriginal(patient, swap);
+  }
   if (begun?.outcome === "failed") return undo(patient, swap, `failed (${begun.detail})`);
 
   await patient.look();
@@ -84,17 +89,42 @@ async function reclaimOriginal(patient: Case, swap: Swap): Promise<undefined> {
   await patient.verify();
 }
 
+/** A deploy that came in the middle of a swap has the place, under whatever name: what is aside stays aside. */
+async function yieldToDeploy(patient: Case, swap: Swap): Promise<boolean> {
+  await patient.look();
+  const { containers } = patient.assessment;
+  const isOriginal = (id: string): boolean => swap.slots.some(({ original }) => original?.id === id);
+  const newcomer = containers.find((each) => isUp(each) && !isStandIn(each) && !isOriginal(each.id));
+  // Beside a stand-in that runs, a newcomer may be only one more replica.
+  if (!newcomer || containers.some((each) => isStandIn(each) && isUp(each))) return false;
+  const slots = swap.slots.filter(({ original }) => containers.some(({ id }) => id === original?.id));
+  const reason = `a deploy has started ${newcomer.name} during the swap`;
+  await patient.run.gate?.chore(patient.name, { kind: "undo-swap", swap: { ...swap, slots } }, reason);
+  await patient.verify();
+  return true;
+}
+
 async function undo(patient: Case, swap: Swap, how: string): Promise<Escalation | undefined> {
   const { run, name } = patient;
+  if (await yieldToDeploy(patient, swap)) return undefined;
   const what = `${swap.action === "rollback" ? "the rollback to" : "the emergency container from"} ${swap.release} ${how}`;
   const outcome = await run.gate?.chore(name, { kind: "undo-swap", swap }, what);
   if (outcome?.outcome === "denied") return undefined;
   const reason =
     outcome?.outcome === "done"
       ? `${what}, and ${outcome.detail}`
-      : `${what}, and undoing it failed: ${outcome?.detail}`;
+      : `${what}, and undoing it failed: ${outcome?.detail.replace(/\.$/, "")}`;
   patient.actions.push({ action: "restore", outcome: outcome?.outcome ?? "failed", detail: reason });
-  const diagnosis = await patient.verify();
+  await patient.verify();
+  // What is left of a failed undoing would pass for an operator's stop or a deploy, and give exit 0.
+  if (outcome?.outcome === "failed" && patient.diagnosis.kind === "held")
+    patient.diagnosis = {
+      kind: "failing",
+      fault: "ambiguous",
+      reason: "a swap stopped halfway",
+      targets: [],
+    };
+  const { diagnosis } = patient;
   const escalation = { ...askPerson(reason), final: true };
   if (diagnosis.kind === "failing" && !patient.record.incident?.told) return escalation;
   // No escalation will say it: there has been one already, or the original is not failing now.

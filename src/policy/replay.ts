@@ -1,4 +1,4 @@
-import type { Mount } from "../model/container.ts";
+import type { ContainerSummary, Mount } from "../model/container.ts";
 import { fingerprint } from "../model/fingerprint.ts";
 import {
   COMPOSE_CONFIG_HASH,
@@ -9,7 +9,8 @@ import {
   ROLE,
   SWAP_ID,
 } from "../model/labels.ts";
-import type { Attachment, Recipe, Release } from "../model/release.ts";
+import type { Attachment, Recipe, Release, Swap } from "../model/release.ts";
+import { isAside, isUp } from "./selection.ts";
 
 export interface Place {
   name: string;
@@ -97,4 +98,19 @@ export function currentMounts(saved: Mount[], present: Mount[]): Mount[] {
     if (isData && earlier?.source !== mount.source) mounts.set(mount.target, mount);
   }
   return [...mounts.values()];
+}
+
+/**
+ * Compose counts kept originals as replicas. Among several, its next `up` would drop one replica's two containers,
+ * fail on another's name and leave nothing running. So these go as soon as their stand-ins have passed.
+ */
+export function inComposesWay({ slots }: Swap, listed: ContainerSummary[]): ContainerSummary[] {
+  if (slots.length < 2) return [];
+  return listed.filter(
+    (each) =>
+      each.labels[COMPOSE_NUMBER] &&
+      isAside(each) &&
+      !isUp(each) &&
+      slots.some(({ original }) => original?.id === each.id),
+  );
 }
