@@ -1,0 +1,146 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { test } from "../../support/bed.ts";
+import { BAD, NAME, Site } from "../../support/release-site.ts";
+import { waitFor } from "../../support/wait.ts";
+
+const until = (file: string): string[] => ["sh", "-c", `until [ -e ${file} ]; do sleep 0.1; done`];
+
+test("with no timer, a bad deploy gets two restarts and the rollback, and no output holds a secret", async ({
+  engine,
+  heal,
+  receiver,
+}) => {
+  const secret = "correct-horse-battery";
+  const base = { env: { DB_PASSWORD: secret }, prelude: 'echo "<b>login</b> with $DB_PASSWORD failed"' };
+  const site = new Site(engine, heal, "docker run", base);
+  site.policy({ allow: ["restart", "rollback"], attempts: 9, per_hour: 20 });
+  await site.deploySound();
+  const summary = join(heal.dir, "summary.md");
+  heal.env.GITHUB_STEP_SUMMARY = summary;
+
+  const pass = await heal.pass("deploy", "--report", "report", "--", ...site.command(BAD));
+
+  expect(pass).toMatchObject({
+    code: 4,
+    actions: ["web restart done", "web restart done", "web rollback done"],
+  });
+  expect(await site.serves()).toBe(true);
+  const report = readFileSync(join(heal.dir, "report", "index.html"), "utf8");
+  expect(report).toMatch(/login.{1,20} with .* failed/);
+  expect(report).not.toContain("<b>login");
+  expect(readFileSync(summary, "utf8")).toMatch(/roll/i);
+  await Promise.all([heal.run("log", "--json"), heal.run("status", "--json")]);
+  const outputs = [
+    report,
+    readFileSync(summary, "utf8"),
+    JSON.stringify(receiver.messages),
+    ...heal.transcript,
+  ];
+  expect(outputs.filter((text) => text.replace(/^\$ heal .*\(exit /s, "").includes(secret))).toEqual([]);
+});
+
+test("a deploy gets three repairs at most, whatever `attempts` says", async ({ engine, heal }) => {
+  const site = new Site(engine, heal);
+  site.policy({ allow: ["restart"], attempts: 9, per_hour: 20, settle: "1s" });
+  await site.deploy(BAD);
+
+  expect(await heal.pass("post-deploy")).toMatchObject({ code: 1, stop: "budget-spent" });
+  expect(site.restarts()).toBe(3);
+});
+
+test("a command that fails, does not exist or calls heal never gives exit 0", async ({
+  engine,
+  heal,
+  receiver,
+}) => {
+  const site = new Site(engine, heal);
+  site.policy();
+  await site.deploySound();
+
+  const failed = await heal.pass("deploy", "--", "sh", "-c", "exit 7");
+  expect(failed).toMatchObject({ code: 1, states: { web: "healthy" } });
+  expect(receiver.messages[0]?.text).toContain("exited with 7");
+  expect(await heal.pass("deploy", "--", "./no-such-script")).toMatchObject({ code: 1 });
+  const nested = await heal.pass("deploy", "--", "heal", "post-deploy");
+  expect(nested).toMatchObject({ code: 1, report: { reason: expect.stringContaining("exited with 2") } });
+});
+
+test("`redeploy` runs the command once more, and only once", async ({ engine, heal }) => {
+  const site = new Site(engine, heal);
+  site.policy({ allow: ["redeploy"], attempts: 9 });
+  await site.deploySound();
+  await site.break();
+  const runs = (): number => readFileSync(join(heal.dir, "runs"), "utf8").length;
+
+  const cureOnSecond = `[ ! -e runs ] || rm ${site.stateDir}/broken; echo >>runs`;
+  expect(await heal.pass("deploy", "--", "sh", "-c", cureOnSecond)).toMatchObject({
+    code: 0,
+    actions: ["web redeploy done"],
+  });
+  expect(runs()).toBe(2);
+
+  await site.break();
+  expect(await heal.pass("deploy", "--", "sh", "-c", "echo >>runs")).toMatchObject({ code: 1 });
+  expect(runs()).toBe(4);
+});
+
+test("a command that overruns is escalated and left to finish", async ({ engine, heal, receiver }) => {
+  const site = new Site(engine, heal);
+  site.policy({ allow: [] }, { limits: { run: "6s" } });
+  await site.deploySound();
+
+  const deploy = heal.start("deploy", "--", ...until("migrated"));
+  await waitFor("the escalation", () => receiver.messages[0]);
+  expect(receiver.messages[0]).toMatchObject({
+    event: "escalated",
+    text: expect.stringContaining("will not end it"),
+  });
+  expect(await heal.pass()).toMatchObject({ code: 0, stop: "skipped" });
+  writeFileSync(join(heal.dir, "migrated"), "");
+
+  expect((await deploy.finished).code).toBe(0);
+  expect(receiver.events()).toEqual(["escalated", "resolved"]);
+});
+
+test("during verification a pass changes nothing, and a second deploy waits up to its limit", async ({
+  engine,
+  heal,
+}) => {
+  const site = new Site(engine, heal);
+  site.policy({ allow: ["restart"], settle: "2m" });
+  await site.break();
+  const first = heal.start("deploy", "--", ...site.command());
+  await waitFor("the release to start", () => site.history().length > 0);
+
+  const patient = heal.start("deploy", "--", "touch", "patient");
+  const [pass, hasty] = await Promise.all([
+    heal.pass(),
+    heal.pass("deploy", "--wait", "1s", "--", "touch", "hasty"),
+  ]);
+  const ran = (): string[] => ["patient", "hasty"].filter((file) => existsSync(join(heal.dir, file)));
+  expect(pass).toMatchObject({ code: 0, stop: "skipped" });
+  expect(hasty).toMatchObject({ code: 3, stop: "unverified" });
+  expect(ran()).toEqual([]);
+  await site.mend();
+
+  expect([(await first.finished).code, (await patient.finished).code]).toEqual([0, 0]);
+  expect(ran()).toEqual(["patient"]);
+  expect(site.restarts()).toBe(0);
+});
+
+test("a deploy that leaves its named service stopped is unverified, and the stop stands", async ({
+  engine,
+  heal,
+}) => {
+  const site = await new Site(engine, heal).establish({ allow: ["start", "rollback"] });
+
+  expect(await heal.pass("deploy", "web", "--", "docker", "stop", NAME)).toMatchObject({
+    code: 3,
+    actions: [],
+  });
+
+  expect(await heal.pass("post-deploy")).toMatchObject({ code: 0, states: { web: "held" } });
+  expect(await site.status()).toBe("exited");
+});

@@ -1,0 +1,144 @@
+import { expect } from "vitest";
+import { test } from "../../support/bed.ts";
+import { APP_IMAGE } from "../../support/image.ts";
+import { killAtWrite } from "../../support/release-kill.ts";
+import { NAME, Site } from "../../support/release-site.ts";
+
+const SWAP_WRITES = ["create", "connect", "update", "stop", "rename", "rename", "start"];
+const UNDO_WRITES = ["stop", "remove", "rename", "update", "start"];
+const networks = { front: [], back: [] };
+
+test.for([
+  { tool: "docker run", points: [0, 2, 4, 6] },
+  { tool: "Compose", points: [1, 3, 5] },
+  { tool: "docker run", points: [7, 8, 9] },
+  { tool: "Compose", points: [10, 11] },
+] as const)(
+  "killed at any write of a swap or its undoing, the next pass restores the original ($tool, set %$)",
+  { timeout: 240_000 },
+  async ({ tool, points }, { engine, heal, proxy, receiver }) => {
+    for (const name of Object.keys(networks)) await engine.api.createNetwork({ Name: name });
+    const site = await new Site(engine, heal, tool, { networks }).establish({ settle: "1s" });
+    await site.deployBad(1000);
+    // The known-good release fails too, so that the swap is undone.
+    await site.break();
+    const { Id } = await site.inspect();
+
+    for (const point of points) {
+      const told = receiver.messages.length;
+      expect(await killAtWrite(heal, proxy, point)).toBe([...SWAP_WRITES, ...UNDO_WRITES][point]);
+
+      expect(await heal.pass()).toMatchObject({ code: 1, actions: ["web restore done"] });
+      expect(await site.containers()).toEqual([`${NAME} running`]);
+      expect(await site.inspect()).toMatchObject({ Id, HostConfig: { RestartPolicy: { Name: "always" } } });
+      expect(receiver.messages.slice(told).map(({ text }) => text)).toEqual([
+        expect.stringContaining("the original is restored"),
+      ]);
+      await heal.run("reset", "web");
+    }
+    expect(site.overlapped()).toBe(false);
+  },
+);
+
+test("killed once the stand-in runs, the next pass verifies it and lets it stay", async ({
+  engine,
+  heal,
+  proxy,
+  receiver,
+}) => {
+  const site = await new Site(engine, heal).establish();
+  await site.deployBad();
+
+  expect(await killAtWrite(heal, proxy, 6, "post-deploy")).toBe("update");
+
+  expect(await heal.pass()).toMatchObject({ code: 4, states: { web: "emergency" } });
+  expect((await site.inspect()).HostConfig.RestartPolicy?.Name).toBe("always");
+  expect(receiver.events()).toEqual(["escalated web"]);
+});
+
+test("a deploy under another name after a killed swap keeps the place: the original is not started", async ({
+  engine,
+  heal,
+  proxy,
+  app,
+}) => {
+  const labels = { role: "web" };
+  const site = new Site(engine, heal, "docker run", { labels });
+  await site.establish({ container: undefined, label: "role=web" });
+  await site.deployBad();
+  expect(await killAtWrite(heal, proxy, 4)).toBe("rename");
+  await app("green", { labels });
+
+  expect(await heal.pass()).toMatchObject({ code: 0 });
+
+  expect(await site.containers()).toEqual([]);
+  expect(site.history().at(-1)).toBe("stopped");
+});
+
+test("when creation fails the original is never touched, and a person is told", async ({
+  engine,
+  heal,
+  proxy,
+  receiver,
+}) => {
+  const site = await new Site(engine, heal).establish();
+  await site.deployBad();
+  const { Id, State } = await site.inspect();
+  proxy.fail("forbid", /^POST \/containers\/create/);
+
+  expect(await heal.pass()).toMatchObject({ code: 1, actions: ["web emergency failed", "web restore done"] });
+
+  expect(await site.inspect()).toMatchObject({ Id, State: { Running: true, StartedAt: State.StartedAt } });
+  expect(receiver.events()).toEqual(["escalated web"]);
+});
+
+test("an operator's stop in the middle of a swap is not undone with it", async ({ engine, heal, proxy }) => {
+  const site = await new Site(engine, heal).establish();
+  await site.deployBad();
+  proxy.before(/^POST \/containers\/create/, () => engine.docker("stop", NAME));
+  await site.break();
+
+  await heal.pass();
+
+  expect(await site.containers()).toEqual([`${NAME} exited`]);
+});
+
+test("an undoing that fails is not taken for an operator's stop, and the next pass completes it", async ({
+  engine,
+  heal,
+  proxy,
+  receiver,
+}) => {
+  const site = await new Site(engine, heal).establish();
+  await site.deployBad();
+  proxy.fail("forbid", /\/rename|\/start/);
+
+  expect(await heal.pass()).toMatchObject({
+    code: 1,
+    actions: ["web emergency failed", "web restore failed"],
+  });
+  expect(receiver.events()).toEqual(["escalated web"]);
+
+  proxy.recover();
+  expect(await heal.pass()).toMatchObject({ code: 1, actions: ["web restore done"] });
+  expect(await site.containers()).toEqual([`${NAME} running`]);
+});
+
+test("an original that the engine will not start again is not tried in every pass", async ({
+  engine,
+  heal,
+  proxy,
+}) => {
+  const site = await new Site(engine, heal).establish();
+  await site.deployBad();
+  const squat = ["run", "--detach", `--publish=${engine.address}:${site.port}:8080`, APP_IMAGE];
+  proxy.before(/\/start/, () => engine.docker(...squat, "sleep", "1000"));
+
+  expect(await heal.pass()).toMatchObject({
+    code: 1,
+    actions: ["web emergency failed", "web restore failed"],
+  });
+
+  expect(await heal.pass()).toMatchObject({ code: 1, actions: [] });
+  expect(await site.containers()).toEqual([`${NAME} exited`]);
+});
