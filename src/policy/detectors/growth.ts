@@ -7,20 +7,36 @@ import { mean, median, quantile } from "./statistics.ts";
 export const IMMINENT_MS = 2 * HOUR;
 
 const FEWEST_SAMPLES = 6;
+const PEAK_SAMPLES = 4;
 const SHORTEST_WINDOW_MS = 10 * SECOND;
 const WINDOW_SHRINK = 0.8;
 const PARTS = 4;
+/** Over days, a few unrelated steps can put a rise into every quarter. */
+const PARTS_OVER_DAYS = 8;
 /** Of the overall slope. A step or a spike leaves some part flat, and a warm-up flattens the last. */
 const SLOWEST_PART = 0.4;
 const SLOWEST_LAST_PART = 0.75;
+/** Of the growth. A window that opens on the tip of one tooth and follows the next has no rise in its peaks. */
+const LEAST_PEAK_RISE = 0.25;
 const STANDARD_ERRORS = 8;
+/** How far the latest sample may lag the trend: this many times the noise, plus this share of the growth. */
+const STOPPED_NOISES = 3;
+const STOPPED_SHARE = 0.05;
 const PEAK_QUANTILE = 0.85;
 /** Of the limit: by how much an earlier high must be passed. */
 const NEW_HIGH_MARGIN = 0.03;
-const FAR_SIGHT = 4;
-const NO_TIME_TO_WAIT_MS = 15 * MINUTE;
 const CYCLES_RULED_OUT_MS = 2 * DAY;
-const FURTHEST_FORECAST_MS = 7 * DAY;
+
+/**
+ * How far ahead a forecast may reach, in lengths of its window. A warm-up or a busy morning also begins as a
+ * straight line, so the more time there is to wait and see, the more evidence is asked for.
+ */
+const HORIZONS = [
+  { fromSpanMs: 0, spans: 2, atMostMs: 5 * MINUTE },
+  { fromSpanMs: 0, spans: 0.7, atMostMs: IMMINENT_MS + 15 * MINUTE },
+  { fromSpanMs: 0, spans: 0.5, atMostMs: DAY },
+  { fromSpanMs: CYCLES_RULED_OUT_MS, spans: 3, atMostMs: 7 * DAY },
+];
 
 export interface Growth {
   perMs: number;
@@ -40,24 +56,22 @@ export function growthTowards(stretch: Series, limit: number): Growth | undefine
   return undefined;
 }
 
-/**
- * A forecast reaches as far ahead as its evidence reaches back, since a warm-up or a busy morning also begins
- * as a straight line. It reaches further when waiting would be too late, or when whole days were seen.
- */
 function horizonOf(spanMs: number): number {
-  const capMs = spanMs >= CYCLES_RULED_OUT_MS ? FURTHEST_FORECAST_MS : NO_TIME_TO_WAIT_MS;
-  return Math.max(spanMs, Math.min(capMs, FAR_SIGHT * spanMs));
+  const earned = HORIZONS.filter(({ fromSpanMs }) => spanMs >= fromSpanMs);
+  return Math.max(...earned.map(({ spans, atMostMs }) => Math.min(atMostMs, spans * spanMs)));
 }
 
 /** Spares the fit for the many series that move too little to matter. */
 function withinReach(window: Series, limit: number): boolean {
-  const values = valuesOf(window);
-  const [low, high, spanMs] = [Math.min(...values), Math.max(...values), spanOf(window)];
+  const low = window.reduce((least, { value }) => Math.min(least, value), limit);
+  const high = window.reduce((most, { value }) => Math.max(most, value), 0);
+  const spanMs = spanOf(window);
   return high + ((high - low) * horizonOf(spanMs)) / spanMs >= limit;
 }
 
 function steadyGrowth(window: Series, limit: number): Growth | undefined {
-  const floors = partsOf(window).map(floorOf);
+  const parts = partsOf(window);
+  const floors = parts.map(floorOf);
   const [first, last] = [floors[0] as Point, floors.at(-1) as Point];
   const perMs = (last.value - first.value) / (last.atMs - first.atMs);
   const slopes = stepsOf(floors).map(({ change, elapsedMs }) => change / elapsedMs);
@@ -65,23 +79,27 @@ function steadyGrowth(window: Series, limit: number): Growth | undefined {
   if (!(perMs > 0 && slopes.every((slope, index) => slope >= least(index) * perMs))) return undefined;
 
   const spanMs = spanOf(window);
+  const peaks = parts.map((part) => Math.max(...valuesOf(part)));
+  if ((peaks.at(-1) ?? 0) - (peaks[0] ?? 0) < LEAST_PEAK_RISE * perMs * spanMs) return undefined;
+
   const noise = median(stepsOf(window).map(({ change, elapsedMs }) => Math.abs(change - perMs * elapsedMs)));
   if (perMs * spanMs < (STANDARD_ERRORS * noise) / Math.sqrt(window.length / PARTS)) return undefined;
 
   // Each sample is carried along the trend to now, because the peaks reach the limit before the floor does.
   const now = window.at(-1) as Point;
   const carried = window.map(({ atMs, value }) => value + perMs * (now.atMs - atMs));
-  const hasStopped = now.value < median(carried) - 3 * noise - (perMs * spanMs) / 20;
+  const hasStopped = median(carried) - now.value > STOPPED_NOISES * noise + STOPPED_SHARE * perMs * spanMs;
   const exhaustedInMs = Math.max(0, limit - quantile(carried, PEAK_QUANTILE)) / perMs;
   return hasStopped || exhaustedInMs > horizonOf(spanMs) ? undefined : { perMs, spanMs, exhaustedInMs };
 }
 
 /** Equal in time, not in count, because older samples are thinned. An empty part has no floor, and so no slope. */
 function partsOf(window: Series): Series[] {
-  const [startMs, partMs] = [window[0]?.atMs ?? 0, spanOf(window) / PARTS];
-  const parts: Series[] = Array.from({ length: PARTS }, () => []);
+  const count = spanOf(window) >= CYCLES_RULED_OUT_MS ? PARTS_OVER_DAYS : PARTS;
+  const [startMs, partMs] = [window[0]?.atMs ?? 0, spanOf(window) / count];
+  const parts: Series[] = Array.from({ length: count }, () => []);
   for (const point of window) {
-    parts[Math.min(PARTS - 1, Math.floor((point.atMs - startMs) / partMs))]?.push(point);
+    parts[Math.min(count - 1, Math.floor((point.atMs - startMs) / partMs))]?.push(point);
   }
   return parts;
 }
@@ -98,5 +116,7 @@ function isNewHigh(stretch: Series, window: Series, limit: number): boolean {
   const earlier = valuesOf(stretch.slice(0, -window.length));
   // The second highest, so that one spike does not hide a later leak.
   const high = earlier.sort((a, b) => b - a)[1] ?? 0;
-  return Math.max(...valuesOf(window.slice(-PARTS))) >= Math.min(high + NEW_HIGH_MARGIN * limit, limit);
+  return (
+    Math.max(...valuesOf(window.slice(-PEAK_SAMPLES))) >= Math.min(high + NEW_HIGH_MARGIN * limit, limit)
+  );
 }

@@ -18,7 +18,9 @@ export interface Step {
 export function currentStretch(series: Series, kind: "gauge" | "counter" = "gauge"): Series {
   const readable = series.filter(({ value }) => Number.isFinite(value));
   const steps = stepsOf(readable);
-  const usualMs = median(steps.map(({ elapsedMs }) => elapsedMs));
+  // Most series have no long interval, and are spared the sorting.
+  const mayHaveGap = steps.some(({ elapsedMs }) => elapsedMs > SHORTEST_GAP_MS);
+  const usualMs = !mayHaveGap ? 0 : median(steps.map(({ elapsedMs }) => elapsedMs));
   const gapMs = Math.min(LONGEST_INTERVAL_MS, Math.max(SHORTEST_GAP_MS, INTERVALS_IN_A_GAP * usualMs));
   const lastBreak = steps.findLastIndex(
     ({ elapsedMs, change }) => elapsedMs < 0 || elapsedMs > gapMs || (kind === "counter" && change < 0),

@@ -1,6 +1,6 @@
 /** The value that `share` of `values` do not exceed, without interpolation; NaN when there are none. */
 export function quantile(values: number[], share: number): number {
-  return Float64Array.from(values).sort()[Math.floor(share * (values.length - 1))] ?? Number.NaN;
+  return new Float64Array(values).sort()[Math.floor(share * (values.length - 1))] ?? Number.NaN;
 }
 
 export function median(values: number[]): number {
