@@ -67,7 +67,7 @@ export function judgeProcess(
     : { stray: true, reason: "a script that nobody registered" };
 }
 
-/** One process for each stray tree: the topmost script, and not the `sh -c` that cron put above it. */
+/** One process for each stray tree in a session: the topmost script, and not the `sh -c` that cron put above it. */
 export function strayProcesses(all: ProcessFacts[], rules: StrayRules): ProcessFacts[] {
   const byPid = new Map(all.map((each) => [each.pid, each]));
   const ancestorsOf = ({ parent }: ProcessFacts): ProcessFacts[] => {
@@ -80,7 +80,9 @@ export function strayProcesses(all: ProcessFacts[], rules: StrayRules): ProcessF
   const named = new Set(
     strays.filter(({ pid, argv }) => !(parents.has(pid) && invocationOf(argv).shellCode)),
   );
-  return [...named].filter((each) => !ancestorsOf(each).some((ancestor) => named.has(ancestor)));
+  return [...named].filter(
+    (each) => !ancestorsOf(each).some((above) => named.has(above) && above.session === each.session),
+  );
 }
 
 /** For a container that the policy does not watch. `jobCommands` are those that run in registered jobs. */

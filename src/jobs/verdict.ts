@@ -11,6 +11,8 @@ export type Sign = { what: string } & ({ stillMs: number } | { problem: string }
 export interface Verdict {
   kind: "moving" | "unknown" | "stuck" | "limit";
   end: boolean;
+  /** It moves, but one of its signs cannot be read. */
+  partlyBlind?: boolean;
   /** Completes "The job NAME ...". */
   reason: string;
 }
@@ -32,7 +34,7 @@ export function judgeJob(
   const unread = problems.length > 0 ? ` (not read: ${problems.join("; ")})` : "";
   if (stillMs < job.stallMs) {
     const reason = `has run for ${formatSpan(ageMs)} of ${formatSpan(job.limitMs)}${unread}`;
-    return { kind: "moving", end: false, reason };
+    return { kind: "moving", end: false, partlyBlind: problems.length > 0, reason };
   }
   return {
     kind: "stuck",

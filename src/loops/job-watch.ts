@@ -55,7 +55,8 @@ export async function watchJobs(run: Run): Promise<JobFindings> {
       ),
       ...strays,
     ],
-    needsPerson: findings.filter(({ needsPerson }) => needsPerson).map(({ text }) => text),
+    // The pass joins these into one sentence.
+    needsPerson: findings.filter(({ needsPerson }) => needsPerson).map(({ text }) => text.replace(/\.$/, "")),
   };
 }
 
@@ -76,7 +77,7 @@ async function watchJob(job: Job, watch: Watch): Promise<Finding | undefined> {
   const verdict = await judge(job, watch);
   const text = `${about} ${verdict.reason}`;
   if (verdict.kind === "moving" && run.gate) resolve(run, job.name, "moves again");
-  if (verdict.kind === "moving") return { text: `${text}.` };
+  if (verdict.kind === "moving") return verdict.partlyBlind ? { text: `${text}.` } : undefined;
   if (verdict.kind === "unknown") return { text: `${text}.`, needsPerson: isRaised(run, job.name) };
   const hold = holdOn(undefined, run.policy, run.ledger.read(), run.clock.nowMs());
   if (hold) return { text: `${text}, and is left alone: the host is ${hold}.` };
