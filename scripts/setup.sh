@@ -14,6 +14,7 @@ NEEDED=(
   unshare:util-linux
   openssl:openssl
   git:git
+  ssh-keygen:openssh-client
   redis-server:redis-server
   chromium:chromium
   systemd-analyze:systemd

@@ -1,5 +1,6 @@
 import type { Command, OptionValues } from "commander";
 import { defineJobs } from "./job-commands.ts";
+import { defineLearning } from "./rule-commands.ts";
 import { defineSetup } from "./setup-commands.ts";
 
 /** Gives the exit code. `rest` is what follows `--`. */
@@ -15,6 +16,7 @@ export type Define = <Options extends OptionValues>(
 export function defineCommands(define: Define, program: Command): void {
   defineLoops(define);
   defineControls(define);
+  defineLearning(define, program);
   defineJobs(define, program);
   defineSetup(define);
 }
@@ -79,7 +81,9 @@ function defineControls(define: Define): void {
     "reset [service]",
     "clear a service's budgets and let repairs start again",
     async () => (await import("./reset.ts")).resetCommand,
-  ).option("--loop <name>", "instead, stop expecting a loop that has been switched off");
+  )
+    .option("--note <text>", "what you did, for heal to learn from and to quote")
+    .option("--loop <name>", "instead, stop expecting a loop that has been switched off");
   define(
     "report",
     "the digest of what broke, was healed and is waiting",

@@ -7,6 +7,7 @@ import { DockerInventory } from "../docker/inventory.ts";
 import { ownContainerIds } from "../docker/own-container.ts";
 import { DockerReader } from "../docker/reader.ts";
 import { realHands } from "../gate/hands.ts";
+import { Rulebook } from "../learn/rulebook.ts";
 import type { Host, Voice } from "../loops/host.ts";
 import type { Log } from "../model/log.ts";
 import type { Policy } from "../model/policy.ts";
@@ -69,6 +70,7 @@ export function openHost(
     ...voice,
     policy,
     directory,
+    rulebook: new Rulebook(policy, directory),
     dryRun: options.dryRun === true,
     log,
     scrub,

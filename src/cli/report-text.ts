@@ -26,7 +26,11 @@ export function printReport(report: LoopReport, { json, quiet }: GlobalOptions):
       `${holds ? colors.green("yes") : colors.red("no ")} ${name}: ${reason}`,
     ]),
   ]);
-  print([...table(rows), ...(notes ?? []).map((note) => `host: ${note}`), closingLine(report)]);
+  print([
+    ...table(rows),
+    ...(notes ?? []).map((note) => (loop === "learn" ? note : `host: ${note}`)),
+    closingLine(report),
+  ]);
 }
 
 function isNews({ state, actions, stop }: ServiceReport): boolean {

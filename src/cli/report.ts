@@ -1,3 +1,4 @@
+import { awaitsReview, readCatalogue } from "../learn/catalogue.ts";
 import type { AuditEntry } from "../model/audit.ts";
 import { HealError } from "../model/error.ts";
 import { type Digest, digestText } from "../notify/digest.ts";
@@ -27,12 +28,15 @@ export async function reportCommand(
     );
   }
   const nowMs = Date.now();
+  const { entries, patterns } = readCatalogue(directory);
   const digest: Digest = {
     spanMs,
     nowMs,
     episodes: episodesOf(entriesSince(directory, nowMs - spanMs)),
     status: statusOf(readState(directory), policy, readHolder(directory)?.loop, nowMs),
     expiring: expiringPermissions(policy, nowMs),
+    rules: entries.filter(awaitsReview),
+    patterns,
   };
   const text = digestText(digest);
   if (options.json) printJson(digestJson(digest, text));
@@ -58,10 +62,11 @@ function entriesSince(directory: StateDirectory, sinceMs: number): AuditEntry[] 
   return entries.reverse();
 }
 
-function digestJson({ spanMs, nowMs, episodes, status, expiring }: Digest, text: string): object {
+function digestJson({ spanMs, nowMs, episodes, status, expiring, patterns }: Digest, text: string): object {
   return {
     since: isoOf(nowMs - spanMs),
     text,
+    patterns,
     incidents: episodes.map(({ openedAtMs, closedAtMs, service, ...episode }) => ({
       ...episode,
       service: service ?? null,

@@ -1,6 +1,8 @@
 import { clearTrouble } from "../loops/troubles.ts";
 import { HealError } from "../model/error.ts";
-import { listed } from "../model/text.ts";
+import { scrubberOf } from "../model/secrets.ts";
+import { incidentsOf, recordOf } from "../model/state.ts";
+import { listed, oneLine } from "../model/text.ts";
 import { applyReset } from "../policy/operator.ts";
 import { lastChannels } from "../store/last-channels.ts";
 import { operator } from "./operator.ts";
@@ -8,8 +10,10 @@ import type { GlobalOptions } from "./options.ts";
 import { printDone } from "./output.ts";
 import { findStateSetting, openLedger, requireServices, type Setting } from "./setting.ts";
 
+const LONGEST_NOTE = 2000;
+
 export async function resetCommand(
-  options: GlobalOptions & { loop?: string },
+  options: GlobalOptions & { loop?: string; note?: string },
   [service]: string[],
 ): Promise<number> {
   const setting = findStateSetting(options);
@@ -21,10 +25,29 @@ export async function resetCommand(
       "Write it like: heal reset web",
     );
   await requireServices([service], setting);
+  if (options.note && options.note.length > LONGEST_NOTE) {
+    throw new HealError(
+      "usage",
+      `A note may have ${LONGEST_NOTE} characters.`,
+      "Put the rest into a runbook, where `heal recall` finds it too.",
+    );
+  }
+  const note = options.note && oneLine(scrubberOf(setting.policy?.secrets ?? [])(options.note), LONGEST_NOTE);
   openLedger(setting.directory, options.dryRun).change(({ state, audit }) => {
     applyReset(state, service);
-    const incident = state.services.get(service)?.incident?.id;
-    audit({ kind: "reset", service, incident, text: `budgets cleared by ${operator()}` });
+    // A note is about the open incident, or else about the one that closed last.
+    const open = incidentsOf(recordOf(state, service))[0];
+    const closed = state.lessons.findLast((lesson) => lesson.service === service);
+    const about = open ?? closed;
+    if (note && about) about.note = note;
+    const text = `budgets cleared by ${operator()}${note ? `: ${note}` : ""}`;
+    audit({
+      kind: "reset",
+      service,
+      incident: open?.id ?? (note && closed?.incident),
+      text,
+      data: note ? { note } : undefined,
+    });
   });
   printDone(options, `The budgets of ${service} are cleared, and the next pass may repair it.`, {
     reset: service,

@@ -39,6 +39,7 @@ export function buildPolicy(input: PolicyInput, variables: Map<string, string>):
     },
     services,
     hostAllow: input.host?.allow ?? [],
+    rules: { signers: input.rules?.signers ?? [] },
     labelled: watchesLabelled(input),
     maintenance: (input.maintenance ?? []).map(({ for: forMs, ...window }) => ({ ...window, forMs })),
     notify,

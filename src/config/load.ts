@@ -32,7 +32,9 @@ export function loadPolicy(source: PolicySource): Policy {
   if (inconsistent.length > 0) throw invalidPolicy(file, inconsistent);
 
   const stateDir = input.state_dir && resolve(dirname(file), input.state_dir);
-  return { file, stateDir, ...buildPolicy(input, reading.variables) };
+  const policy = buildPolicy(input, reading.variables);
+  const folder = input.rules?.dir && resolve(dirname(file), input.rules.dir);
+  return { file, stateDir, ...policy, rules: { ...policy.rules, folder } };
 }
 
 function validate(file: string, data: unknown): ReturnType<typeof policySchema.safeParse> {

@@ -1,5 +1,6 @@
 import { pingHeartbeat } from "../loops/heartbeat.ts";
-import type { Host } from "../loops/host.ts";
+import type { Host, Run } from "../loops/host.ts";
+import type { Findings } from "../loops/run.ts";
 import { isEngineTrouble, type LoopBody, runWithin } from "../loops/run.ts";
 import { messageOf } from "../model/error.ts";
 import type { LoopName, LoopReport } from "../model/report.ts";
@@ -112,19 +113,23 @@ export class Daemon {
     );
     if (!loop || (await this.lock.isTakenElsewhere())) return;
     this.slowLoopMs = Number.POSITIVE_INFINITY;
-    void this.start(loop, async (run) =>
-      (await import("../loops/smart.ts")).smart(run, this.watcher.claim),
-    ).then((report) => {
+    void this.start(loop, (run) => this.slowLoop(run)).then((report) => {
       // A run that could not even be recorded must not be repeated at once.
       this.slowLoopMs = report ? 0 : this.host.clock.nowMs() + 15 * MINUTE;
     });
+  }
+
+  private async slowLoop(run: Run): Promise<Findings> {
+    if (run.loop === "smart") return (await import("../loops/smart.ts")).smart(run, this.watcher.claim);
+    const { learn } = await import("../loops/learn.ts");
+    return (await run.withLock(() => learn(run))) ?? { stop: "skipped", services: [], partial: true };
   }
 
   private start(loop: LoopName, body: LoopBody): Promise<LoopReport | undefined> {
     const { stop, onFailure } = this.setting;
     const run = runWithin(this.host, loop, body, { stop, retire: this.policyAge.signal }, this.lock).then(
       (report) => {
-        if (report.reason) this.host.log.warn(report.reason);
+        if (report.reason) this.host.log[report.stop === "goal-met" ? "info" : "warn"](report.reason);
         return report;
       },
       (error) => onFailure(loop, error).then(() => undefined),

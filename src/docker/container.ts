@@ -8,7 +8,7 @@ import type {
   PublishedPort,
   RestartPolicy,
 } from "../model/container.ts";
-import { type Scrub, scrubberOf, secretsInEnvironment } from "../model/secrets.ts";
+import { type Scrub, scrubberFor, secretsInEnvironment } from "../model/secrets.ts";
 import { oneLine } from "../model/text.ts";
 import { SECOND } from "../model/time.ts";
 import { toMounts } from "./mounts.ts";
@@ -38,7 +38,7 @@ export function toSummary(reply: ContainerInfo, skewMs: number): ContainerSummar
 export function toContainer(reply: InspectReply, skewMs: number, scrubPolicy: Scrub): Container {
   const { State, Config, HostConfig } = reply;
   const secrets = secretsInEnvironment(Config.Env ?? []);
-  const clean = (text: string): string => text && oneLine(scrubPolicy(scrubberOf(secrets)(text)), 300);
+  const clean = (text: string): string => text && oneLine(scrubberFor({ secrets }, scrubPolicy)(text), 300);
   const stopTimeoutS = Config.StopTimeout ?? DEFAULT_STOP_TIMEOUT_S;
   const labelled = /^\d{1,5}$/.exec(Config.Labels?.["autoheal.stop.timeout"] ?? "")?.[0];
   const restartTimeoutS = labelled === undefined ? undefined : Number(labelled);

@@ -22,7 +22,7 @@ export interface Inventory {
   /** Where the engine keeps its data, if that is on this host. */
   rootFolder(): Promise<string | undefined>;
   /** The end of a container's log, not yet scrubbed. Empty where its log driver keeps none. */
-  log(container: Container, sinceMs?: number): Promise<string>;
+  log(container: Container, sinceMs?: number, untilMs?: number): Promise<string>;
 }
 
 const LOG_LINES = 3000;
@@ -103,20 +103,21 @@ export class DockerInventory implements Inventory {
     );
   }
 
-  log(container: Container, sinceMs?: number): Promise<string> {
-    return this.logs(() => this.readLog(container, sinceMs));
+  log(container: Container, sinceMs?: number, untilMs?: number): Promise<string> {
+    return this.logs(() => this.readLog(container, sinceMs, untilMs));
   }
 
-  private async readLog({ id, tty }: Container, sinceMs?: number): Promise<string> {
+  private async readLog({ id, tty }: Container, sinceMs?: number, untilMs?: number): Promise<string> {
     const call = { what: "read a container's log", needs: "CONTAINERS=1", timeoutMs: LOG_TIMEOUT_MS };
     const text = this.connection.call(call, async ({ docker, skewMs }) => {
-      const since = sinceMs === undefined ? 0 : (sinceMs + skewMs) / 1000;
+      const [since, until] = [sinceMs, untilMs].map((ms) => (ms === undefined ? 0 : (ms + skewMs) / 1000));
       // dockerode's own call would buffer a log of any size, and parse it as JSON.
       const stream = await streamFrom(docker, `/containers/${id}/logs?`, {
         stdout: true,
         stderr: true,
         tail: LOG_LINES,
         since,
+        until,
       });
       return readOutput(stream, { framed: !tty, maxBytes: LOG_BYTES });
     });

@@ -2,7 +2,7 @@ import type { ExecResult } from "../docker/exec.ts";
 import type { Action, Chore, Outcome } from "../model/action.ts";
 import { hasCode } from "../model/error.ts";
 import type { Remedy } from "../model/policy.ts";
-import { type Scrub, scrubberOf } from "../model/secrets.ts";
+import { type Scrub, scrubberFor } from "../model/secrets.ts";
 import { listed, oneLine } from "../model/text.ts";
 import { formatSpan } from "../model/time.ts";
 import { guardNames } from "../policy/image-guard.ts";
@@ -23,8 +23,8 @@ export interface Workplace extends Bench, Hands {
 
 /** Does one authorized change. The gate alone calls this. */
 export async function perform(work: Action | Chore, workplace: Workplace): Promise<Outcome> {
-  const secrets = "container" in work ? (work.container?.secrets ?? []) : [];
-  const scrub: Scrub = (text) => workplace.scrub(scrubberOf(secrets)(text));
+  const scrub =
+    "container" in work && work.container ? scrubberFor(work.container, workplace.scrub) : workplace.scrub;
   try {
     return await dispatch(work, { ...workplace, scrub });
   } catch (error) {

@@ -1,5 +1,6 @@
 import type { LoopReport } from "../model/report.ts";
 import { holdOn } from "../policy/holds.ts";
+import { reportIgnoredRules } from "./experience.ts";
 import type { Run } from "./host.ts";
 import type { Findings } from "./run.ts";
 import { auditRun, recordFailure, recordRun, reportDamage } from "./run-record.ts";
@@ -29,8 +30,15 @@ export function conclude(run: Run, beganMs: number, { failure, partial, ...findi
   const full = run.fullDisk();
   ledger.change((change) => {
     reportDamage(run, change);
-    for (const kind of ["engine", "lock", "overdue", "deploy", "bug"] as const)
-      clearTrouble(run, change, kind);
+    reportIgnoredRules(run, change);
+    // Learning needs no engine, and only the watchdog's own return ends a report of its death.
+    const disproved = {
+      watch: ["engine", "overdue", "bug"],
+      "post-deploy": ["engine"],
+      smart: ["engine"],
+      learn: [],
+    } as const;
+    for (const kind of ["lock", "deploy", ...disproved[loop]] as const) clearTrouble(run, change, kind);
     if (!run.policyIsStale) clearTrouble(run, change, "policy");
     trackTrouble(
       run,

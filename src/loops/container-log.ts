@@ -1,6 +1,6 @@
 import type { Container } from "../model/container.ts";
 import { HealError } from "../model/error.ts";
-import { scrubberOf } from "../model/secrets.ts";
+import { scrubberFor } from "../model/secrets.ts";
 import { condense } from "../policy/condense.ts";
 import type { Host } from "./host.ts";
 
@@ -10,9 +10,8 @@ export async function condensedLog(
   container: Container | undefined,
 ): Promise<string | undefined> {
   if (!container) return undefined;
-  const scrubOwn = scrubberOf(container.secrets);
   try {
-    return condense(await inventory.log(container), (text) => scrub(scrubOwn(text))) || undefined;
+    return condense(await inventory.log(container), scrubberFor(container, scrub)) || undefined;
   } catch (error) {
     if (!(error instanceof HealError)) throw error;
     log.info(error.problem);

@@ -1,6 +1,7 @@
 import type { LimitFunction } from "p-limit";
 import type { Gate } from "../gate/gate.ts";
 import type { Hands } from "../gate/hands.ts";
+import type { Rulebook } from "../learn/rulebook.ts";
 import type { ProbeResult } from "../model/diagnosis.ts";
 import type { Log } from "../model/log.ts";
 import type { HttpCheck, Policy } from "../model/policy.ts";
@@ -25,6 +26,7 @@ export interface Voice {
 export interface Host extends Voice, Omit<Workshop, "signal"> {
   policy: Policy;
   directory: StateDirectory;
+  rulebook: Pick<Rulebook, "all" | "active">;
   dryRun: boolean;
   /** No loop could have run before this. */
   awakeSinceMs: number;

@@ -9,11 +9,14 @@ import {
 } from "../model/state.ts";
 import { closingText, escalationText, stoppedText } from "../notify/wording.ts";
 import { noteNewRelease, openIncident } from "../policy/incident.ts";
+import { closestLesson, keepAtHand, lessonOf } from "../policy/lessons.ts";
 import { hasNewRelease, remember } from "../policy/memory.ts";
 import type { Escalation } from "../policy/plan.ts";
+import { symptomOf } from "../policy/rules.ts";
 import { isOwnRestart } from "../policy/sighting.ts";
 import type { Case } from "./case.ts";
 import { condensedLog } from "./container-log.ts";
+import { gatherEvidence, judgeRule } from "./experience.ts";
 import type { Voice } from "./host.ts";
 import { notice } from "./troubles.ts";
 
@@ -74,7 +77,9 @@ export async function escalate(
     const gaveUp = final ? { stop, reason: why } : undefined;
     Object.assign(incident, joined(incident, company), { gaveUp, told: why, escalatedAtMs: change.nowMs });
     const container = patient.assessment.containers[0]?.name;
-    const text = escalationText({ service, incident, failing, why, final, container, log });
+    const earlier = closestLesson(change.state.lessons, service, symptomOf(failing), incident);
+    const text = escalationText({ service, incident, failing, why, final, container, log, earlier });
+    if (final) judgeRule(run, change, incident, undefined);
     change.audit({
       kind: "escalated",
       loop: run.loop,
@@ -85,6 +90,7 @@ export async function escalate(
     });
     if (isNews) run.notifier.tell(change, { event: "escalated", incident: incident.id, service, text });
   });
+  await gatherEvidence(patient, failing);
 }
 
 /** Closes the service's incident, now that its checks pass. */
@@ -100,7 +106,7 @@ export function close(patient: Case, company: Company): void {
 }
 
 export function closeIncident(
-  { notifier }: Voice,
+  voice: Voice,
   change: Change,
   service: string,
   text: string,
@@ -110,16 +116,19 @@ export function closeIncident(
   const incident = incidentOf(record, finding);
   if (!incident) return;
   setIncident(record, finding, undefined);
+  const lesson = lessonOf(service, finding ?? incident.fault, incident, change.nowMs);
+  keepAtHand(change.state, lesson);
+  judgeRule(voice, change, incident, lesson.curedBy);
   change.audit({
     kind: "closed",
     service,
     incident: incident.id,
     text,
-    data: { escalated: !!incident.escalatedAtMs, finding },
+    data: { escalated: !!incident.escalatedAtMs, finding, lesson },
   });
   const event = incident.escalatedAtMs ? "resolved" : "healed";
   const routine = event === "healed" && incident.attempts.length <= 1 && incident.affected.length === 0;
-  notifier.tell(change, { event, incident: incident.id, service, text, routine });
+  voice.notifier.tell(change, { event, incident: incident.id, service, text, routine });
 }
 
 /** Names other services in an incident that is open. */

@@ -9,6 +9,7 @@ import {
   type Situation,
 } from "../policy/plan.ts";
 import type { Case } from "./case.ts";
+import { findRule, gatherEvidence } from "./experience.ts";
 import { finishSwap, prepareSwap } from "./stand-in.ts";
 
 /** What a loop adds to the ladder. */
@@ -37,7 +38,8 @@ export async function climb(patient: Case, ladder: Ladder = {}): Promise<Escalat
   let swapRefusal: string | undefined;
   while (patient.diagnosis.kind === "failing" && !run.signal.aborted && !patient.hold()) {
     const failing = patient.diagnosis;
-    const plan = planFor(patient, failing, { repairsMade, swapRefusal, redeploy: ladder.redeploy?.() });
+    const rule = await findRule(patient, failing);
+    const plan = planFor(patient, failing, { rule, repairsMade, swapRefusal, redeploy: ladder.redeploy?.() });
     if (plan.kind === "escalate") return plan;
     const repair = plan.kind === "swap" ? await prepareSwap(patient, plan.name) : plan;
     if (repair.kind === "refused") {
@@ -48,6 +50,7 @@ export async function climb(patient: Case, ladder: Ladder = {}): Promise<Escalat
     const outcome = await carryOut(patient, failing, repair, ladder);
     if (outcome.outcome === "planned") return undefined;
     const denied = outcome.outcome === "denied";
+    if (!denied) await gatherEvidence(patient, failing, rule);
     const undone =
       plan.kind === "swap" && !denied ? await finishSwap(patient, outcome) : await recheck(patient, outcome);
     if (!denied) {

@@ -2,7 +2,7 @@ import { readCertificate } from "../checks/certificate.ts";
 import { sizeOf } from "../checks/disk.ts";
 import type { Container } from "../model/container.ts";
 import { HealError } from "../model/error.ts";
-import { scrubberOf } from "../model/secrets.ts";
+import { scrubberFor } from "../model/secrets.ts";
 import type { Reading, Signal, Source } from "../model/signal.ts";
 import { oneLine } from "../model/text.ts";
 import { MINUTE } from "../model/time.ts";
@@ -89,7 +89,7 @@ export class Vitals {
     const [commonest] = errors.sort((a, b) => b.count - a.count);
     const flood = commonest && {
       count: commonest.count,
-      line: oneLine(scrub(scrubberOf(container.secrets)(commonest.text)), 120),
+      line: oneLine(scrubberFor(container, scrub)(commonest.text), 120),
     };
     return { container, usage, flood, logBytes: container.logPath ? sizeOf(container.logPath) : undefined };
   }

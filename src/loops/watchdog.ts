@@ -1,5 +1,6 @@
 import { overallStop, type ServiceReport } from "../model/report.ts";
 import type { Change, State } from "../model/state.ts";
+import { incidentsOf } from "../model/state.ts";
 import { listed } from "../model/text.ts";
 import { withinHour } from "../policy/budget.ts";
 import { holdOn } from "../policy/holds.ts";
@@ -67,6 +68,7 @@ function forgetUnwatched(run: Run, change: Change, watched: Set<string>, admitte
   for (const [name, record] of change.state.services) {
     const isNewer = Math.max(record.last?.atMs ?? 0, record.incident?.openedAtMs ?? 0) > admittedAtMs;
     if (watched.has(name) || isNewer || (record.last && record.last.policyFile !== run.policy.file)) continue;
+    for (const incident of incidentsOf(record)) incident.handled = true;
     for (const finding of [undefined, ...Object.keys(record.findings ?? {})]) {
       closeIncident(run, change, name, `${name} is no longer watched, so its incident is closed.`, finding);
     }

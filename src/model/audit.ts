@@ -4,6 +4,7 @@ export interface AuditRecord {
     | "intent"
     | "step"
     | "release"
+    | "rule"
     | "outcome"
     | "denied"
     | "opened"

@@ -88,6 +88,7 @@ export interface Policy {
   limits: { perHour: number; parallel: number; runMs: number };
   services: Service[];
   hostAllow: string[];
+  rules: { signers: string[]; folder?: string };
   /** Also watch containers labelled `heal=true` or `autoheal=true` that no service selects. */
   labelled: boolean;
   /** autoheal's label in place of `autoheal`, or `all`. */

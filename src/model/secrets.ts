@@ -32,6 +32,12 @@ export function scrubberOf(secrets: Secret[]): Scrub {
   };
 }
 
+/** Also scrubs the container's own secret variables. */
+export function scrubberFor({ secrets }: { secrets: Secret[] }, scrub: Scrub): Scrub {
+  const scrubOwn = scrubberOf(secrets);
+  return (text) => scrub(scrubOwn(text));
+}
+
 /** The secret values among a container's `NAME=value` variables. */
 export function secretsInEnvironment(variables: string[]): Secret[] {
   return variables.flatMap((variable) => {

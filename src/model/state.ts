@@ -2,6 +2,7 @@ import type { AuditRecord } from "./audit.ts";
 import type { Fault, Memory } from "./diagnosis.ts";
 import type { Message } from "./message.ts";
 import type { ServiceState, Stop } from "./report.ts";
+import type { Evidence, Lesson, RuleStanding } from "./rule.ts";
 import type { Pulse } from "./signal.ts";
 
 export interface Attempt {
@@ -38,6 +39,12 @@ export interface Incident extends Reminded {
   pages?: boolean;
   /** A known-good release stands in, and a person has been told so, or of its expiry too. */
   standIn?: "told" | "expired";
+  evidence?: Evidence;
+  /** The signed rule that steered it. */
+  rule?: { id: string; first?: string; judged?: boolean };
+  /** A person or a deploy has stepped in, so a recovery is not heal's doing. */
+  handled?: boolean;
+  note?: string;
 }
 
 /** An action that was begun and whose outcome is not known yet. */
@@ -143,6 +150,11 @@ export interface State {
   /** What the last slow pass found on the host. */
   advice: string[];
   prunedAtMs?: number;
+  /** The latest closed incidents. */
+  lessons: Lesson[];
+  rules: Record<string, RuleStanding>;
+  /** The warnings of ignored rules that a person has had. */
+  ignoredRules: string[];
   /** Damage that the store has repaired and that no one has been told of yet. */
   damage: string[];
 }
@@ -170,6 +182,9 @@ export function emptyState(): State {
     outbox: [],
     channels: {},
     advice: [],
+    lessons: [],
+    rules: {},
+    ignoredRules: [],
     damage: [],
   };
 }

@@ -1,3 +1,4 @@
+import type { RuleEntry } from "../model/rule.ts";
 import { counted, listed, oneLine } from "../model/text.ts";
 import { formatInstant, formatSpan } from "../model/time.ts";
 import type { Episode, Expiry } from "../policy/digest.ts";
@@ -9,12 +10,15 @@ export interface Digest {
   episodes: Episode[];
   status: Status;
   expiring: Expiry[];
+  /** Rules that await a person, and patterns across incidents. */
+  rules: RuleEntry[];
+  patterns: string[];
 }
 
 const MOST_LINES = 8;
 
 /** What broke, what was healed, what is waiting, and which permissions expire soon. */
-export function digestText({ spanMs, nowMs, episodes, status, expiring }: Digest): string {
+export function digestText({ spanMs, nowMs, episodes, status, expiring, rules, patterns }: Digest): string {
   const closed = episodes.filter(({ closedAtMs }) => closedAtMs);
   const healed = closed.filter(({ escalated }) => !escalated);
   const fine = status.services.filter(({ state }) => state === "healthy" || state === "healed");
@@ -29,6 +33,11 @@ export function digestText({ spanMs, nowMs, episodes, status, expiring }: Digest
       status.services
         .filter(({ state }) => state === "held" || state === "degraded")
         .map(({ name, reason }) => `${name}: ${reason}`),
+    ),
+    ...section("Patterns", patterns),
+    ...section(
+      "Rules awaiting review",
+      rules.map(({ id, state, remark, summary }) => `${id} (${state}): ${remark ?? summary}`),
     ),
     ...section("On the host", status.notes),
     ...section(

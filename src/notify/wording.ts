@@ -1,4 +1,5 @@
 import type { Failing } from "../model/diagnosis.ts";
+import type { Lesson } from "../model/rule.ts";
 import type { Attempt, Incident } from "../model/state.ts";
 import { listed, oneLine } from "../model/text.ts";
 import { formatInstant, formatSpan } from "../model/time.ts";
@@ -17,6 +18,8 @@ export interface EscalationFacts {
   container?: string;
   /** That container's condensed log. */
   log?: string;
+  /** The closest earlier incident. */
+  earlier?: Lesson;
 }
 
 /** What failed, what was tried, why heal stopped, and what to run next. */
@@ -27,6 +30,7 @@ export function escalationText(facts: EscalationFacts): string {
     `Tried: ${oneLine(triedText(incident.attempts), 300) || "nothing"}.`,
     `Stopped because ${oneLine(why, 450).replace(/\.$/, "")}.`,
     ...affectedLines(incident, "They wait, untouched."),
+    ...(facts.earlier ? [lessonLine(facts.earlier)] : []),
     `Next: ${nextSteps(facts)}`,
   ].join("\n");
   const lines = facts.log?.split("\n") ?? [];
@@ -96,6 +100,11 @@ export function triedText(attempts: Attempt[]): string {
       return `${action}${tries.length > 1 ? ` ${tries.length} times` : ""}${failure ? ` (${failure})` : ""}`;
     })
     .join(", then ");
+}
+
+function lessonLine({ service, openedAtMs, reason, curedBy, note }: Lesson): string {
+  const cure = note ? `a person noted: ${oneLine(note, 160)}` : `cured by ${curedBy}`;
+  return `Closest earlier incident: ${service}, ${formatInstant(openedAtMs).slice(0, 10)}, ${oneLine(reason, 80)}; ${cure}`;
 }
 
 function affectedLines({ affected, canary }: Incident, outlook: string): string[] {

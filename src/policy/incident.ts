@@ -58,6 +58,7 @@ export function resumeRepairs(incident: Incident): void {
   incident.gaveUp = undefined;
   incident.told = undefined;
   incident.standIn = undefined;
+  incident.handled = true;
 }
 
 export function noteNewRelease({ state, audit }: Change, service: string): void {

@@ -3,11 +3,13 @@ import type { Failing, Fault } from "../model/diagnosis.ts";
 import type { Policy, Service } from "../model/policy.ts";
 import type { SwapAction } from "../model/release.ts";
 import type { LoopName, Stop } from "../model/report.ts";
+import type { Rule } from "../model/rule.ts";
 import { incidentOf, recordOf, type State } from "../model/state.ts";
 import { listed } from "../model/text.ts";
 import { allowlistRefusal, ownershipRefusal } from "./allowlist.ts";
 import { budgetRefusal, hostBudgetRefusal } from "./budget.ts";
 import { earlierTries } from "./incident.ts";
+import { reorder } from "./rules.ts";
 import { isStandIn } from "./selection.ts";
 
 export interface Escalation {
@@ -48,6 +50,8 @@ export interface Situation {
   redeploy?: string[];
   /** Why no known-good release can stand in, once that is known. */
   swapRefusal?: string;
+  /** The signed rule for this failure. */
+  rule?: Rule;
 }
 
 /** No setting raises this. */
@@ -102,7 +106,7 @@ export function askPerson(reason: string): Escalation {
 }
 
 function planOrdinary(situation: Situation): Repair | Escalation {
-  const { service, failing, policy, state, nowMs } = situation;
+  const { service, failing, policy, state, nowMs, rule } = situation;
   const { finding } = failing;
   const record = recordOf(state, service.name);
   const gaveUp = incidentOf(record, finding?.key)?.gaveUp;
@@ -112,10 +116,19 @@ function planOrdinary(situation: Situation): Repair | Escalation {
   const triesAt = (name: string): number => tried.filter((each) => each === name).length;
   const fitting = (finding?.try ?? service.allow.map(({ action }) => action)).flatMap((name) => {
     const actions = actionsFor(name, situation);
-    return actions[0] && FITS[failing.fault].includes(actions[0].kind) ? [{ name, actions }] : [];
+    return actions[0] && FITS[failing.fault]?.includes(actions[0].kind) ? [{ name, actions }] : [];
   });
   const allowed = fitting.filter(({ name }) => !allowlistRefusal(service, name, nowMs));
-  const open = allowed.filter(({ name }) => triesAt(name) < service.attempts);
+  const ruled = rule && reorder(allowed, rule.effect);
+  const byRule = ruled ? `, by rule ${rule.id}` : "";
+  if (
+    ruled &&
+    allowed.length > 0 &&
+    (ruled.length === 0 || tried.length >= (rule.effect.escalateAfter ?? Number.POSITIVE_INFINITY))
+  ) {
+    return { kind: "escalate", stop: "stalled", reason: `more tries would be in vain${byRule}`, final: true };
+  }
+  const open = (ruled ?? allowed).filter(({ name }) => triesAt(name) < service.attempts);
   // A finding has two tries in all, so the second goes to another remedy where there is one.
   const next = finding
     ? tried.length < MOST_TRIES_AT_A_FINDING && (open.find(({ name }) => triesAt(name) === 0) ?? open[0])
@@ -129,11 +142,11 @@ function planOrdinary(situation: Situation): Repair | Escalation {
     return {
       kind: "repair",
       ...next,
-      reason: `${failing.reason}; ${next.name}, ${next.name === "redeploy" ? "once" : count}`,
+      reason: `${failing.reason}; ${next.name}, ${next.name === "redeploy" ? "once" : count}${byRule}`,
     };
   }
   if (allowed.length > 0 || tried.includes("redeploy")) {
-    const reason = `${listed([...new Set(tried)])} did not cure it, and ${finding ? "it has had its tries" : "no other allowed remedy fits"}`;
+    const reason = `${listed([...new Set(tried)])} did not cure it, and ${finding ? "it has had its tries" : "no other allowed remedy fits"}${byRule}`;
     return { kind: "escalate", stop: "stalled", reason, final: true };
   }
   const refused = fitting[0] && allowlistRefusal(service, fitting[0].name, nowMs);

@@ -1,5 +1,6 @@
 import type { AuditEntry } from "../model/audit.ts";
 import type { Fault, Sighting } from "../model/diagnosis.ts";
+import type { RuleStanding } from "../model/rule.ts";
 import {
   editRecord,
   emptyState,
@@ -20,6 +21,8 @@ export function rebuildState(entries: Iterable<AuditEntry>, nowMs: number): Stat
     const { service, data = {} } = entry;
     if (entry.kind === "pause") applyPause(state, { service, untilMs: Number(data.untilMs) }, nowMs);
     else if (entry.kind === "resume") applyResume(state, service);
+    else if (entry.kind === "rule" && data.standing)
+      state.rules[String(data.id)] = data.standing as RuleStanding;
     else if (service) replay(state, service, entry, atMs, nowMs);
   }
   return state;

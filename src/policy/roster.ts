@@ -15,6 +15,9 @@ export interface Subject {
   completes: "yes" | "no" | "maybe";
 }
 
+/** Labels never grant more than this, since an image can carry labels. */
+const LABEL_GRANTS = ["start", "restart"];
+
 interface Link {
   to: string;
   /** Compose's condition, where the link comes from its labels. */
@@ -38,10 +41,8 @@ export function rosterOf(policy: Policy, listed: ContainerSummary[], state?: Sta
   };
 
   policy.services.forEach(enrol);
-  // Labels never grant more than this, since an image can carry labels.
   for (const container of listed)
-    if (policy.labelled && optsIn(container, policy.optInLabel, state))
-      adopt(container, ["start", "restart"]);
+    if (policy.labelled && optsIn(container, policy.optInLabel, state)) adopt(container, LABEL_GRANTS);
   const watched = new Set(services.keys());
 
   const links = new Map<string, Link[]>();
@@ -76,6 +77,11 @@ function optsIn(container: ContainerSummary, label = "autoheal", state?: State):
     label === "all" &&
     (container.listedHealth !== undefined || state?.services.get(realName(container))?.incident !== undefined)
   );
+}
+
+/** A container that is watched for its label alone. */
+export function labelledService(policy: Policy, name: string): Service {
+  return serviceFor(policy, name, { kind: "container", name }, LABEL_GRANTS);
 }
 
 function serviceFor(policy: Policy, name: string, selector: Selector, actions: string[]): Service {

@@ -5,6 +5,7 @@ import { count, duration, flag, hinted, matching, name, optional, required, text
 import { url } from "./http.ts";
 import { jobs } from "./jobs.ts";
 import { maintenanceWindow } from "./maintenance.ts";
+import { rules } from "./rules.ts";
 import { service, settings } from "./service.ts";
 import { host } from "./signals.ts";
 
@@ -38,6 +39,7 @@ export const policy = hinted(
     services: optional(z.record(name, service), "What to watch, by a name of your choice."),
     jobs: optional(jobs, "What the smart pass reports as a stray, and its second opinion on a stuck job."),
     host: optional(host, "What heal may do to the host itself."),
+    rules: optional(rules, "Whose signed rules heal follows, and where they are."),
     maintenance: optional(z.array(maintenanceWindow), "Recurring windows in which nothing is repaired."),
     notify: optional(z.array(channel), "Where messages go. Default: standard error."),
     remind_after: optional(

@@ -16,6 +16,7 @@ test("fills in the defaults", () => {
     file: expect.stringMatching(/^\/.*heal\.yml$/),
     defaults,
     hostAllow: [],
+    rules: { signers: [] },
     limits: { perHour: 60, parallel: 8, runMs: 900_000 },
     services: [
       {

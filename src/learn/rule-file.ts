@@ -1,0 +1,54 @@
+import { parse, stringify } from "yaml";
+import * as z from "zod/mini";
+import type { Rule } from "../model/rule.ts";
+import { oneLine } from "../model/text.ts";
+import { describeRule } from "../policy/rules.ts";
+
+const word = z.string().check(z.regex(/^[\w./ -]{1,200}$/));
+
+const ruleFile = z.strictObject({
+  format: z.literal(1),
+  id: z.string().check(z.regex(/^[\w-]{1,100}$/)),
+  version: z.int().check(z.minimum(1)),
+  when: z.strictObject({ service: word, symptom: word, log: z.optional(word) }),
+  do: z.strictObject({
+    first: z.optional(word),
+    skip: z.optional(z.array(word)),
+    escalate_after: z.optional(z.int().check(z.minimum(0))),
+  }),
+  approved: z.optional(z.unknown()),
+});
+
+export interface Approval {
+  by: string;
+  at: string;
+  score: number;
+  incidents: string[];
+}
+
+export function formatRule(rule: Rule, line: string | undefined, approved: Approval): string {
+  const { id, version, when, effect } = rule;
+  const body = {
+    format: 1,
+    id,
+    version,
+    when,
+    do: { first: effect.first, skip: effect.skip, escalate_after: effect.escalateAfter },
+    approved,
+  };
+  return `# A heal rule: ${oneLine(describeRule(rule, line), 400)}.\n# It is signed. After any edit, heal ignores it.\n${stringify(body)}`;
+}
+
+export function parseRule(text: string): Rule | undefined {
+  try {
+    const {
+      id,
+      version,
+      when,
+      do: { first, skip, escalate_after: escalateAfter },
+    } = ruleFile.parse(parse(text));
+    return { id, version, when, effect: { first, skip, escalateAfter } };
+  } catch {
+    return undefined;
+  }
+}
