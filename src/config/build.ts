@@ -4,6 +4,7 @@ import { buildChannel } from "./build-channel.ts";
 import { buildWatches } from "./build-signals.ts";
 import { buildJobs } from "./schema/jobs.ts";
 import type { PolicyInput } from "./schema/policy.ts";
+import { buildRecall } from "./schema/recall.ts";
 import type { ServiceInput, SettingsInput } from "./schema/service.ts";
 import { collectSecrets } from "./secrets.ts";
 
@@ -21,14 +22,15 @@ export function watchesLabelled(input: PolicyInput): boolean {
   return input.labelled ?? input.services === undefined;
 }
 
-/** Fills in the defaults of a policy that has passed every check. */
-export function buildPolicy(input: PolicyInput, variables: Map<string, string>): Policy {
+/** Fills in the defaults of a policy that has passed every check. `base` is its directory. */
+export function buildPolicy(input: PolicyInput, variables: Map<string, string>, base = "."): Policy {
   const defaults = buildSettings(input.defaults ?? {}, DEFAULTS);
   const services = Object.entries(input.services ?? {}).map(([name, each]) =>
     buildService(name, each, defaults),
   );
   const notify = (input.notify ?? []).map(buildChannel);
   const jobs = input.jobs && buildJobs(input.jobs);
+  const recall = input.recall && buildRecall(input.recall, base);
   return {
     defaults,
     browser: input.browser,
@@ -46,11 +48,13 @@ export function buildPolicy(input: PolicyInput, variables: Map<string, string>):
     remindAfterMs: input.remind_after,
     heartbeat: input.heartbeat,
     jobs,
+    recall,
     // Whoever knows the heartbeat's URL can hide heal's death, so it is as secret as a channel's.
     secrets: collectSecrets(
       {
         services,
         jobs,
+        recall,
         notify: [
           ...notify,
           ...(input.heartbeat ? [buildChannel({ type: "webhook", url: input.heartbeat })] : []),

@@ -32,7 +32,7 @@ export function loadPolicy(source: PolicySource): Policy {
   if (inconsistent.length > 0) throw invalidPolicy(file, inconsistent);
 
   const stateDir = input.state_dir && resolve(dirname(file), input.state_dir);
-  const policy = buildPolicy(input, reading.variables);
+  const policy = buildPolicy(input, reading.variables, dirname(file));
   const folder = input.rules?.dir && resolve(dirname(file), input.rules.dir);
   return { file, stateDir, ...policy, rules: { ...policy.rules, folder } };
 }

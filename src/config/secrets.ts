@@ -10,13 +10,13 @@ const SHORT = 4;
 
 /** Longest first, so that a secret is masked before any secret inside it. */
 export function collectSecrets(
-  { services, notify, jobs }: Pick<Policy, "services" | "notify" | "jobs">,
+  { services, notify, jobs, recall }: Pick<Policy, "services" | "notify" | "jobs" | "recall">,
   variables: Map<string, string>,
 ): Secret[] {
-  const model = jobs?.secondOpinion;
+  const models = [jobs?.secondOpinion, recall?.embeddings];
   const requests = services.flatMap((service) => [...service.http, ...service.pages, ...requestsOf(service)]);
   const written = [
-    ...(model ? [...urlSecrets(model.url), ...spellings(model.apiKey ?? "")] : []),
+    ...models.flatMap((model) => (model ? [...urlSecrets(model.url), ...spellings(model.apiKey ?? "")] : [])),
     ...notify.flatMap(channelSecrets),
     ...requests.flatMap(({ url, headers }) => [...urlSecrets(url), ...headerSecrets(headers)]),
   ];

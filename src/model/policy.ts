@@ -1,6 +1,7 @@
 import type { Channel } from "./channel.ts";
 import type { JobPolicy } from "./job.ts";
 import type { PageCheck } from "./page.ts";
+import type { RecallPolicy } from "./recall.ts";
 import type { MemoryWatch, Signal } from "./signal.ts";
 
 export type Selector =
@@ -98,5 +99,6 @@ export interface Policy {
   remindAfterMs?: number;
   heartbeat?: string;
   jobs?: JobPolicy;
+  recall?: RecallPolicy;
   secrets: Secret[];
 }

@@ -5,6 +5,7 @@ import { count, duration, flag, hinted, matching, name, optional, required, text
 import { url } from "./http.ts";
 import { jobs } from "./jobs.ts";
 import { maintenanceWindow } from "./maintenance.ts";
+import { recall } from "./recall.ts";
 import { rules } from "./rules.ts";
 import { service, settings } from "./service.ts";
 import { host } from "./signals.ts";
@@ -40,6 +41,7 @@ export const policy = hinted(
     jobs: optional(jobs, "What the smart pass reports as a stray, and its second opinion on a stuck job."),
     host: optional(host, "What heal may do to the host itself."),
     rules: optional(rules, "Whose signed rules heal follows, and where they are."),
+    recall: optional(recall, "Runbooks for `heal recall` to search, and a model to search by meaning."),
     maintenance: optional(z.array(maintenanceWindow), "Recurring windows in which nothing is repaired."),
     notify: optional(z.array(channel), "Where messages go. Default: standard error."),
     remind_after: optional(
