@@ -91,6 +91,11 @@ function defineControls(define: Define): void {
   )
     .option("--since <duration>", "how far back", "24h")
     .option("--send", "send it through the channels too");
+  define(
+    "recall <text...>",
+    "search incidents, notes, rules and runbooks",
+    async () => (await import("./recall.ts")).recallCommand,
+  ).option("-n, --count <count>", "how many hits", "5");
   define("log [service]", "the audit log", async () => (await import("./log.ts")).logCommand)
     .option("-n, --lines <count>", "how many of the newest entries (default: 100; all with --json)")
     .option("-f, --follow", "keep printing new entries")
