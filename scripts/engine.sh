@@ -61,6 +61,7 @@ case $1 in
   remove)
     kill_engine
     ip -oneline address show to "10.$n.0.0/16" | while read -r _ bridge _; do ip link delete "$bridge"; done
+    if mountpoint -q "$dir/data"; then umount --lazy "$dir/data"; fi
     rm -rf "$dir"
     ;;
   *)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs whatever the tests and the demo need and this machine lacks, and says so.
+# Further needs may be given as arguments, in the form of NEEDED.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 PATH=$PATH:/usr/sbin:/sbin
@@ -68,7 +69,7 @@ need_node() {
 
 need_programs() {
   local entry missing=()
-  for entry in "${NEEDED[@]}"; do has "${entry%%:*}" || missing+=("${entry#*:}"); done
+  for entry in "${NEEDED[@]}" "$@"; do has "${entry%%:*}" || missing+=("${entry#*:}"); done
   ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
   # From Debian 13 on, the client is a package of its own.
   has docker || apt_install docker-cli
@@ -125,7 +126,7 @@ exec 9<scripts
 flock 9
 
 need_node
-need_programs
+need_programs "$@"
 need_modules
 need_compose
 npm run --silent build >&2

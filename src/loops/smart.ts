@@ -1,3 +1,4 @@
+import { listJobs } from "../jobs/list.ts";
 import { overallStop, type ServiceReport } from "../model/report.ts";
 import { type Change, editRecord } from "../model/state.ts";
 import { listed } from "../model/text.ts";
@@ -24,6 +25,8 @@ export type Claim = <T>(service: string, work: () => Promise<T>) => Promise<T | 
 
 /** One slow pass: is everything that runs also getting anywhere? */
 export async function smart(run: Run, claim: Claim = (_, work) => work()): Promise<Findings> {
+  // Jobs need no engine, so they come first.
+  const jobs = await watchJobs(run);
   const history = new History(readSamples<Stored>(run.directory));
   const ward = await Ward.admit(run);
   const examinations = ward.patients.map(async (patient) => {
@@ -33,7 +36,7 @@ export async function smart(run: Run, claim: Claim = (_, work) => work()): Promi
   });
   await Promise.allSettled(examinations);
   const results = await Promise.all(examinations);
-  const hosts = [await watchDisks(run, history), await watchJobs(run)];
+  const hosts = [await watchDisks(run, history), jobs];
   const urgent = hosts.flatMap(({ needsPerson }) => needsPerson);
   const notes = hosts.flatMap((each) => each.notes);
 
@@ -56,7 +59,7 @@ export async function smart(run: Run, claim: Claim = (_, work) => work()): Promi
   const services = results.map(({ report }) => report);
   const findings = { services, notes, failure: ward.failure };
   if (urgent.length > 0) return { ...findings, stop: "needs-human", reason: urgent.join("; ") };
-  return services.length > 0
+  return services.length > 0 || Object.values(listJobs(run.directory)).flat().length > 0
     ? { ...findings, stop: overallStop(services) }
     : { ...findings, stop: "unverified", reason: "there is no service to watch" };
 }

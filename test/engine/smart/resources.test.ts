@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, statfsSync } from "node:fs";
+import { mkdtempSync, rmSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { test } from "../../support/bed.ts";
@@ -46,19 +46,10 @@ test("on a full disk, pruning is opt-in, and spares the known-good image and eve
   engine,
   heal,
   receiver,
-  onTestFinished,
 }) => {
-  const root = join(engine.dir, "small");
-  mkdirSync(root);
-  await succeed(["mount", "-t", "tmpfs", "-o", "size=100m", "tmpfs", root]);
-  onTestFinished(() =>
-    succeed(["umount", "--lazy", root]).then(
-      () => {},
-      () => {},
-    ),
-  );
+  const root = join(engine.dir, "data");
   await engine.stop();
-  await succeed(["mount", "--bind", root, join(engine.dir, "data")]);
+  await succeed(["mount", "-t", "tmpfs", "-o", "size=100m", "tmpfs", root]);
   await engine.start();
   const good = await engine.importImage("web");
   const web = await app("web", { image: "web" });

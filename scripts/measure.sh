@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Bundles a TypeScript program and runs it beside a throwaway engine: measure.sh ENTRY [ARGUMENT...]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+entry=$1
+shift
+scripts/setup.sh monit:monit /usr/bin/time:time
+
+# Two folders down, like test/support, which finds the checkout by its own place.
+bundle=.tools/bundles/$(basename "$(dirname "$entry")").mjs
+node_modules/.bin/esbuild "$entry" --bundle --format=esm --platform=node --packages=external \
+  --log-level=warning --outfile="$bundle"
+# That variable adds 60 ms to every start of Node.
+exec scripts/with-engine.sh env -u NODE_EXTRA_CA_CERTS node "$bundle" "$@"
