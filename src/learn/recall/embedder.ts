@@ -1,4 +1,4 @@
-import type { Agent } from "undici";
+import { Agent } from "undici";
 import type { Embeddings } from "../../model/recall.ts";
 import { basicAuthorization } from "../../model/secrets.ts";
 import { formatSpan } from "../../model/time.ts";
@@ -11,8 +11,7 @@ export type Embed = (texts: string[]) => Promise<Int8Array[]>;
 
 /** Lends `work` an OpenAI-compatible endpoint, until the deadline. */
 export async function withEmbedder<T>(endpoint: Embeddings, work: (embed: Embed) => Promise<T>): Promise<T> {
-  const undici = await import("undici");
-  const agent = new undici.Agent({ maxResponseSize: MOST_REPLY_BYTES });
+  const agent = new Agent({ maxResponseSize: MOST_REPLY_BYTES });
   let overdue = false;
   // undici heeds a signal only once it is connected.
   const close = (): void => void agent.destroy().catch(() => undefined);

@@ -41,7 +41,7 @@ export async function recall(
   return {
     mode: ranking ? "hybrid" : "keyword",
     reason: failure && sentence(failure),
-    hits: (ranking ? fuse([byKeyword, ranking]) : byKeyword)
+    hits: (ranking ? fuse([byKeyword, ranking], count) : byKeyword)
       .slice(0, count)
       .map((each) => hitOf(each, terms)),
     indexed,

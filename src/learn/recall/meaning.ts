@@ -1,7 +1,7 @@
 import { messageOf, systemCode } from "../../model/error.ts";
 import type { Embeddings } from "../../model/recall.ts";
 import type { Cache } from "./cache.ts";
-import { type Embed, withEmbedder } from "./embedder.ts";
+import type { Embed } from "./embedder.ts";
 import { cutForEmbedding, type Indexed, wordingOf } from "./indexer.ts";
 import { bestFirst, type Scored } from "./ranking.ts";
 import { closeness, Vectors } from "./vectors.ts";
@@ -18,6 +18,8 @@ export async function rankByMeaning(
   endpoint: Embeddings,
   cache: Cache,
 ): Promise<Meaning> {
+  // Loaded on use: a search by keyword has no need of an HTTP client.
+  const { withEmbedder } = await import("./embedder.ts");
   let vectors: Vectors | undefined;
   try {
     return await withEmbedder(endpoint, async (embed) => {

@@ -10,6 +10,8 @@ const PREFIX_WEIGHT = 0.25;
 const SHORTEST_PREFIX = 4;
 /** Small, so that the best of one ranking is not buried under the middle of both. */
 const FUSION_OFFSET = 2;
+/** A lower rank adds next to nothing. */
+const FUSION_DEPTH = 500;
 const SNIPPET_CHARS = 200;
 const SNIPPET_LEAD = 40;
 
@@ -44,11 +46,11 @@ function frequencyOf(term: string, terms: string): number {
 }
 
 /** Reciprocal rank fusion, which needs no common scale for the scores. */
-export function fuse(rankings: Scored[][]): Scored[] {
+export function fuse(rankings: Scored[][], count: number): Scored[] {
   const scores = new Map<Indexed, number>();
   for (const ranking of rankings) {
     let rank = 0;
-    for (const [place, { entry, score }] of ranking.entries()) {
+    for (const [place, { entry, score }] of ranking.slice(0, Math.max(count, FUSION_DEPTH)).entries()) {
       // Equals share a rank: their order says nothing.
       if (score !== ranking[place - 1]?.score) rank = place + 1;
       scores.set(entry, (scores.get(entry) ?? 0) + 1 / (FUSION_OFFSET + rank));

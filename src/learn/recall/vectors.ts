@@ -21,10 +21,11 @@ export function quantized(vector: number[]): Int8Array {
 export function closeness(query: Int8Array, vector: Int8Array): number {
   let product = 0;
   let squares = 0;
-  for (let place = 0; place < vector.length; place++) {
+  for (let place = 0, end = vector.length; place < end; place++) {
     const value = vector[place] as number;
-    product += value * (query[place] as number);
-    squares += value * value;
+    // Kept to 32-bit integers, which spares the hottest loop its overflow checks.
+    product = (product + Math.imul(value, query[place] as number)) | 0;
+    squares = (squares + Math.imul(value, value)) | 0;
   }
   return squares && product / Math.sqrt(squares);
 }
