@@ -14,6 +14,7 @@ import type { Clock } from "../model/time.ts";
 import { allowlistRefusal, ownershipRefusal } from "../policy/allowlist.ts";
 import { assess } from "../policy/assessment.ts";
 import { budgetRefusal, charge, hostBudgetRefusal } from "../policy/budget.ts";
+import { countRepair } from "../policy/counts.ts";
 import { changeSince } from "../policy/fresh-look.ts";
 import { holdOn } from "../policy/holds.ts";
 import { openIncident } from "../policy/incident.ts";
@@ -83,6 +84,7 @@ export class Gate {
       if (denial) return { outcome: "denied", detail: denial };
       return this.act(name, action, finding, ({ outcome, detail, uncertain }, state) => {
         const record = editRecord(state, name);
+        countRepair(state, name, actionName(action), uncertain ? "unknown" : outcome);
         // A swap has a journal of its own.
         if (!uncertain || action.kind === "swap") record.unfinished = undefined;
         const attempt = incidentOf(record, finding)?.attempts.at(-1);

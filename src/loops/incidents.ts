@@ -8,6 +8,7 @@ import {
   setIncident,
 } from "../model/state.ts";
 import { closingText, escalationText, stoppedText } from "../notify/wording.ts";
+import { editCounts } from "../policy/counts.ts";
 import { noteNewRelease, openIncident } from "../policy/incident.ts";
 import { closestLesson, keepAtHand, lessonOf } from "../policy/lessons.ts";
 import { hasNewRelease, remember } from "../policy/memory.ts";
@@ -74,6 +75,7 @@ export async function escalate(
     remember(change, service, patient.memory);
     const incident = openIncident(change, service, failing);
     const isNews = !incident.told;
+    if (isNews) editCounts(change.state, service).escalations++;
     const gaveUp = final ? { stop, reason: why } : undefined;
     Object.assign(incident, joined(incident, company), { gaveUp, told: why, escalatedAtMs: change.nowMs });
     const container = patient.assessment.containers[0]?.name;

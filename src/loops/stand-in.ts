@@ -5,6 +5,7 @@ import type { Swap, SwapAction } from "../model/release.ts";
 import type { Condition } from "../model/report.ts";
 import { editRecord } from "../model/state.ts";
 import { standInText } from "../notify/wording.ts";
+import { editCounts } from "../policy/counts.ts";
 import { noteNewRelease, openIncident } from "../policy/incident.ts";
 import { askPerson, type Escalation, type Repair } from "../policy/plan.ts";
 import { inComposesWay } from "../policy/replay.ts";
@@ -151,6 +152,8 @@ export function announceStandIn(patient: Case): void {
     const release = run.shelf.swap(service)?.release ?? "a known-good release";
     const text = standInText({ service, incident, release, expiresAtMs, expired: standIn === "expired" });
     Object.assign(incident, { standIn, escalatedAtMs: change.nowMs, told: undefined, gaveUp: undefined });
+    incident.standInUntilMs = expiresAtMs || undefined;
+    editCounts(change.state, service).escalations++;
     // The stand-in may be started and restarted like any container, but the swap stays used.
     const swapped = incident.attempts.findLastIndex(
       ({ action }) => action === "rollback" || action === "emergency",

@@ -39,6 +39,8 @@ export interface Incident extends Reminded {
   pages?: boolean;
   /** A known-good release stands in, and a person has been told so, or of its expiry too. */
   standIn?: "told" | "expired";
+  /** When that stand-in expires. */
+  standInUntilMs?: number;
   evidence?: Evidence;
   /** The signed rule that steered it. */
   rule?: { id: string; first?: string; judged?: boolean };
@@ -64,6 +66,13 @@ export interface ReleaseNotes {
   warned: Record<string, string>;
 }
 
+/** Totals for metrics. They only grow, for as long as the service is watched. */
+export interface Counts {
+  incidents: number;
+  escalations: number;
+  repairs: { action: string; outcome: string; count: number }[];
+}
+
 export interface ServiceRecord {
   memory: Memory;
   /** The sliding hour of the service's budget. */
@@ -76,6 +85,7 @@ export interface ServiceRecord {
   /** What the last slow pass found. */
   advice?: string[];
   pulse?: Pulse;
+  counts?: Counts;
   unfinished?: UnfinishedAction;
   releases?: ReleaseNotes;
   /** The operator's stop that has been announced. */

@@ -9,6 +9,7 @@ import {
   type ServiceRecord,
   setIncident,
 } from "../model/state.ts";
+import { editCounts } from "./counts.ts";
 
 /** Readable, and stable for as long as the incident lasts. */
 export function incidentId(about: string, nowMs: number): string {
@@ -34,6 +35,7 @@ export function openIncident(change: Change, service: string, { fault, reason, f
     pages: fault === "page",
   };
   setIncident(record, finding?.key, incident);
+  editCounts(state, service).incidents++;
   change.audit({
     kind: "opened",
     service,
