@@ -38,4 +38,15 @@ await build({
   },
   logLevel: "warning",
 });
+await build({
+  absWorkingDir: root,
+  entryPoints: ["board.ts", "board.css", "index.html", "icon.svg"].map((file) => `src/board/browser/${file}`),
+  outdir: `${outdir}/board`,
+  bundle: true,
+  format: "esm",
+  target: "es2023",
+  minify: true,
+  loader: { ".html": "copy", ".svg": "copy" },
+  logLevel: "warning",
+});
 chmodSync(`${outdir}/heal.js`, 0o755);

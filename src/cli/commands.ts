@@ -1,4 +1,5 @@
 import type { Command, OptionValues } from "commander";
+import { addBoardOptions } from "./board-options.ts";
 import { defineJobs } from "./job-commands.ts";
 import { defineLearning } from "./rule-commands.ts";
 import { defineSetup } from "./setup-commands.ts";
@@ -32,13 +33,15 @@ function defineLoops(define: Define): void {
     "one slow pass over what is up but degraded",
     async () => (await import("./smart.ts")).smartCommand,
   );
-  define(
+  const daemon = define(
     "daemon",
     "all loops in one process, woken by the engine's events",
     async () => (await import("./daemon.ts")).daemonCommand,
   )
     .option("--interval <duration>", "the time between whole passes", "30s")
-    .option("--smart-interval <duration>", "the time between slow passes", "15m");
+    .option("--smart-interval <duration>", "the time between slow passes", "15m")
+    .option("--board", "serve the live board too");
+  addBoardOptions(daemon);
   const deploys = [
     define(
       "post-deploy [services...]",
@@ -68,6 +71,13 @@ function defineControls(define: Define): void {
     "status",
     "services, incidents and the last runs",
     async () => (await import("./status.ts")).statusCommand,
+  ).option("--prometheus", "print metrics, for the textfile collector");
+  addBoardOptions(
+    define(
+      "board",
+      "serve the live page and /metrics",
+      async () => (await import("./board.ts")).boardCommand,
+    ),
   );
   define(
     "pause [services...]",

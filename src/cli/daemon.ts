@@ -7,6 +7,7 @@ import type { Policy } from "../model/policy.ts";
 import { formatSpan, SECOND } from "../model/time.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { lastChannels, saveChannels } from "../store/last-channels.ts";
+import type { BoardOptions } from "./board-options.ts";
 import { createLog } from "./diagnostics.ts";
 import { openHost, openVoice } from "./host.ts";
 import { refuseRecursion, stopSignal, tellFailure } from "./loop.ts";
@@ -15,7 +16,8 @@ import { findSetting, openLedger } from "./setting.ts";
 import { systemdWatchdog } from "./systemd.ts";
 import { watchCommand } from "./watch.ts";
 
-interface DaemonOptions extends GlobalOptions {
+interface DaemonOptions extends BoardOptions {
+  board?: boolean;
   interval: string;
   smartInterval: string;
 }
@@ -23,6 +25,13 @@ interface DaemonOptions extends GlobalOptions {
 export async function daemonCommand(options: DaemonOptions): Promise<number> {
   refuseRecursion();
   const intervalMs = Math.max(durationOption("--interval", options.interval), SECOND / 10);
+  if (!options.board && (options.port ?? options.listen ?? options.tokenFile) !== undefined) {
+    throw new HealError(
+      "usage",
+      "--port, --listen and --token-file are options of the board.",
+      "Add --board.",
+    );
+  }
   // What a daemon would do first is what one pass would do.
   if (options.dryRun) return watchCommand(options);
   const log = createLog(options.quiet ? "warn" : "info");
@@ -63,6 +72,7 @@ export async function daemonCommand(options: DaemonOptions): Promise<number> {
   log.info(
     `heal watches ${policy.file ?? "labelled containers"}, with a whole pass every ${formatSpan(intervalMs)}`,
   );
+  if (options.board) (await import("./board-child.ts")).keepBoard(options, directory.root, log);
   systemd.ready();
   await daemon.run();
   log.info("heal has stopped");

@@ -5,6 +5,7 @@ import { postDeploy } from "../loops/post-deploy.ts";
 import { runLoop } from "../loops/run.ts";
 import { HealError, messageOf } from "../model/error.ts";
 import { exitCodeOf, type LoopReport } from "../model/report.ts";
+import { saveLastDeploy } from "../store/last-deploy.ts";
 import { reportHtml } from "./deploy-report.ts";
 import { loopCommand } from "./loop.ts";
 import { durationOption, type GlobalOptions } from "./options.ts";
@@ -53,6 +54,12 @@ export function postDeployCommand(
     } catch (error) {
       // The verdict matters more than its report.
       host.log.warn(`Could not write the report: ${messageOf(error)}`);
+    }
+    try {
+      // A check that looked at nothing must not hide the deploy before it.
+      if (!report.dryRun && report.services.length > 0) saveLastDeploy(setting.directory, report, Date.now());
+    } catch (error) {
+      host.log.warn(`Could not save the deploy for the board: ${messageOf(error)}`);
     }
     return report;
   });

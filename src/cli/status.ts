@@ -5,7 +5,12 @@ import { print, printJson } from "./output.ts";
 import { findStateSetting, readState } from "./setting.ts";
 import { statusJson, statusLines } from "./status-text.ts";
 
-export function statusCommand(options: GlobalOptions): number {
+interface StatusOptions extends GlobalOptions {
+  prometheus?: boolean;
+}
+
+export async function statusCommand(options: StatusOptions): Promise<number> {
+  if (options.prometheus) return (await import("./metrics.ts")).metricsCommand(options);
   const { policy, invalid, directory } = findStateSetting(options);
   const nowMs = Date.now();
   const holder = readHolder(directory);

@@ -1,0 +1,95 @@
+import type { ClosedView, IncidentView, Step } from "../shapes.ts";
+import { el, pill, toneOf } from "./dom.ts";
+import { clockTime, since } from "./times.ts";
+
+const KINDS: Record<string, string> = {
+  opened: "Check failed",
+  verdict: "Verdict",
+  escalated: "Called a person",
+  closed: "Closed",
+  resumed: "Repairs resumed",
+};
+const MOST_AFFECTED = 6;
+
+export function drawIncident(incident: IncidentView, index: number): HTMLElement {
+  const { service, needsPerson, openedAtMs, reason, tried, waiting, affected, steps } = incident;
+  const tone = needsPerson ? "bad" : "warn";
+  const fact = (name: string, text: string): HTMLElement =>
+    el("div", "", el("dt", "", name), el("dd", "", text));
+  const others = affected.length > MOST_AFFECTED ? ` and ${affected.length - MOST_AFFECTED} more` : "";
+  const fold = el("details", "", el("summary", "", `Timeline (${steps.length})`), drawTimeline(steps));
+  // On a phone, one timeline would push every other incident off the screen.
+  fold.open = index === 0 && matchMedia("(min-width: 720px)").matches;
+  return el(
+    "article",
+    `card incident ${tone}`,
+    el(
+      "header",
+      "",
+      el("h3", "", service ?? "This host"),
+      pill(needsPerson ? "needs a person" : "under repair", tone),
+      since(openedAtMs, "for"),
+    ),
+    el(
+      "dl",
+      "",
+      fact("What is wrong", reason),
+      fact("What heal did", tried),
+      fact("Waiting for", waiting),
+      affected.length > 0 && fact("Also affected", affected.slice(0, MOST_AFFECTED).join(", ") + others),
+    ),
+    fold,
+  );
+}
+
+export function drawClosed({ text, atMs, steps }: ClosedView): HTMLElement {
+  const summary = el("summary", "", el("span", "", text.split("\n")[0]), since(atMs, "ago"));
+  return el("div", "row", el("details", "", summary, drawTimeline(steps)));
+}
+
+export function drawActivity(step: Step): HTMLElement {
+  const { service, loop, atMs, text, seq } = step;
+  const item = el(
+    "li",
+    "row",
+    el(
+      "div",
+      "line",
+      el("strong", "", service ?? loop ?? "host"),
+      el("span", "quiet", labelOf(step)),
+      clockTime(atMs),
+    ),
+    el("p", "quiet clamped", text.split("\n")[0]),
+  );
+  item.dataset.seq = String(seq);
+  return item;
+}
+
+function drawTimeline(steps: Step[]): HTMLElement {
+  return el("ol", "timeline", ...steps.map(drawStep));
+}
+
+function drawStep(step: Step): HTMLElement {
+  const [first, ...rest] = step.text.split("\n");
+  // The card has said these already.
+  const detail = rest.filter((line) => !/^(Tried:|Stopped because|What failed:) /.test(line)).join("\n");
+  return el(
+    "li",
+    toneOf(step.outcome ?? step.kind),
+    clockTime(step.atMs),
+    el(
+      "div",
+      "",
+      el("strong", "", labelOf(step)),
+      " ",
+      el("span", "quiet", first),
+      detail !== "" && el("pre", "", detail),
+    ),
+  );
+}
+
+function labelOf({ kind, action, outcome }: Step): string {
+  if (kind === "intent") return `Began ${action ?? "an action"}`;
+  const label = action ? `${action} ${outcome ?? kind}` : (KINDS[kind] ?? kind);
+  return label.charAt(0).toUpperCase() + label.slice(1);
+}

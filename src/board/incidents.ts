@@ -1,0 +1,81 @@
+import { type Incident, incidentsOf, type ServiceRecord, type Trouble } from "../model/state.ts";
+import { triedText } from "../notify/wording.ts";
+import type { Chronicle } from "./chronicle.ts";
+import type { Facts } from "./facts.ts";
+import type { IncidentView, Step } from "./shapes.ts";
+
+export function needsPerson({ told, gaveUp, standIn }: Incident): boolean {
+  return Boolean(told || gaveUp || standIn);
+}
+
+/** What is wrong, what heal did and what it waits for. Those that need a person come first, then the newest. */
+export function openIncidents({ state, status }: Facts): IncidentView[] {
+  const holds = new Map(
+    status.services.filter((each) => each.state === "held").map((each) => [each.name, each.reason]),
+  );
+  const ofServices = [...state.services].flatMap(([service, record]) =>
+    incidentsOf(record).map((incident) => ({
+      id: incident.id,
+      service,
+      needsPerson: needsPerson(incident),
+      openedAtMs: incident.openedAtMs,
+      reason: incident.reason,
+      tried: triedText(incident.attempts) || "Nothing",
+      waiting: waitingFor(incident, record, holds.get(service)),
+      affected: incident.affected,
+      steps: sketchOf(incident),
+    })),
+  );
+  const weight = ({ service, needsPerson }: IncidentView): number => {
+    const isDown = service === undefined || state.services.get(service)?.last?.state === "failing";
+    return 2 * Number(needsPerson) + Number(isDown);
+  };
+  const ofHost = Object.values(state.troubles).flatMap((trouble) => (trouble ? [troubleView(trouble)] : []));
+  return [...ofHost, ...ofServices].sort((a, b) => weight(b) - weight(a) || b.openedAtMs - a.openedAtMs);
+}
+
+/** The audit log's account, filled up from the state where it no longer reaches back to the opening. */
+export function withTimeline(incident: IncidentView, chronicle: Chronicle): IncidentView {
+  const steps = chronicle.timeline(incident.id, incident.service);
+  const isWhole = steps.some(({ kind }) => kind === "opened");
+  const fromMs = steps[0]?.atMs ?? Number.POSITIVE_INFINITY;
+  const earlier = isWhole ? [] : incident.steps.filter(({ atMs }) => atMs < fromMs);
+  return { ...incident, steps: [...earlier, ...steps] };
+}
+
+function waitingFor(incident: Incident, { unfinished }: ServiceRecord, hold: string | undefined): string {
+  if (incident.standIn) return "A person to deploy a mended release. A known-good one serves meanwhile.";
+  if (incident.gaveUp) return `A person. heal stopped because ${incident.gaveUp.reason}`;
+  if (hold) return `The end of a hold: ${hold}`;
+  if (unfinished) return `The outcome of ${unfinished.action}`;
+  if (incident.told) return `A person. heal stopped because ${incident.told}`;
+  return "Its checks to pass. If they do not, heal tries the next remedy or wakes a person.";
+}
+
+function troubleView({ id, reason: text, openedAtMs }: Trouble): IncidentView {
+  const [reason = "", next] = text.split("\nNext: ");
+  return {
+    id,
+    needsPerson: true,
+    openedAtMs,
+    reason,
+    tried: "Raised the alarm",
+    waiting: next ? `A person. Next: ${next}` : "A person",
+    affected: [],
+    steps: [{ seq: 0, atMs: openedAtMs, kind: "escalated", text }],
+  };
+}
+
+function sketchOf({ openedAtMs, reason, attempts }: Incident): Step[] {
+  return [
+    { seq: 0, atMs: openedAtMs, kind: "opened", text: reason },
+    ...attempts.map(({ atMs, action, outcome, detail = "" }) => ({
+      seq: 0,
+      atMs,
+      kind: outcome ? "outcome" : "intent",
+      action,
+      outcome,
+      text: detail,
+    })),
+  ];
+}

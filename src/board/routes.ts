@@ -1,0 +1,104 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Scrub } from "../model/secrets.ts";
+import type { StateDirectory } from "../store/directory.ts";
+import { readDeployPicture } from "../store/last-deploy.ts";
+import { admit } from "./access.ts";
+import type { Asset } from "./assets.ts";
+import type { Chronicle } from "./chronicle.ts";
+import type { FactReader } from "./facts.ts";
+import { metricsText } from "./metrics.ts";
+import type { Streams } from "./stream.ts";
+import { scrubbedJson, viewOf } from "./view.ts";
+
+const USUAL_SERVICES = 50;
+const HEADERS = {
+  "content-security-policy": [
+    "default-src 'none'",
+    ...["script", "style", "img", "connect"].map((kind) => `${kind}-src 'self'`),
+    ...["base-uri", "form-action", "frame-ancestors", "trusted-types"].map((name) => `${name} 'none'`),
+    "require-trusted-types-for 'script'",
+  ].join("; "),
+  "cross-origin-resource-policy": "same-origin",
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "no-referrer",
+  "cache-control": "no-store",
+};
+
+export interface Site {
+  directory: StateDirectory;
+  token?: string;
+  assets: Map<string, Asset>;
+  reader: FactReader;
+  chronicle: Chronicle;
+  streams: Streams;
+  scrub: Scrub;
+}
+
+export async function route(site: Site, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  for (const [name, value] of Object.entries(HEADERS)) response.setHeader(name, value);
+  const [, path = "", search] = /^([^?]*)(.*)$/s.exec(request.url ?? "") ?? [];
+  const query = new URLSearchParams(search);
+  const admission = admit(request, query, site.token);
+  if (admission.kind === "refused") {
+    if (admission.status === 401) response.setHeader("www-authenticate", "Bearer");
+    return sendText(response, admission.status, admission.text);
+  }
+  if (request.method !== "GET" && request.method !== "HEAD") {
+    response.setHeader("allow", "GET, HEAD");
+    return sendText(response, 405, "The board only reads.\nMake changes with heal's commands.");
+  }
+  if (admission.kind === "cookie" && path === "/") {
+    // Takes the token out of the address bar.
+    response.writeHead(303, { "set-cookie": admission.cookie, location: "./" }).end();
+    return;
+  }
+  if (path === "/events") return events(site, request, response, query);
+  const found = contentAt(site, path, query);
+  if (!found)
+    return sendText(response, 404, "There is no such page.\nThe board is at /, and its metrics at /metrics.");
+  response
+    .writeHead(200, { "content-type": found.type, "content-length": found.body.length })
+    .end(found.body);
+}
+
+export function sendText(response: ServerResponse, status: number, text: string): void {
+  response.writeHead(status, { "content-type": "text/plain; charset=utf-8" }).end(`${text}\n`);
+}
+
+function contentAt(site: Site, path: string, query: URLSearchParams): Asset | undefined {
+  const { reader, chronicle, scrub, directory, assets } = site;
+  if (path === "/metrics") {
+    const body = Buffer.from(metricsText(reader.read(Date.now())));
+    return { type: "text/plain; version=0.0.4; charset=utf-8", body };
+  }
+  if (path === "/view") {
+    const wanted = {
+      filter: query.get("filter") ?? "",
+      limit: wholeNumber(query.get("limit")) ?? USUAL_SERVICES,
+    };
+    const view = viewOf(reader.read(Date.now()), chronicle, wanted);
+    return { type: "application/json", body: Buffer.from(scrubbedJson(view, scrub)) };
+  }
+  const picture =
+    path.startsWith("/pictures/") && readDeployPicture(directory, path.slice("/pictures/".length));
+  return picture ? { type: "image/png", body: picture } : assets.get(path);
+}
+
+async function events(
+  { streams }: Site,
+  request: IncomingMessage,
+  response: ServerResponse,
+  query: URLSearchParams,
+): Promise<void> {
+  const given = request.headers["last-event-id"]?.toString() ?? query.get("after");
+  const afterSeq = wholeNumber(given);
+  if (given && afterSeq === undefined)
+    return sendText(response, 400, "The last event's id is not a number.\nSend the id of an event, or none.");
+  if (streams.isFull) return sendText(response, 503, "Too many pages follow this board.\nClose one of them.");
+  if (request.method === "HEAD") response.writeHead(200, { "content-type": "text/event-stream" }).end();
+  else await streams.serve(response, afterSeq);
+}
+
+function wholeNumber(text: string | null): number | undefined {
+  return /^\d{1,15}$/.test(text ?? "") ? Number(text) : undefined;
+}
