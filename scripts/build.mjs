@@ -5,13 +5,30 @@ import { build } from "esbuild";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const outdir = process.argv[2] ?? `${root}dist`;
 
-// dockerode loads these at start for image builds and ssh://, neither of which heal does.
+// Libraries load these at every start, and heal never uses them: [importer, import, what stands in].
+const NEVER_USED = [
+  // Image builds, ssh:// and interactive streams.
+  [
+    /docker(ode|-modem)\/lib\//,
+    /^(ssh2|tar-fs|protobufjs|@grpc\/.*|@balena\/dockerignore|\.\/http_duplex)$/,
+    "{}",
+  ],
+  // It formats each request for a debug log, even when that is off, and DEBUG=* would print secrets.
+  [/docker-modem\/lib\/modem\.js$/, /^util$/, "{ inspect() {} }"],
+  [/docker-modem\/lib\/modem\.js$/, /^debug$/, "() => () => {}"],
+];
+
 const neverUsed = {
   name: "never-used",
   setup(bundler) {
-    const filter = /^(ssh2|tar-fs|protobufjs|@grpc\/.*|@balena\/dockerignore)$/;
-    bundler.onResolve({ filter }, ({ path }) => ({ path, namespace: "never-used" }));
-    bundler.onLoad({ filter: /./, namespace: "never-used" }, () => ({ contents: "module.exports = {};" }));
+    for (const [from, filter, standIn] of NEVER_USED) {
+      bundler.onResolve({ filter }, ({ importer }) =>
+        from.test(importer) ? { path: standIn, namespace: "never-used" } : undefined,
+      );
+    }
+    bundler.onLoad({ filter: /./, namespace: "never-used" }, ({ path }) => ({
+      contents: `module.exports = ${path};`,
+    }));
   },
 };
 
