@@ -1,6 +1,6 @@
 import { Daemon } from "../daemon/daemon.ts";
 import type { Host } from "../loops/host.ts";
-import { clearTrouble, raiseTrouble } from "../loops/troubles.ts";
+import { claimTrouble, clearTrouble, raiseTrouble } from "../loops/troubles.ts";
 import { HealError, messageOf } from "../model/error.ts";
 import type { Log } from "../model/log.ts";
 import type { Policy } from "../model/policy.ts";
@@ -88,7 +88,7 @@ function daemonHost(policy: Policy, directory: StateDirectory, log: Log, options
     if (host.fullDisk()) directory.prepare();
     return host.fullDisk();
   };
-  return { ...host, fullDisk, byHand: false, awakeSinceMs: Date.now() };
+  return { ...host, fullDisk, byHand: false, isDaemon: true, awakeSinceMs: Date.now() };
 }
 
 /** The host under the new policy, or, loudly, under the old one. */
@@ -111,6 +111,9 @@ function reloaded(host: Host, directory: StateDirectory, options: GlobalOptions)
   }
   const text = `heal's daemon keeps its old policy, since the new one is invalid: ${problem}\nNext: mend it, then send SIGHUP again.`;
   host.log.warn(text);
-  host.ledger.change((change) => raiseTrouble(host, change, "policy", text));
+  host.ledger.change((change) => {
+    raiseTrouble(host, change, "policy", text);
+    claimTrouble(host, change, "policy", "watch");
+  });
   return { ...host, policyIsStale: true };
 }

@@ -27,7 +27,7 @@ import type { GlobalOptions } from "./options.ts";
 const PROBES_IN_FLIGHT = 64;
 
 /** Who is told, and how often. */
-export type Audience = Pick<Policy, "notify" | "remindAfterMs">;
+export type Audience = Pick<Policy, "notify" | "remindAfterMs" | "file">;
 
 export function openVoice(
   audience: Audience,
@@ -38,6 +38,7 @@ export function openVoice(
 ): Voice {
   const notifier = new Notifier({
     channels: dryRun ? [] : audience.notify,
+    policyFile: audience.file,
     ledger,
     log,
     clock: systemClock,

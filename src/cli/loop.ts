@@ -35,7 +35,9 @@ export async function loopCommand(
   try {
     if (invalid) throw invalid;
     const voice = openVoice(audience, directory, openLedger(directory, dryRun), log, dryRun);
-    if (policy.file && !dryRun) saveChannels(directory, policy.notify);
+    // A deploy may bring a policy of its own, whose channels are not the host's.
+    if (policy.file && !dryRun && (loop !== "post-deploy" || lastChannels(directory).length === 0))
+      saveChannels(directory, policy.notify);
     const host = openHost(policy, directory, voice, log, options);
     const report = await work(host, stopSignal(), setting);
     printReport(report, options);

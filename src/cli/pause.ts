@@ -5,7 +5,7 @@ import { applyPause, applyResume } from "../policy/operator.ts";
 import { operator } from "./operator.ts";
 import { durationOption, type GlobalOptions } from "./options.ts";
 import { isoOf, printDone } from "./output.ts";
-import { findStateSetting, openLedger, requireServices } from "./setting.ts";
+import { findStateSetting, openLedger, readState, requireServices } from "./setting.ts";
 
 export async function pauseCommand(
   options: GlobalOptions & { for: string; reason?: string },
@@ -23,7 +23,12 @@ export async function pauseCommand(
     }
   });
   const text = `heal leaves ${listed(services) || "this host"} alone until ${formatInstant(untilMs)}.`;
-  printDone(options, text, { paused: services, until: isoOf(untilMs) });
+  if (Object.keys(readState(setting.directory).loops).length === 0) {
+    process.stderr.write(
+      `heal: no loop has run on ${setting.directory.root} yet. If heal runs with another --policy or --state-dir, give the same here.\n`,
+    );
+  }
+  printDone(options, text, { state_dir: setting.directory.root, paused: services, until: isoOf(untilMs) });
   return 0;
 }
 

@@ -19,9 +19,11 @@ export interface EngineReader {
 }
 
 const INSPECTS_IN_FLIGHT = 16;
+const STOPS_KEPT = 1000;
 const LIFE_EVENTS = ["start", "kill", "die", "stop", "destroy", "pause", "unpause", "health_status"];
 
 export class DockerReader implements EngineReader {
+  private readonly witnessed = new Map<string, EngineEvent>();
   private busy: Promise<unknown> = Promise.resolve();
   private next?: { interests: Interest[]; snapshot: Promise<Snapshot> };
 
@@ -54,9 +56,30 @@ export class DockerReader implements EngineReader {
           filters: { type: ["container"], event: LIFE_EVENTS },
           abortSignal: signal,
         });
-        return liveEvents(stream, skewMs);
+        return this.witnessing(liveEvents(stream, skewMs));
       },
     );
+  }
+
+  /** Keeps the stops that the engine's short log would forget before the next look. */
+  private async *witnessing(events: AsyncIterable<EngineEvent>): AsyncGenerator<EngineEvent> {
+    try {
+      for await (const event of events) {
+        if (event.action === "kill" || event.action === "stop")
+          this.witnessed.set(`${event.containerId} ${event.action} ${event.signal}`, {
+            ...event,
+            labels: {},
+          });
+        for (const key of this.witnessed.keys()) {
+          if (this.witnessed.size <= STOPS_KEPT) break;
+          this.witnessed.delete(key);
+        }
+        yield event;
+      }
+    } finally {
+      // The stream may have ended with the engine, whose shutdown looks like an operator's stops.
+      this.witnessed.clear();
+    }
   }
 
   private async look(interests: Interest[]): Promise<Snapshot> {
@@ -68,6 +91,9 @@ export class DockerReader implements EngineReader {
     // Read last, so that the events explain whatever the inspections saw. It also takes a new
     // connection, which an engine that is shutting down refuses: its stops are not an operator's.
     const history = await this.history();
+    history.events.unshift(
+      ...[...this.witnessed.values()].filter(({ atMs }) => atMs < history.completeSinceMs),
+    );
     const listed = all.filter(({ id }) => !wanted.has(id) || inspected.has(id) || unreadable.has(id));
     return { atMs: Date.now(), listed, inspected, unreadable, history, engineStartedAtMs };
   }

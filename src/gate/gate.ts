@@ -18,7 +18,7 @@ import { countRepair } from "../policy/counts.ts";
 import { changeSince } from "../policy/fresh-look.ts";
 import { holdOn } from "../policy/holds.ts";
 import { openIncident } from "../policy/incident.ts";
-import { remember } from "../policy/memory.ts";
+import { remember, withHostCommand } from "../policy/memory.ts";
 import { pruneRefusal } from "../policy/prune.ts";
 import type { Subject } from "../policy/roster.ts";
 import { interestIn } from "../policy/selection.ts";
@@ -135,7 +135,13 @@ export class Gate {
   private declare({ subject, action, failing, memory, reason, paid }: GateRequest, change: Change): void {
     const { state, nowMs } = change;
     const { name } = subject.service;
-    remember(change, name, "remedy" in action ? { ...memory, graceFromMs: nowMs } : memory);
+    remember(
+      change,
+      name,
+      "remedy" in action
+        ? withHostCommand({ ...memory, graceFromMs: nowMs }, action, nowMs, nowMs + action.remedy.timeoutMs)
+        : memory,
+    );
     const incident = openIncident(change, name, failing);
     if (!paid) {
       incident.attempts.push({ action: actionName(action), atMs: nowMs });

@@ -153,9 +153,10 @@ export class Case {
 
   private async waitOut(startingUntilMs: number): Promise<Diagnosis> {
     const { clock, signal } = this.run;
+    const sinceMs = clock.nowMs();
     for (
       let pollMs = FIRST_POLL_MS;
-      this.isUndecided(startingUntilMs);
+      this.isUndecided(sinceMs, startingUntilMs);
       pollMs = Math.min(1.3 * pollMs, SLOWEST_POLL_MS)
     ) {
       await clock.sleep(pollMs, signal);
@@ -165,10 +166,20 @@ export class Case {
     return this.diagnosis;
   }
 
-  private isUndecided(startingUntilMs: number): boolean {
+  private isUndecided(sinceMs: number, startingUntilMs: number): boolean {
     const { diagnosis, thorough } = this;
     const nowMs = this.run.clock.nowMs();
     if (diagnosis.kind === "held") return thorough && diagnosis.hold === "deploy";
+    if (diagnosis.kind === "unknown") {
+      // A name lookup that fails once is no reason to wake a person.
+      const patienceMs = Math.min(
+        this.subject.service.tolerateMs ?? DEFAULT_TOLERATE_MS,
+        LONGEST_WAIT_IN_PASS_MS,
+      );
+      return (
+        diagnosis.passing === true && this.found.last?.state !== "unknown" && nowMs - sinceMs < patienceMs
+      );
+    }
     const waits =
       diagnosis.kind === "suspect"
         ? thorough || diagnosis.untilMs - nowMs <= LONGEST_WAIT_IN_PASS_MS

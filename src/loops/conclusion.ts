@@ -4,7 +4,7 @@ import { reportIgnoredRules } from "./experience.ts";
 import type { Run } from "./host.ts";
 import type { Findings } from "./run.ts";
 import { auditRun, recordFailure, recordRun, reportDamage } from "./run-record.ts";
-import { clearTrouble, trackTrouble } from "./troubles.ts";
+import { clearOwnTrouble, clearTrouble, trackTrouble } from "./troubles.ts";
 import { noticeQuietLoops, remind } from "./upkeep.ts";
 
 /** Writes down how a run ended, and what that says of heal's own health. */
@@ -31,15 +31,10 @@ export function conclude(run: Run, beganMs: number, { failure, partial, ...findi
   ledger.change((change) => {
     reportDamage(run, change);
     reportIgnoredRules(run, change);
-    // Learning needs no engine, and only the watchdog's own return ends a report of its death.
-    const disproved = {
-      watch: ["engine", "overdue", "bug"],
-      "post-deploy": ["engine"],
-      smart: ["engine"],
-      learn: [],
-    } as const;
-    for (const kind of ["lock", "deploy", ...disproved[loop]] as const) clearTrouble(run, change, kind);
-    if (!run.policyIsStale) clearTrouble(run, change, "policy");
+    for (const kind of ["lock", "deploy"] as const) clearTrouble(run, change, kind);
+    for (const kind of ["overdue", "bug"] as const) clearOwnTrouble(run, change, kind, loop);
+    if (loop !== "learn") clearTrouble(run, change, "engine");
+    if (!run.policyIsStale) clearOwnTrouble(run, change, "policy", loop);
     trackTrouble(
       run,
       change,

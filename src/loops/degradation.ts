@@ -53,7 +53,7 @@ export async function treatFinding(
   const acted = patient.actions.slice(before).some(({ outcome }) => outcome === "done");
   if (!acted) return { finding, stop: escalation?.stop };
 
-  vitals.forget(key);
+  vitals.forget(finding);
   const after = await awaitRecovery(patient, finding, vitals);
   return { finding: after, healed: settle(patient, after) ? reason : undefined };
 }

@@ -20,6 +20,7 @@ export interface Voice {
   remindAfterMs: number;
   /** A person started this at a terminal, so it says nothing of the loop's schedule. */
   byHand: boolean;
+  isDaemon?: boolean;
 }
 
 /** Everything that a loop sees and touches. */

@@ -9,7 +9,7 @@ import {
 } from "../model/state.ts";
 import { closingText, escalationText, stoppedText } from "../notify/wording.ts";
 import { editCounts } from "../policy/counts.ts";
-import { noteNewRelease, openIncident } from "../policy/incident.ts";
+import { isNews, noteNewRelease, openIncident } from "../policy/incident.ts";
 import { closestLesson, keepAtHand, lessonOf } from "../policy/lessons.ts";
 import { hasNewRelease, remember } from "../policy/memory.ts";
 import type { Escalation } from "../policy/plan.ts";
@@ -65,19 +65,26 @@ export async function escalate(
   const { run, name: service } = patient;
   const { stop, reason: why, final } = escalation;
   const known = incidentOf(patient.record, failing.finding?.key);
-  const isKnown = known?.told && (known.gaveUp || !final) && (known.pages || failing.fault !== "page");
-  if (isKnown) return;
+  const news = isNews(known);
+  const isUp = !["down", "missing", "crash-loop"].includes(failing.fault);
+  const hasWorsened = !news && known?.toldWhileUp && !isUp;
+  if (!news && !hasWorsened && (known?.gaveUp || !final) && (known?.pages || failing.fault !== "page"))
+    return;
   const log =
-    known?.told || run.dryRun || failing.fault === "path"
-      ? undefined
-      : await condensedLog(run, patient.culprit);
+    (news || hasWorsened) && !run.dryRun && failing.fault !== "path"
+      ? await condensedLog(run, patient.culprit)
+      : undefined;
   run.ledger.change((change) => {
     remember(change, service, patient.memory);
     const incident = openIncident(change, service, failing);
-    const isNews = !incident.told;
-    if (isNews) editCounts(change.state, service).escalations++;
+    if (news) editCounts(change.state, service).escalations++;
     const gaveUp = final ? { stop, reason: why } : undefined;
-    Object.assign(incident, joined(incident, company), { gaveUp, told: why, escalatedAtMs: change.nowMs });
+    Object.assign(incident, joined(incident, company), {
+      gaveUp,
+      told: why,
+      toldWhileUp: isUp,
+      escalatedAtMs: change.nowMs,
+    });
     const container = patient.assessment.containers[0]?.name;
     const earlier = closestLesson(change.state.lessons, service, symptomOf(failing), incident);
     const text = escalationText({ service, incident, failing, why, final, container, log, earlier });
@@ -90,7 +97,13 @@ export async function escalate(
       text,
       data: { why, gaveUp },
     });
-    if (isNews) run.notifier.tell(change, { event: "escalated", incident: incident.id, service, text });
+    if (news || hasWorsened)
+      run.notifier.tell(change, {
+        event: news ? "escalated" : "reminder",
+        incident: incident.id,
+        service,
+        text,
+      });
   });
   await gatherEvidence(patient, failing);
 }

@@ -1,5 +1,6 @@
 import type { Action, Outcome } from "../model/action.ts";
 import type { Failing } from "../model/diagnosis.ts";
+import { withHostCommand } from "../policy/memory.ts";
 import {
   askPerson,
   type Escalation,
@@ -98,8 +99,11 @@ export async function carryOut(
     const pass = async (): Promise<Outcome> =>
       (await run.gate?.pass({ subject, action, failing, reason, paid, memory: patient.memory })) ?? planned;
     run.progress(`${patient.name}: ${reason}`);
+    const beganMs = run.clock.nowMs();
     const outcome = await (action.kind === "redeploy" ? run.whileDeploying(pass) : pass());
     outcomes.push(outcome);
+    if (outcome.outcome !== "denied")
+      patient.memory = withHostCommand(patient.memory, action, beganMs, run.clock.nowMs());
     patient.actions.push({
       action: repair.name,
       outcome: outcome.outcome,

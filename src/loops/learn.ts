@@ -21,7 +21,11 @@ export async function learn(run: Run): Promise<Findings> {
   const ripened = entries.filter(
     ({ id, state }) => state === "ready" && known.find((each) => each.id === id)?.state !== "ready",
   );
-  if (!run.dryRun) writeCatalogue(directory, { candidates, patterns, entries });
+  if (!run.dryRun) {
+    writeCatalogue(directory, { candidates, patterns, entries });
+    // So that the first search at night finds its index ready.
+    await (await import("../learn/recall/index.ts")).refreshIndex(directory, policy);
+  }
   ledger.change((change) => {
     for (const { id, summary, runs } of ripened) {
       change.audit({ kind: "rule", text: `${id} is ready after ${counted(runs, "incident")}: ${summary}` });

@@ -3,7 +3,7 @@ import type { LoopName, LoopReport, Stop } from "../model/report.ts";
 import type { Change, State, TroubleKind } from "../model/state.ts";
 import { counted, listed } from "../model/text.ts";
 import type { Voice } from "./host.ts";
-import { notice, raiseTrouble } from "./troubles.ts";
+import { claimTrouble, notice, raiseTrouble } from "./troubles.ts";
 import { remind } from "./upkeep.ts";
 
 const RUNS_KEPT = 9;
@@ -59,6 +59,7 @@ export function recordFailure(
   voice.ledger.change((change) => {
     reportDamage(voice, change);
     if (!quietly?.(change.state)) raiseTrouble(voice, change, troubleOf(error), failureText(error));
+    claimTrouble(voice, change, troubleOf(error), loop);
     remind(voice, change);
     recordRun(change, report, false, voice.byHand);
   });

@@ -38,7 +38,7 @@ function standingOf(patient: Case, ending: Wait | Escalation | undefined): Servi
       }
       return patient.acted
         ? { name, actions, state: "healed", reason: patient.repairedFor ?? reason }
-        : { name, actions, state: "healthy", reason };
+        : { name, actions, state: diagnosis.partly ? "held" : "healthy", reason };
     case "suspect": {
       const left = formatSpan(diagnosis.untilMs - patient.run.clock.nowMs());
       return { name, actions, state: "degraded", reason: `${reason}; tolerated for ${left} more` };

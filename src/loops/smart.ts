@@ -2,6 +2,7 @@ import { listJobs } from "../jobs/list.ts";
 import { overallStop, type ServiceReport } from "../model/report.ts";
 import { type Change, editRecord } from "../model/state.ts";
 import { listed } from "../model/text.ts";
+import { planForDependent } from "../policy/dependencies.ts";
 import type { Finding } from "../policy/findings.ts";
 import { History, type Stored } from "../policy/history.ts";
 import { remember } from "../policy/memory.ts";
@@ -16,6 +17,7 @@ import { tendReleases } from "./known-good.ts";
 import type { Findings } from "./run.ts";
 import { reportOf } from "./service-report.ts";
 import { reconnectSidecars } from "./sidecars.ts";
+import { asDependency } from "./triage.ts";
 import { trackTrouble } from "./troubles.ts";
 import { Vitals } from "./vitals.ts";
 import { Ward } from "./ward.ts";
@@ -44,16 +46,7 @@ export async function smart(run: Run, claim: Claim = (_, work) => work()): Promi
   run.ledger.change((change) => {
     for (const { patient, verdicts } of results) saveAdvice(change, patient, verdicts);
     change.state.advice = notes;
-    const unread = results.flatMap(({ patient, verdicts }) =>
-      verdicts.filter(isBlindSpot).map(({ finding }) => `${patient.name}: ${finding.sentence}`),
-    );
-    if (!ward.failure)
-      trackTrouble(
-        run,
-        change,
-        "signals",
-        unread[0] && `heal cannot observe ${listed(unread, 3)}\nNext: heal smart --dry-run`,
-      );
+    if (!ward.failure) trackBlindSpots(run, change, results);
   });
 
   const services = results.map(({ report }) => report);
@@ -74,14 +67,28 @@ async function examine(patient: Case, ward: Ward, history: History, claim: Claim
   await tendReleases(patient);
   if (patient.hold()) return findings.map((finding) => ({ finding }));
 
+  const causes = await Promise.all(
+    ward
+      .ancestorsOf(name)
+      .map((each) => ward.bed(each).confirmed.then(() => asDependency(ward.bed(each).patient))),
+  );
+  const blocked = planForDependent(name, causes, 0, 0);
   const verdicts: Verdict[] = [];
   for (const finding of findings) {
+    if (blocked && finding.watch && finding.key !== "memory" && finding.verdict === "found") {
+      // A queue stands still while its database is down. Its time starts over when that is back.
+      vitals.forget(finding);
+      verdicts.push({ finding: { ...finding, sentence: `${finding.sentence}; ${blocked.reason}` } });
+      continue;
+    }
     const treat = (): Promise<Verdict> =>
       treatFinding(patient, finding, vitals, {
         afterAction: (action) => reconnectSidecars(patient, action, ward),
       });
     // While a replica is down, or after this pass's one remedy, the samples no longer describe the service.
-    const mayAct = patient.diagnosis.kind === "healthy" && !patient.acted;
+    const { diagnosis } = patient;
+    const mayAct =
+      !finding.watch?.try.length || (diagnosis.kind === "healthy" && !diagnosis.partly && !patient.acted);
     const verdict =
       finding.verdict !== "found"
         ? await treat()
@@ -95,6 +102,26 @@ async function examine(patient: Case, ward: Ward, history: History, claim: Claim
     if (!findings.some((each) => each.key === key || each.verdict === "unknown")) settle(patient, gone);
   }
   return verdicts;
+}
+
+/** A service that is down or held cannot answer, which neither raises the trouble nor ends it. */
+function trackBlindSpots(run: Run, change: Change, results: { patient: Case; verdicts: Verdict[] }[]): void {
+  const isUp = ({ patient }: { patient: Case }): boolean =>
+    patient.diagnosis.kind === "healthy" && !patient.hold();
+  const unread = results
+    .filter(isUp)
+    .flatMap(({ patient, verdicts }) =>
+      verdicts.filter(isBlindSpot).map(({ finding }) => `${patient.name}: ${finding.sentence}`),
+    );
+  const wasBlind = ({ patient }: { patient: Case }): boolean =>
+    change.state.troubles.signals?.reason.includes(`${patient.name}: `) ?? false;
+  if (unread.length === 0 && results.some((result) => !isUp(result) && wasBlind(result))) return;
+  trackTrouble(
+    run,
+    change,
+    "signals",
+    unread[0] && `heal cannot observe ${listed(unread, 3)}\nNext: heal smart --dry-run`,
+  );
 }
 
 /** Only a source that the policy asks for is worth a person's sleep. */

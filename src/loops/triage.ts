@@ -96,11 +96,7 @@ export class Triage {
     const causes = names.map((name) => this.ward.bed(name).patient);
     const nowMs = patient.run.clock.nowMs();
     const { waitingSinceMs } = patient.memory;
-    const blocked = planForDependent(
-      patient.name,
-      causes.map(asDependency),
-      nowMs - (waitingSinceMs ?? nowMs),
-    );
+    const blocked = planForDependent(patient.name, causes.map(asDependency), waitingSinceMs ?? nowMs, nowMs);
     patient.memory = { ...patient.memory, waitingSinceMs: blocked && (waitingSinceMs ?? nowMs) };
     const sinceMs = Math.max(patient.memory.graceFromMs ?? 0, nowMs - RECENT_MS);
     const justBack = causes.some(({ recovered, memory }) => recovered || (memory.failedAtMs ?? 0) > sinceMs);
@@ -135,6 +131,7 @@ export class Triage {
     else if (diagnosis.kind === "held" && diagnosis.hold === "stopped") announceStop(patient);
     else if (diagnosis.kind === "healthy" && patient.standsIn) announceStandIn(patient);
     else if (diagnosis.kind === "healthy") {
+      if (diagnosis.partly) announceStop(patient);
       await clearLeftovers(patient);
       if (patient.recovered) close(patient, await ward.companyOf(patient));
     }
@@ -155,12 +152,13 @@ export function saveFindings(change: Change, patients: Case[], reports: ServiceR
   }
 }
 
-function asDependency(cause: Case): Dependency {
+export function asDependency(cause: Case): Dependency {
   const { subject, diagnosis, assessment, record } = cause;
+  const affected = diagnosis.kind === "failing" ? diagnosis.targets : [];
   return {
     subject,
     diagnosis,
-    serving: assessment.serving.length > 0,
+    serving: assessment.serving.some((each) => !affected.includes(each)),
     hold: cause.hold(),
     incident: record.incident,
   };

@@ -1,5 +1,6 @@
+import type { LoopName } from "../model/report.ts";
 import type { Change, TroubleKind } from "../model/state.ts";
-import { formatSpan } from "../model/time.ts";
+import { formatSpan, HOUR } from "../model/time.ts";
 import { incidentId } from "../policy/incident.ts";
 import type { Voice } from "./host.ts";
 
@@ -57,4 +58,27 @@ export function notice({ notifier }: Voice, change: Change, text: string, servic
   const incident = open ?? incidentId(service ?? "heal-notice", change.nowMs);
   change.audit({ kind: "notice", service, incident, text });
   notifier.tell(change, { event: "notice", incident, service: service ?? null, text });
+}
+
+/** Notes who met a trouble, where the same runner is sure to look again. */
+export function claimTrouble(
+  voice: Voice,
+  { state, nowMs }: Change,
+  kind: TroubleKind,
+  loop: LoopName,
+): void {
+  const trouble = state.troubles[kind];
+  if (trouble && !voice.byHand && loop !== "post-deploy")
+    trouble.met = { by: runnerOf(voice, loop), atMs: nowMs };
+}
+
+/** A timer that lacks a variable is not mended by a run that has it. */
+export function clearOwnTrouble(voice: Voice, change: Change, kind: TroubleKind, loop: LoopName): void {
+  const { met } = change.state.troubles[kind] ?? {};
+  const isOwn = met ? met.by === runnerOf(voice, loop) || change.nowMs - met.atMs > HOUR : loop === "watch";
+  if (isOwn) clearTrouble(voice, change, kind);
+}
+
+function runnerOf({ isDaemon }: Voice, loop: LoopName): string {
+  return isDaemon ? `daemon ${loop}` : loop;
 }

@@ -1,7 +1,7 @@
 import type { LoopName } from "../model/report.ts";
 import type { Change, Reminded } from "../model/state.ts";
 import { incidentsOf } from "../model/state.ts";
-import { formatSpan } from "../model/time.ts";
+import { formatSpan, MINUTE } from "../model/time.ts";
 import { reminderText } from "../notify/wording.ts";
 import { hasGoneQuiet, keepsPace } from "../policy/quiet.ts";
 import { isReminderDue } from "../policy/reminders.ts";
@@ -51,11 +51,13 @@ export function remind({ notifier, remindAfterMs }: Voice, change: Change): void
 /** `beganMs` is when this run began: while it held the lock, the others could not run. */
 export function noticeQuietLoops(host: Host, change: Change, own: LoopName, beganMs: number): void {
   clearTrouble(host, change, `quiet:${own}`, `The ${own} loop runs again`);
+  const heldLong = own === "post-deploy" && change.nowMs - beganMs > 2 * MINUTE;
+  const freeSinceMs = Math.max(host.awakeSinceMs, change.state.deployEndedAtMs ?? 0);
   for (const [loop, record] of Object.entries(change.state.loops)) {
-    if (loop === own || !keepsPace(record) || !hasGoneQuiet(loop, record, beganMs, host.awakeSinceMs))
-      continue;
+    if (loop === own || !keepsPace(record) || !hasGoneQuiet(loop, record, beganMs, freeSinceMs)) continue;
     const silence = formatSpan(change.nowMs - (record.finishedAtMs.at(-1) ?? 0));
     const text = `heal's ${loop} loop has gone quiet: it last finished ${silence} ago.\nNext: heal doctor, or, if it is meant to be off: heal reset --loop ${loop}`;
     raiseTrouble(host, change, `quiet:${loop}`, text);
   }
+  if (heldLong) change.state.deployEndedAtMs = change.nowMs;
 }

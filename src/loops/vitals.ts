@@ -38,7 +38,7 @@ export class Vitals {
       this.certificates(),
       ...signals.map((signal) => this.signal(signal)),
     ]);
-    return [...found.flat(), ...this.pulse()];
+    return [...found.flatMap((each) => each ?? []), ...this.pulse()];
   }
 
   async retake(key: string): Promise<Finding | undefined> {
@@ -47,8 +47,14 @@ export class Vitals {
   }
 
   /** After a remedy, what came before it says nothing more. */
-  forget(key: string): void {
-    this.history.forget(`${trackKey(this.patient.name, key)} `);
+  forget({ key, targets }: Finding): void {
+    const { name } = this.patient;
+    for (const container of key === "memory" ? targets : []) {
+      const last = this.history.series(trackKey(name, key, container.name)).at(-1);
+      if (last)
+        this.history.add(trackKey(name, "remedied", container.id), container.run, last.atMs, last.value);
+    }
+    this.history.forget(`${trackKey(name, key)} `);
   }
 
   private async containers(): Promise<Finding[]> {
@@ -91,7 +97,16 @@ export class Vitals {
       count: commonest.count,
       line: oneLine(scrubberFor(container, scrub)(commonest.text), 120),
     };
-    return { container, usage, flood, logBytes: container.logPath ? sizeOf(container.logPath) : undefined };
+    const remedied = this.history
+      .series(trackKey(this.patient.name, "remedied", container.id))
+      .findLast(({ atMs }) => atMs > (container.startedAtMs ?? 0));
+    return {
+      container,
+      usage,
+      flood,
+      remedied,
+      logBytes: container.logPath ? sizeOf(container.logPath) : undefined,
+    };
   }
 
   private pulse(): Finding[] {
@@ -122,21 +137,32 @@ export class Vitals {
     return mergeReplicas(await Promise.all(findings), false);
   }
 
-  private async signal(signal: Signal): Promise<Finding> {
-    const { name, run, assessment } = this.patient;
+  /** A command reads a bound in each replica. A URL, or a queue, speaks for them all. */
+  private async signal(signal: Signal): Promise<Finding | undefined> {
+    const { serving } = this.patient.assessment;
+    const groups =
+      signal.kind === "bound" && "exec" in signal.value ? serving.map((container) => [container]) : [serving];
+    return mergeReplicas(
+      await Promise.all(groups.map((targets) => this.signalOf(signal, targets))),
+      groups.length > 1,
+    )[0];
+  }
+
+  private async signalOf(signal: Signal, targets: Container[]): Promise<Finding> {
+    const { name, run } = this.patient;
     const key = `signal ${signal.name}`;
-    const about = { key, targets: assessment.serving, watch: signal };
+    const about = { key, targets, watch: signal };
     const sources = signal.kind === "bound" ? [signal.value] : [signal.backlog, signal.progress];
-    const readings = await Promise.all(sources.map((source) => this.read(source)));
+    const readings = await Promise.all(sources.map((source) => this.read(source, targets[0])));
     const problem = readings.find((reading) => "problem" in reading)?.problem;
     if (problem)
       return { ...about, verdict: "unknown", sentence: `${signal.name} cannot be read: ${problem}` };
 
-    const epoch = assessment.serving.map((container) => container.run).join();
+    const epoch = targets.map((container) => container.run).join();
     const atMs = run.clock.nowMs();
     const [first = [], second = []] = readings.map((reading, index) =>
       this.history.add(
-        trackKey(name, key, String(index)),
+        trackKey(name, key, `${index} ${targets[0]?.name}`),
         epoch,
         atMs,
         "value" in reading ? reading.value : 0,
@@ -149,10 +175,9 @@ export class Vitals {
     return { ...about, verdict, sentence: `${signal.name}: ${sentence}` };
   }
 
-  private async read(source: Source): Promise<Reading> {
-    const { run, assessment } = this.patient;
+  private async read(source: Source, container: Container | undefined): Promise<Reading> {
+    const { run } = this.patient;
     if ("url" in source) return (await import("../checks/signal.ts")).readValue(source, run.scrub);
-    const [container] = assessment.serving;
     if (!container) return { problem: "no container runs" };
     const request = {
       containerId: container.id,

@@ -22,12 +22,18 @@ export interface Failing {
   fault: Fault;
   reason: string;
   targets: Container[];
+  /** It is down through no fault of its own: the engine restarted. */
+  interrupted?: boolean;
   /** Set by the slow pass: which finding this is, and the remedies that the policy names for it. */
   finding?: { key: string; try: string[] };
 }
 
 export type Diagnosis =
-  | { kind: "healthy" | "starting" | "unknown"; reason: string }
+  /** `partly`: the replicas that run pass, and an operator has stopped the others. */
+  | { kind: "healthy"; reason: string; partly?: boolean }
+  /** `passing`: it may be over by the next look. */
+  | { kind: "unknown"; reason: string; passing?: boolean }
+  | { kind: "starting"; reason: string }
   /** A check fails, but not yet for longer than `tolerate`. */
   | { kind: "suspect"; reason: string; untilMs: number }
   | { kind: "held"; hold: Hold; reason: string }
@@ -72,6 +78,8 @@ export interface Memory {
   failingSinceMs?: number;
   passedAtMs?: number;
   failedAtMs?: number;
+  /** When a command of heal's ran on the host, whose `docker stop` looks like an operator's. */
+  hostCommand?: { fromMs: number; untilMs: number };
   /** What a rollback has to match, kept for when the container is gone. */
   lastRan?: { schema?: string; mounts: Mount[] };
   /** A remedy ran or a dependency came back: older evidence no longer counts. */

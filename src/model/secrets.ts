@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
+import { stripVTControlCharacters } from "node:util";
 import type { Secret } from "./policy.ts";
 
 /** Makes foreign text (a log line, a command's output, an error) safe to store and show. */
@@ -7,6 +8,7 @@ export type Scrub = (text: string) => string;
 const MASK = "[secret]";
 const SECRET_WORD = "pass(?:word|wd|phrase)?|pwd|secret|token|api[_-]?key|private[_-]?key|access[_-]?key";
 const SECRET_VARIABLE = new RegExp(`${SECRET_WORD}|credential|auth|salt|dsn|webhook|(^|_)key($|_)`, "i");
+const SECRET_VALUE = `\\\\?"[^"\\n]{1,500}"|'[^'\\n]{1,500}'|[^\\s"'&,;]{4,4000}`;
 const SHORTEST_SECRET = 4;
 
 // Every repetition is bounded, so that a huge line cannot stall a pass.
@@ -15,7 +17,7 @@ const SECRET_SHAPES: [RegExp, string][] = [
   [/\b(Bearer|Basic) [\w.~+/=-]{12,4000}/g, `$1 ${MASK}`],
   [
     new RegExp(
-      `((?:${SECRET_WORD})["']?(?:=|: ?))(?:"[^"\\n]{1,500}"|'[^'\\n]{1,500}'|[^\\s"'&,;]{4,4000})`,
+      `((?:${SECRET_WORD})(?:[_-]?key|[_-]base){0,2}\\\\?["']?(?: ?= ?|: ?)|--(?:${SECRET_WORD}) )(?:${SECRET_VALUE})`,
       "gi",
     ),
     `$1${MASK}`,
@@ -27,7 +29,10 @@ const SECRET_SHAPES: [RegExp, string][] = [
 export function scrubberOf(secrets: Secret[]): Scrub {
   const longestFirst = secrets.toSorted((a, b) => b.value.length - a.value.length);
   return (text) => {
-    const known = longestFirst.reduce((rest, { value, mask }) => rest.replaceAll(value, () => mask), text);
+    const known = longestFirst.reduce(
+      (rest, { value, mask }) => rest.replaceAll(value, () => mask),
+      stripVTControlCharacters(text),
+    );
     return SECRET_SHAPES.reduce((rest, [shape, mask]) => rest.replace(shape, mask), known);
   };
 }

@@ -29,8 +29,10 @@ export interface Incident extends Reminded {
   gaveUp?: { stop: Stop; reason: string };
   /** When a person was last told. */
   escalatedAtMs?: number;
-  /** Why heal had stopped when it told them. Unset again after a reset or a new release. */
+  /** Why heal had stopped when it told them. Unset again after a reset. */
   told?: string;
+  /** It was still running then. */
+  toldWhileUp?: boolean;
   /** Services that failed because of this one, or together with it. */
   affected: string[];
   /** It is the one that is repaired first in a mass failure. */
@@ -109,6 +111,8 @@ export type TroubleKind =
   | `${"quiet" | "job" | "space"}:${string}`;
 
 export interface Trouble extends Reminded {
+  /** The scheduled runner that last met it, and when. Another may not share its cause. */
+  met?: { by: string; atMs: number };
   id: string;
   reason: string;
   openedAtMs: number;
@@ -133,6 +137,8 @@ export interface LoopRecord {
 
 export interface OutboxEntry {
   message: Message;
+  /** The policy that it was written under, and the keys of that policy's channels for it. */
+  origin: { policyFile?: string; owed: string[] };
   /** Keys of the channels that took it, or refused it for good. */
   settled: string[];
 }
@@ -160,6 +166,8 @@ export interface State {
   /** What the last slow pass found on the host. */
   advice: string[];
   prunedAtMs?: number;
+  /** When a deploy that kept the other loops out for minutes ended. */
+  deployEndedAtMs?: number;
   /** The latest closed incidents. */
   lessons: Lesson[];
   rules: Record<string, RuleStanding>;

@@ -7,10 +7,9 @@ import type { Change, Ledger, State } from "../model/state.ts";
 import { type Clock, HOUR, MINUTE, SECOND } from "../model/time.ts";
 import { identify, liveness, type ProcessIdentity } from "../store/process.ts";
 import type { Delivery, Send } from "./channels/channel.ts";
-import { keyOf, nextFor, prune } from "./outbox.ts";
+import { type Addressees, keyOf, nextFor, prune } from "./outbox.ts";
 
-export interface CourierSetting {
-  channels: Channel[];
+export interface CourierSetting extends Addressees {
   ledger: Ledger;
   clock: Clock;
   log: Log;
@@ -72,7 +71,7 @@ export class Courier {
     return (
       !leased &&
       nowMs >= Math.max(retryAtMs, this.backOff.get(key)?.untilMs ?? 0) &&
-      !!nextFor(channel, state)
+      !!nextFor(channel, state, this.setting)
     );
   }
 
@@ -80,7 +79,7 @@ export class Courier {
     if (!this.isDue(channel, key, state, nowMs)) return undefined;
     const lease = { owner: identify(process.pid), untilMs: nowMs + LEASE_MS };
     state.channels[key] = { ...state.channels[key], name, lease };
-    const message = nextFor(channel, state)?.message;
+    const message = nextFor(channel, state, this.setting)?.message;
     // A copy of the head outside the host is what shows a rewritten log.
     const head = message && !message.audit && this.setting.auditHead();
     if (message && head) {
@@ -110,6 +109,6 @@ export class Courier {
     }
     if (delivery.kind !== "failed")
       state.outbox.find((entry) => entry.message.id === message.id)?.settled.push(key);
-    prune(state, this.setting.channels);
+    prune(state, this.setting, nowMs);
   }
 }

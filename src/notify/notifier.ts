@@ -23,7 +23,7 @@ export class Notifier {
   tell(change: Change, draft: Draft): void {
     const message = this.compose(draft, change.nowMs);
     if (this.setting.channels.some((channel) => wants(channel, message))) {
-      enqueue(change.state, message);
+      enqueue(change.state, message, this.setting);
       // After the action that is about to be sent: a repair never waits for a message.
       setImmediate(() => void this.deliver());
     } else if (!message.routine) this.setting.print(message.text);

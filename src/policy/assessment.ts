@@ -96,7 +96,14 @@ function sightingOf(container: Container, { subject, snapshot, memory, unfinishe
   const sighting = sight(container, snapshot, memory.sightings?.[container.id]);
   if (container.status !== "exited" && !(container.status === "created" && container.startError))
     return sighting;
-  const ending = judgeEnding({ container, sighting, snapshot, completes: subject.completes, unfinished });
+  const ending = judgeEnding({
+    container,
+    sighting,
+    snapshot,
+    completes: subject.completes,
+    unfinished,
+    hostCommand: memory.hostCommand,
+  });
   return { ...sighting, ending: { ...ending, exit: container.exit } };
 }
 

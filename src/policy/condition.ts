@@ -51,7 +51,8 @@ function failing(fault: Fault, reason: string, container: Container): Failing {
 
 function afterEnding({ cause, reason }: Ending, { service, container }: ContainerFacts): Diagnosis {
   if (cause === "completed") return { kind: "healthy", reason };
-  if (cause === "crash" || cause === "interrupted") return failing("down", reason, container);
+  if (cause === "crash" || cause === "interrupted")
+    return { ...failing("down", reason, container), interrupted: cause === "interrupted" };
   if (service.whenStopped === "start") return failing("down", `${reason}; when_stopped is start`, container);
   return cause === "stopped"
     ? { kind: "held", hold: "stopped", reason }

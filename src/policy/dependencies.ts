@@ -27,8 +27,8 @@ export interface Wait {
 const LONGEST_QUIET_WAIT_MS = 15 * MINUTE;
 
 function isSatisfied({ diagnosis, serving }: Dependency): boolean {
-  if (diagnosis.kind === "held") return diagnosis.hold === "stopped" && serving;
-  if (diagnosis.kind === "failing") return diagnosis.fault === "path";
+  // A sound replica, or a sound container behind a broken proxy, still answers its dependents.
+  if (diagnosis.kind === "failing") return serving && diagnosis.fault !== "ambiguous";
   return diagnosis.kind === "healthy" || diagnosis.kind === "unknown";
 }
 
@@ -36,12 +36,14 @@ function isSatisfied({ diagnosis, serving }: Dependency): boolean {
 export function planForDependent(
   name: string,
   dependencies: Dependency[],
-  waitedMs: number,
+  sinceMs: number,
+  nowMs: number,
 ): Wait | Escalation | undefined {
   const blocker = dependencies.find((dependency) => !isSatisfied(dependency));
   if (!blocker) return undefined;
   const { subject, diagnosis, hold, incident } = blocker;
   const on = subject.service.name;
+  const waitedMs = nowMs - sinceMs;
   const blocked = (why: string): Escalation => askPerson(`it depends on ${on}, which ${why}`);
   if (hold) return blocked(`is not well and is ${hold}`);
   if (diagnosis.kind === "held" && (diagnosis.hold === "stopped" || diagnosis.hold === "frozen")) {
@@ -54,9 +56,11 @@ export function planForDependent(
       : blocked(`has not been ready for ${formatSpan(waitedMs)}: ${diagnosis.reason}`);
   }
   if (!subject.watched) return blocked(`is not in the policy and fails: ${diagnosis.reason}`);
+  // A dependent that fails just after its cause is the same outage. One that fails much later is news.
+  const isLate = sinceMs - (incident?.escalatedAtMs ?? sinceMs) > LONGEST_QUIET_WAIT_MS;
   const leftUnsaid =
-    subject.service.allow.length === 0 && incident?.told && !incident.affected.includes(name);
+    (isLate || subject.service.allow.length === 0) && incident?.told && !incident.affected.includes(name);
   return leftUnsaid
-    ? blocked(`is only watched and fails: ${diagnosis.reason}`)
+    ? blocked(`fails and waits for a person: ${diagnosis.reason}`)
     : { kind: "wait", on, state: "failing", reason };
 }

@@ -55,9 +55,7 @@ export function withPages(healthy: Diagnosis, pages: PageResult[], { serving }: 
   if (broken) return { kind: "failing", fault: "page", reason: broken.detail, targets: serving };
   const unseen = pages.find(({ verdict }) => verdict === "unknown");
   if (unseen) return { kind: "unknown", reason: `cannot observe: ${unseen.detail}` };
-  return pages.length > 0
-    ? { kind: "healthy", reason: pages.map(({ detail }) => detail).join("; ") }
-    : healthy;
+  return pages.length > 0 ? { ...healthy, reason: pages.map(({ detail }) => detail).join("; ") } : healthy;
 }
 
 /** Whether a page's server answers at all is asked without a browser, and judged like any other probe. */
@@ -87,7 +85,14 @@ function withProbes(findings: Findings): Diagnosis {
       : probeFault(miss, assessment);
   }
   const unmade = probes.find(({ verdict }) => verdict === "unknown");
-  if (unmade) return { kind: "unknown", reason: `cannot observe: ${unmade.detail}` };
+  if (unmade)
+    return {
+      kind: "unknown",
+      reason: `cannot observe: ${unmade.detail}`,
+      passing: unmade.stage !== "response",
+    };
+  if (diagnosis.kind === "held" && needsProbes(assessment))
+    return { kind: "healthy", reason: diagnosis.reason, partly: true };
   if (diagnosis.kind !== "healthy") return diagnosis;
   if (probes[0])
     return {

@@ -1,5 +1,5 @@
 import type { Container, Snapshot } from "../model/container.ts";
-import type { Ending, Sighting } from "../model/diagnosis.ts";
+import type { Ending, Memory, Sighting } from "../model/diagnosis.ts";
 import type { UnfinishedAction } from "../model/state.ts";
 import { MINUTE, SECOND } from "../model/time.ts";
 import type { Subject } from "./roster.ts";
@@ -11,6 +11,7 @@ export interface DownFacts {
   snapshot: Snapshot;
   completes: Subject["completes"];
   unfinished?: UnfinishedAction;
+  hostCommand?: Memory["hostCommand"];
 }
 
 const SIGNAL_EXIT_BASE = 128;
@@ -35,7 +36,18 @@ export function judgeEnding(facts: DownFacts): Ending {
     };
   }
   if (container.startError) return crash(`failed to start: ${container.startError}`);
-  return fromEvents(facts) ?? fromCircumstances(facts) ?? fromExitCode(facts);
+  const ending = fromEvents(facts) ?? fromCircumstances(facts) ?? fromExitCode(facts);
+  return ending.cause === "stopped" && stoppedDuringRemedy(facts)
+    ? {
+        cause: "undecided",
+        reason: "stopped while one of heal's remedies ran, by that remedy or by a person",
+      }
+    : ending;
+}
+
+function stoppedDuringRemedy({ container, sighting, hostCommand }: DownFacts): boolean {
+  const atMs = sighting.stopSignalAtMs ?? container.finishedAtMs ?? 0;
+  return !!hostCommand && atMs >= hostCommand.fromMs && atMs <= hostCommand.untilMs;
 }
 
 function fromEvents(facts: DownFacts): Ending | undefined {

@@ -1,10 +1,11 @@
 import type { Container } from "../model/container.ts";
-import type { Detection, Judgement, Series } from "../model/series.ts";
+import type { Detection, Judgement, Point, Series } from "../model/series.ts";
 import type { MemoryWatch, Pulse, Signal, Usage } from "../model/signal.ts";
 import { cpuPinned, cpuThrottled } from "./detectors/cpu.ts";
 import { logFlood, oversizedLog } from "./detectors/logs.ts";
 import { memoryLeak, memoryNearLimit } from "./detectors/memory.ts";
 import { processesNearLimit } from "./detectors/processes.ts";
+import { currentStretch } from "./detectors/series.ts";
 import { judgeBound } from "./detectors/signals.ts";
 import { errorRate, flapping, latencyRise } from "./detectors/traffic.ts";
 import { median } from "./pulse.ts";
@@ -27,7 +28,14 @@ export interface ContainerSample {
   /** The commonest error line since the last pass. */
   flood?: { line: string; count: number };
   logBytes?: number;
+  /** Its memory when a remedy last ran in it. */
+  remedied?: Point;
 }
+
+const FEWEST_SAMPLES = 3;
+/** A remedy that freed less than 3% is believed only once the leak has had this many times `for` to show again. */
+const UNMOVED = 0.97;
+const PROOF_SPANS = 6;
 
 /** Adds a sample to the named series, and gives that series. */
 export type Track = (what: string, value: number) => Series;
@@ -38,11 +46,12 @@ export function builtIn(key: string, detection: Detection | undefined, targets: 
 }
 
 export function containerFindings(
-  { container, usage, flood, logBytes }: ContainerSample,
+  { container, usage, flood, logBytes, remedied }: ContainerSample,
   watch: MemoryWatch | undefined,
   track: Track,
 ): Finding[] {
   const { processLimit } = usage;
+  const memory = track("memory", usage.memoryBytes);
   const processes = track("processes", usage.processes);
   const detections = {
     cpu: cpuPinned(track("cpu", usage.cpuSeconds), usage.cores),
@@ -52,7 +61,7 @@ export function containerFindings(
     log: logBytes === undefined ? undefined : oversizedLog(logBytes),
   };
   return [
-    memoryFinding(track("memory", usage.memoryBytes), usage.memoryLimitBytes, watch, container),
+    withheldIfEarly(memoryFinding(memory, usage.memoryLimitBytes, watch, container), memory, remedied),
     ...Object.entries(detections).map(([key, detection]) => builtIn(key, detection, [container])),
   ];
 }
@@ -79,6 +88,20 @@ function memoryFinding(
   )
     return { ...unasked, watch };
   return { key: "memory", verdict, sentence: `memory ${sentence}`, targets: [container], watch };
+}
+
+/** A detector that has too few samples to speak has not cleared anything. */
+function withheldIfEarly(finding: Finding, bytes: Series, remedied: Point | undefined): Finding {
+  const { atMs = 0, value = 0 } = bytes.at(-1) ?? {};
+  const unmoved =
+    remedied &&
+    value >= UNMOVED * remedied.value &&
+    atMs - remedied.atMs < PROOF_SPANS * (finding.watch?.forMs ?? 0);
+  const afterGap = !finding.watch && currentStretch(bytes).length < Math.min(bytes.length, FEWEST_SAMPLES);
+  const isEarly = finding.verdict === "clear" && (unmoved || afterGap);
+  return isEarly
+    ? { ...finding, verdict: "undecided", sentence: `memory is still at ${Math.round(value / 2 ** 20)} MB` }
+    : finding;
 }
 
 export function pulseFindings(pulse: Pulse, track: Track): Finding[] {

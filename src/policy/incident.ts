@@ -58,7 +58,6 @@ export function earlierTries(record: ServiceRecord, finding: string | undefined,
 export function resumeRepairs(incident: Incident): void {
   incident.countFrom = incident.attempts.length;
   incident.gaveUp = undefined;
-  incident.told = undefined;
   incident.standIn = undefined;
   incident.handled = true;
 }
@@ -75,4 +74,14 @@ export function noteNewRelease({ state, audit }: Change, service: string): void 
       text: "a new release: repairs may start again",
     });
   }
+}
+
+/** A person hears again only of tries that followed a new release: a container that is merely replaced is no news. */
+export function isNews(incident: Incident | undefined): boolean {
+  if (!incident?.told) return true;
+  return (
+    incident.handled === true &&
+    !incident.gaveUp &&
+    (incident.attempts.at(-1)?.atMs ?? 0) > (incident.escalatedAtMs ?? 0)
+  );
 }

@@ -1,3 +1,4 @@
+import type { Action } from "../model/action.ts";
 import type { Container } from "../model/container.ts";
 import type { Memory } from "../model/diagnosis.ts";
 import type { ServiceRecord } from "../model/state.ts";
@@ -26,4 +27,9 @@ export function hasNewRelease(record: ServiceRecord, containers: Container[]): b
   return containers.some(
     (each) => !memory.sightings?.[each.id] && !isStandIn(each) && each.createdAtMs > sinceMs,
   );
+}
+
+/** Notes when a host remedy ran, or may run. */
+export function withHostCommand(memory: Memory, action: Action, fromMs: number, untilMs: number): Memory {
+  return action.kind === "run" ? { ...memory, hostCommand: { fromMs, untilMs } } : memory;
 }

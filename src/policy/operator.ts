@@ -24,5 +24,8 @@ export function applyReset(state: State, service: string): void {
   record.repairsAtMs = [];
   state.budgetsLost?.except.push(service);
   record.relapses = undefined;
-  incidentsOf(record).forEach(resumeRepairs);
+  for (const incident of incidentsOf(record)) {
+    resumeRepairs(incident);
+    incident.told = undefined;
+  }
 }

@@ -110,7 +110,9 @@ function planOrdinary(situation: Situation): Repair | Escalation {
   const { finding } = failing;
   const record = recordOf(state, service.name);
   const gaveUp = incidentOf(record, finding?.key)?.gaveUp;
-  if (gaveUp) return { kind: "escalate", ...gaveUp, final: true };
+  // Having given up on a sick service is no reason to leave it down after a reboot.
+  if (gaveUp && !(failing.interrupted && gaveUp.stop === "stalled"))
+    return { kind: "escalate", ...gaveUp, final: true };
 
   const tried = earlierTries(record, finding?.key, nowMs).map(({ action }) => action);
   const triesAt = (name: string): number => tried.filter((each) => each === name).length;

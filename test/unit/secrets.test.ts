@@ -9,6 +9,10 @@ const scrub = scrubberOf(
 test.each([
   ["login with hunter22 failed on 8080: true", "login with [secret] failed on 8080: true"],
   ["AUTH opensesame", "AUTH [secret]"],
+  ["\u001b[31mpassword\u001b[0m=abcd1234", "password=[secret]"],
+  ["SECRET_KEY_BASE = abcd1234", "SECRET_KEY_BASE = [secret]"],
+  ["mysql --password abcd1234 shop", "mysql --password [secret] shop"],
+  ['{"body":"{\\"password\\":\\"abcd1234\\"}"}', '{"body":"{\\"password\\":[secret]}"}'],
   ["postgres://app:p@ss@db/shop", "postgres://app:[secret]@db/shop"],
   ["Authorization: Bearer abcdefghijklmnop", "Authorization: Bearer [secret]"],
   ['{"api_key": "two words"}', '{"api_key": [secret]}'],

@@ -5,7 +5,7 @@ import { MemoryLedger } from "../../../src/store/ledger.ts";
 
 const hook = (url: string, filter = {}) => ({ type: "webhook", url, headers: {}, ...filter });
 
-function bed(channels, answer = () => ({ kind: "delivered" }), state = emptyState()) {
+function bed(channels, answer = () => ({ kind: "delivered" }), state = emptyState(), policyFile = undefined) {
   const clock = { now: 0, nowMs: () => clock.now };
   const ledger = new MemoryLedger(state, clock);
   const sent = [];
@@ -19,6 +19,7 @@ function bed(channels, answer = () => ({ kind: "delivered" }), state = emptyStat
     clock,
     send,
     hostname: "box",
+    policyFile,
     auditHead() {},
     log: { warn() {} },
     print() {},
@@ -80,4 +81,14 @@ test("filters choose by event and service, and a routine cure must be asked for"
   tell("notice", { service: null });
   await deliver();
   expect(sent.sort()).toEqual(["all escalated", "all notice", "cures healed", "db notice"]);
+});
+
+test("a run under another policy neither takes nor drops this one's messages", async () => {
+  const timer = bed([hook("pager")], () => ({ kind: "failed", reason: "down" }), undefined, "/etc/heal.yml");
+  timer.tell("escalated");
+  const deploy = bed([hook("chat")], undefined, timer.state, "/ci/heal.yml");
+  deploy.tell("notice");
+  await deploy.deliver();
+  expect(deploy.sent).toEqual(["chat notice"]);
+  expect(timer.state.outbox.map(({ message }) => message.event)).toEqual(["escalated"]);
 });

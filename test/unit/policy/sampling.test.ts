@@ -74,3 +74,15 @@ test.each([
 ])("%j read as %j gives %s", (text, source, value) => {
   expect(numberIn(text, source)).toEqual(value === undefined ? { problem: expect.any(String) } : { value });
 });
+
+test.each([
+  ["freed nothing is not believed yet", 685, "undecided"],
+  ["freed memory is", 200, "clear"],
+])("a remedy for a leak that %s", (_, megabytes, verdict) => {
+  const usage = toUsage({ memory_stats: { usage: megabytes * MB, limit: 1024 * MB } }, containerOf());
+  const sample = { container: containerOf(), usage, remedied: { atMs: 0, value: 685 * MB } };
+  const watch = { above: { share: 0.9 }, forMs: 900_000, try: ["flush"] };
+  expect(containerFindings(sample, watch, (_what, value) => [{ atMs: 1000, value }])[0].verdict).toBe(
+    verdict,
+  );
+});

@@ -1,0 +1,74 @@
+import { expect } from "vitest";
+import { servicesOf } from "../support/app.ts";
+import { test } from "../support/bed.ts";
+
+test("a stop by heal's own remedy is not passed off as an operator's", async ({ app, heal, receiver }) => {
+  const web = await app("web");
+  const remedies = { bounce: { run: ["sh", "-c", "docker stop web && false && docker start web"] } };
+  await heal.adopt({ services: { web: web.service({ allow: ["bounce"], remedies }) } });
+  await web.sicken();
+
+  expect(await heal.pass()).toMatchObject({
+    code: 1,
+    states: { web: "failing" },
+    actions: ["web bounce failed"],
+  });
+  expect(receiver.events()).toEqual(["escalated web"]);
+});
+
+test("a replica that an operator has stopped does not keep its sibling's incident open", async ({
+  app,
+  engine,
+  heal,
+}) => {
+  const [one] = await Promise.all(["one", "two"].map((name) => app(name, { labels: { role: "web" } })));
+  await heal.adopt({ defaults: { attempts: 1 }, services: { web: { label: "role=web", allow: ["start"] } } });
+  await engine.docker("stop", "two");
+
+  for (const _ of [1, 2]) {
+    await one.crash();
+    expect(await heal.pass()).toMatchObject({
+      code: 0,
+      states: { web: "healed" },
+      actions: ["web start done"],
+    });
+  }
+  expect((await heal.pass()).states).toEqual({ web: "held" });
+});
+
+test("a service that heal gave up on is started after a reboot, and its crash is told at once", async ({
+  app,
+  engine,
+  heal,
+  receiver,
+}) => {
+  const web = await app("web");
+  await heal.adopt({ defaults: { attempts: 1, settle: "1s" }, services: servicesOf(web) });
+  await web.break();
+  expect((await heal.pass()).stop).toBe("stalled");
+
+  await engine.stop();
+  await engine.start();
+  expect((await heal.pass()).actions).toEqual(["web start done"]);
+  await web.crash();
+  expect((await heal.passes(2)).flatMap(({ actions }) => actions)).toEqual([]);
+  expect(receiver.events()).toEqual(["escalated web", "reminder web"]);
+});
+
+test("a loop that has the variable does not call off the alarm of one that lacks it", async ({
+  app,
+  heal,
+  receiver,
+}) => {
+  const web = await app("web");
+  heal.env.NAME = "web";
+  await heal.adopt({ services: { web: web.service({ container: "${NAME}" }) } });
+
+  heal.env.NAME = undefined;
+  await heal.run("learn");
+  heal.env.NAME = "web";
+  await heal.pass();
+  expect(receiver.events()).toEqual(["escalated"]);
+  await heal.run("learn");
+  expect(receiver.events()).toEqual(["escalated", "resolved"]);
+});
