@@ -116,7 +116,7 @@ export interface View {
 export const BEAT_MS = 5000;
 export const MOST_ACTIVITY = 40;
 
-/** A pass that found all well. There is one every minute, and the loops' times say as much. */
-export function isRoutine({ kind, outcome }: Step): boolean {
-  return kind === "run" && outcome === "goal-met";
+/** The end of a pass. There is one every minute, and the list of loops says as much. */
+export function isRoutine({ kind, loop }: Step): boolean {
+  return kind === "run" && loop !== "post-deploy";
 }

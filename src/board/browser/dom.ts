@@ -27,7 +27,7 @@ export function setText(element: HTMLElement, text: string): void {
 }
 
 const TONES: Record<Tone, string[]> = {
-  good: ["healthy", "healed", "goal-met", "succeeded", "pass", "done", "closed"],
+  good: ["healthy", "healed", "goal-met", "succeeded", "pass", "finished", "closed"],
   info: ["starting", "held", "paused", "running", "ready", "intent"],
   warn: [
     "degraded",
@@ -52,6 +52,7 @@ const TONES: Record<Tone, string[]> = {
     "stalled",
     "opened",
     "escalated",
+    "gone quiet",
   ],
 };
 

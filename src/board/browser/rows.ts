@@ -28,11 +28,14 @@ export function drawLoop({
   quiet,
   running,
 }: LoopView): HTMLElement {
+  // The badge is about the loop itself: one that ends with `stalled` has done its work.
+  const standing = quiet ? "gone quiet" : running ? "running" : failedSinceGood > 0 ? "failed" : "finished";
+  const failures = failedSinceGood > 0 ? ` Failed runs since the last good one: ${failedSinceGood}.` : "";
   return row(
     name,
-    quiet ? pill("gone quiet", "bad") : pill(running ? "running" : (stop ?? "unknown")),
+    pill(standing),
     finishedAtMs !== undefined && since(finishedAtMs, "ago"),
-    failedSinceGood > 0 && `Failed runs since the last good one: ${failedSinceGood}`,
+    stop && stop !== "goal-met" && `Its last verdict: ${stop}.${failures}`,
   );
 }
 
