@@ -1,0 +1,49 @@
+import type { Browser, Page } from "playwright-core";
+import { afterAll, beforeAll } from "vitest";
+import { findBrowser, launchBrowser } from "../../../src/checks/browser.ts";
+import type { Running } from "../../support/process.ts";
+import { waitFor } from "../../support/wait.ts";
+
+export interface Tab {
+  page: Page;
+  /** Script errors, and breaches of the content security policy. */
+  errors: string[];
+  loads(): number;
+}
+
+/** One Chromium for a test file. */
+export function useBrowser(): (url: string, prepare?: (page: Page) => Promise<unknown>) => Promise<Tab> {
+  let browser: Browser;
+  beforeAll(async () => {
+    const found = await findBrowser(undefined, process.env);
+    const launched = "problem" in found ? found : await launchBrowser(found.path, []);
+    if ("problem" in launched) throw new Error(`${launched.problem}\n${launched.cure}`);
+    browser = launched;
+  });
+  afterAll(() => browser?.close());
+  return async (url, prepare) => {
+    const page = await browser.newPage();
+    const errors: string[] = [];
+    let loads = 0;
+    page.setDefaultTimeout(60_000);
+    page.on("pageerror", (error) => errors.push(error.message));
+    page.on(
+      "console",
+      (message) => /Content Security|Trusted/.test(message.text()) && errors.push(message.text()),
+    );
+    page.on("domcontentloaded", () => loads++);
+    await prepare?.(page);
+    await page.goto(url);
+    await page.locator("#link.good").waitFor();
+    return { page, errors, loads: () => loads };
+  };
+}
+
+/** Call it as soon as the process has started. */
+export function urlOf({ child }: Running): Promise<string> {
+  let said = "";
+  child.stdout?.on("data", (text) => {
+    said += text;
+  });
+  return waitFor("the board's URL", () => /http:\S+\//.exec(said)?.[0]);
+}

@@ -1,0 +1,177 @@
+import { finishJob } from "../../../src/jobs/registry.ts";
+import { writeCatalogue } from "../../../src/learn/catalogue.ts";
+import type { AuditRecord } from "../../../src/model/audit.ts";
+import type { Job } from "../../../src/model/job.ts";
+import type { PageResult } from "../../../src/model/page.ts";
+import type { ServiceState } from "../../../src/model/report.ts";
+import { type Change, editRecord, type Incident } from "../../../src/model/state.ts";
+import { HOUR, MINUTE, SECOND } from "../../../src/model/time.ts";
+import { rebuildState } from "../../../src/policy/rebuild.ts";
+import type { StateDirectory } from "../../../src/store/directory.ts";
+import { saveLastDeploy } from "../../../src/store/last-deploy.ts";
+import { FileLedger } from "../../../src/store/ledger.ts";
+import { writeSamples } from "../../../src/store/samples.ts";
+
+const API_FAULT = "unhealthy: GET http://127.0.0.1:8080/health gave 500";
+const API_STOP = "restart has had its 2 tries, and nothing changed";
+const WEB_FAULT = "https://shop.example/ does not show #checkout";
+const STANDINGS: [string, ServiceState, string][] = [
+  ["api", "failing", API_FAULT],
+  ["web", "emergency", `a known-good release stands in: ${WEB_FAULT}`],
+  ["worker", "degraded", "memory grows by 38 MiB an hour, and reaches its limit in about 9h"],
+  ["search", "healthy", "running, and its checks pass"],
+  ["cache", "healthy", "running, and its checks pass"],
+  ["db", "healthy", "running, and its checks pass"],
+];
+
+export function changeAt(directory: StateDirectory, atMs: number, edit: (change: Change) => void): void {
+  directory.prepare();
+  new FileLedger(directory, { nowMs: () => atMs }, rebuildState).change(edit);
+}
+
+/** A host after a bad night, with one of everything that the board shows. */
+export function writeNight(
+  directory: StateDirectory,
+  pictures: Pick<PageResult, "before" | "screenshot" | "diff">,
+): void {
+  const nowMs = Date.now();
+  const ago = (minutes: number) => nowMs - minutes * MINUTE;
+  changeAt(directory, nowMs, ({ state }) => {
+    for (const [name, standing, reason] of STANDINGS)
+      editRecord(state, name).last = { state: standing, reason, atMs: nowMs };
+    const incident = (id: string, reason: string, minutes: number, actions: string[]): Incident => ({
+      ...{ id, reason, fault: "down", openedAtMs: ago(minutes), countFrom: 0, affected: [] },
+      attempts: actions.map((action) => ({ action, atMs: ago(minutes), outcome: "done" })),
+    });
+    Object.assign(editRecord(state, "api"), {
+      incident: { ...incident("api-1", API_FAULT, 12, ["restart", "restart"]), told: API_STOP },
+      repairsAtMs: [ago(12), ago(11)],
+      counts: { incidents: 1, escalations: 1, repairs: [{ action: "restart", outcome: "done", count: 2 }] },
+    });
+    editRecord(state, "web").incident = {
+      ...incident("web-1", WEB_FAULT, 48, ["rollback"]),
+      standIn: "told",
+      standInUntilMs: nowMs + 23 * HOUR,
+    };
+    editRecord(state, "cache").repairsAtMs = [ago(6)];
+    state.pauses.push({ service: "search", untilMs: nowMs + 40 * MINUTE, reason: "reindexing" });
+    const loop = (everyMs: number, lastMs: number) => ({
+      finishedAtMs: [2, 1, 0].map((back) => lastMs - back * everyMs),
+      stop: "goal-met" as const,
+      failedSinceGood: 0,
+    });
+    state.loops = {
+      watch: { ...loop(MINUTE, nowMs - 8 * SECOND), stop: "stalled" },
+      smart: loop(15 * MINUTE, ago(4)),
+    };
+  });
+  for (const [minutes, record] of story()) changeAt(directory, ago(minutes), ({ audit }) => audit(record));
+  writeSeries(directory, nowMs);
+  const page: PageResult = {
+    url: "https://shop.example/",
+    verdict: "fail",
+    detail: WEB_FAULT,
+    errors: [],
+    ...pictures,
+  };
+  const iterations = [
+    { atMs: ago(48), actions: [], verdict: "fail" as const, reason: WEB_FAULT, pages: [page] },
+  ];
+  const web = {
+    name: "web",
+    state: "emergency" as const,
+    reason: "a known-good release stands in",
+    actions: [],
+    iterations,
+  };
+  saveLastDeploy(
+    directory,
+    { loop: "post-deploy", dryRun: false, stop: "needs-human", services: [web] },
+    ago(47),
+  );
+  const job = {
+    id: "j1",
+    name: "backup",
+    command: "pg_dump",
+    by: "root",
+    startedAtMs: ago(95),
+    limitMs: 45 * MINUTE,
+  };
+  finishJob(directory, job as Job, { outcome: "succeeded", exitCode: 0, endedAtMs: ago(80) });
+  const rule = {
+    ...{ id: "cache-3f9a", when: { service: "cache", symptom: "unhealthy" }, effect: { first: "restart" } },
+    ...{ incidents: [], failures: 0, lastSeenAtMs: nowMs, notes: [], score: 4, runs: 3 },
+    summary: "When cache is unhealthy, try restart first.",
+  };
+  writeCatalogue(directory, {
+    candidates: [],
+    patterns: [],
+    entries: [
+      { ...rule, state: "ready" },
+      { ...rule, id: "old", state: "active" },
+    ],
+  });
+}
+
+function story(): [number, AuditRecord][] {
+  const [api, web, cache, worker] = ["api", "web", "cache", "worker"].map((service) => ({
+    service,
+    incident: `${service}-1`,
+  }));
+  const repair = (
+    minutes: number,
+    about: typeof api,
+    action: string,
+    why: string,
+    done: string,
+  ): [number, AuditRecord][] => [
+    [minutes, { ...about, kind: "intent", action, text: why, data: { charged: true } }],
+    [minutes - 0.05, { ...about, kind: "outcome", action, outcome: "done", text: done }],
+  ];
+  const log = "Log:\n41x Error: connect ECONNREFUSED payments.internal:443";
+  return [
+    [420, { ...worker, kind: "opened", text: "memory is above 90% for 15m" }],
+    ...repair(420, worker, "restart", "try 1 of 2", "restarted shop-worker-1"),
+    [419, { ...worker, kind: "closed", text: "worker was healed in 21s: memory was above 90% for 15m" }],
+    [48, { ...web, kind: "opened", text: WEB_FAULT }],
+    ...repair(48, web, "rollback", "every condition holds", "shop/web:1.41 serves"),
+    [
+      47,
+      { ...web, kind: "escalated", text: "web needs a person: it serves from the known-good shop/web:1.41" },
+    ],
+    [12, { ...api, kind: "opened", text: API_FAULT }],
+    ...repair(12, api, "restart", "try 1 of 2", "restarted shop-api-1"),
+    ...repair(11, api, "restart", "still unhealthy after 30s; try 2 of 2", "restarted shop-api-1"),
+    [
+      10,
+      {
+        ...api,
+        kind: "escalated",
+        text: `api needs a person: ${API_FAULT}\nNext: docker logs shop-api-1, then heal reset api\n${log}`,
+      },
+    ],
+    [6, { ...cache, kind: "opened", text: "exited with code 137" }],
+    ...repair(6, cache, "start", "try 1 of 2", "started shop-cache-1"),
+    [5.9, { ...cache, kind: "closed", text: "cache was healed in 4s: exited with code 137" }],
+  ];
+}
+
+function writeSeries(directory: StateDirectory, nowMs: number): void {
+  const series = (count: number, value: (index: number) => number) => ({
+    epoch: "",
+    points: Array.from({ length: count }, (_, index) => [
+      nowMs - (count - 1 - index) * 15 * MINUTE,
+      value(index) * (1 + 0.04 * Math.sin(index * index)),
+    ]),
+  });
+  const mebibytes = (count: number) => count * 2 ** 20;
+  writeSamples(directory, {
+    "api latency": series(48, (index) => (index > 40 ? 40 + (index - 40) * 90 : 42)),
+    "api memory shop-api-1": series(48, () => mebibytes(212)),
+    "web latency": series(48, () => 86),
+    "web memory shop-web-1": series(48, () => mebibytes(148)),
+    "worker memory shop-worker-1": series(28, (index) => mebibytes(120 + 9.5 * index)),
+    "search latency": series(48, () => 23),
+    "db memory shop-db-1": series(48, () => mebibytes(1400)),
+  });
+}

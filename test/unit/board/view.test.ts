@@ -1,0 +1,133 @@
+import { existsSync, readdirSync } from "node:fs";
+import { expect, test } from "vitest";
+import { stampOf } from "../../../src/board/facts.ts";
+import { embeddedPolicy } from "../../../src/config/embedded.ts";
+import type { Message } from "../../../src/model/message.ts";
+import type { LoopReport } from "../../../src/model/report.ts";
+import { editRecord } from "../../../src/model/state.ts";
+import { MINUTE } from "../../../src/model/time.ts";
+import { StateDirectory } from "../../../src/store/directory.ts";
+import { readDeployPicture, readLastDeploy, saveLastDeploy } from "../../../src/store/last-deploy.ts";
+import { scratchDirectory, until } from "../store/support/harness.ts";
+import { changeAt, writeNight } from "./night.ts";
+import { hear, open } from "./open.ts";
+
+test("it works before the state directory exists, and does not make it", async () => {
+  const directory = new StateDirectory(scratchDirectory().path("later"));
+  const { view } = await open(directory);
+  expect(await view()).toMatchObject({
+    headline: { title: "heal has not run here yet" },
+    warnings: [{ text: expect.stringContaining("cannot load the policy") }],
+  });
+  expect(existsSync(directory.root)).toBe(false);
+});
+
+test("a bad night is told worst first, and reading it changes no file", async () => {
+  const directory = scratchDirectory();
+  writeNight(directory, { screenshot: Buffer.from("png") });
+  const files = () =>
+    readdirSync(directory.root, { recursive: true }).map(
+      (name) => `${name} ${stampOf(directory.path(String(name)))}`,
+    );
+  const before = files();
+  const { view, get } = await open(directory, { policy: () => embeddedPolicy({}) });
+  const { headline, services, incidents, holds, rules, jobs, deploy } = await view();
+
+  expect(headline.title).toBe("api and web need a person");
+  expect(services.shown.map(({ state }) => state)).toEqual([
+    "failing",
+    "emergency",
+    "degraded",
+    "held",
+    "healed",
+    "healthy",
+  ]);
+  expect(services.shown[0]?.budget).toEqual({ left: 2, perHour: 4 });
+  expect(services.shown[2]?.memory?.repairs).toMatchObject([{ action: "restart" }]);
+  expect(incidents.shown[0]).toMatchObject({
+    tried: "restart 2 times",
+    waiting: expect.stringContaining("2 tries"),
+  });
+  expect(incidents.shown[0]?.steps.map(({ kind }) => kind).join()).toBe(
+    "opened,intent,outcome,intent,outcome,escalated",
+  );
+  expect(holds.shown).toMatchObject([
+    { kind: "emergency", untilMs: expect.any(Number) },
+    { kind: "pause", reason: "reindexing" },
+  ]);
+  expect([rules.total, jobs.total]).toEqual([1, 1]);
+  expect((await get(`/pictures/${deploy?.services[0]?.pages[0]?.pictures[0]?.file}`)).body).toBe("png");
+  expect((await view("?filter=held")).services.shown).toMatchObject([{ name: "search" }]);
+  expect((await view("?filter=W&limit=1")).services).toMatchObject({ total: 2, shown: [{ name: "web" }] });
+  expect(files()).toEqual(before);
+});
+
+test("a quiet loop outranks everything else", async () => {
+  const directory = scratchDirectory();
+  writeNight(directory, {});
+  changeAt(directory, Date.now(), ({ state, nowMs }) => {
+    state.loops.watch = { finishedAtMs: [22, 21, 20].map((ago) => nowMs - ago * MINUTE), failedSinceGood: 0 };
+  });
+  expect((await (await open(directory)).view()).headline).toMatchObject({
+    tone: "bad",
+    title: "heal has gone quiet",
+  });
+});
+
+test("no secret, outbox text, channel key or audit data is sent", async () => {
+  const directory = scratchDirectory();
+  changeAt(directory, Date.now(), ({ state, nowMs, audit }) => {
+    state.outbox.push({ message: { text: "hush-outbox" } as Message, settled: ["hush-key"] });
+    state.channels["hush-key"] = { name: "webhook" };
+    state.pauses.push({ untilMs: nowMs + MINUTE, reason: "rotating hush-value" });
+    editRecord(state, "web").last = { state: "healthy", reason: "fine", atMs: nowMs, policyFile: "/hush" };
+    audit({ kind: "notice", text: "saw hush-value and password=hush-shape", data: { more: "hush-data" } });
+  });
+  const policy = { ...embeddedPolicy({}), secrets: [{ value: "hush-value", mask: "[secret]" }] };
+  const { get, ask } = await open(directory, { policy: () => policy });
+  const stream = hear(await ask("/events?after=0"));
+  await until(() => stream.ids().length > 0);
+  const sent = stream.text() + (await get("/view")).body + (await get("/metrics")).body;
+  expect(sent).toContain("rotating [secret]");
+  expect(sent).not.toContain("hush");
+});
+
+test("a state that cannot be read is an error with its cure, never an empty page", async () => {
+  const directory = scratchDirectory();
+  directory.write("state.json", '{"v":99}');
+  expect(await (await open(directory)).get("/view")).toMatchObject({
+    status: 500,
+    body: expect.stringContaining("Upgrade heal"),
+  });
+});
+
+test("a deploy replaces the one before it, within bounds", () => {
+  const directory = scratchDirectory();
+  const deployOf = (screenshots: Buffer[]): LoopReport => ({
+    ...{ loop: "post-deploy", dryRun: false, stop: "goal-met" },
+    services: screenshots.map((screenshot, index) => ({
+      ...{ name: `s${index}`, state: "healthy", reason: "", actions: [] },
+      iterations: [
+        {
+          atMs: 0,
+          actions: [],
+          verdict: "pass",
+          reason: "",
+          pages: [{ url: "", verdict: "pass", detail: "", errors: [], screenshot }],
+        },
+      ],
+    })),
+  });
+  saveLastDeploy(
+    directory,
+    deployOf(Array.from({ length: 20 }, (_, index) => Buffer.alloc(5 * 2 ** 20, index))),
+    1,
+  );
+  expect(readLastDeploy(directory)?.more).toBe(8);
+  expect(directory.list("last-deploy")).toHaveLength(3);
+
+  saveLastDeploy(directory, deployOf([Buffer.from("new")]), 2);
+  const file = readLastDeploy(directory)?.services[0]?.pages[0]?.pictures[0]?.file ?? "";
+  expect(directory.list("last-deploy").sort()).toEqual([file, "deploy.json"].sort());
+  expect(readDeployPicture(directory, file)?.toString()).toBe("new");
+});
