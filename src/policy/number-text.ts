@@ -43,14 +43,15 @@ function metricIn(text: string, selector: string): Reading {
     [...labels.matchAll(LABEL)].map(([, key, value]) => `${key}=${value}`);
   const [, wantedName = "", wantedLabels] = SAMPLE.exec(selector) ?? [];
   const wanted = pairsOf(wantedLabels);
+  const notFinite = `${oneLine(selector)} is not a finite number`;
   let sum: number | undefined;
   for (const line of text.split("\n").map((each) => each.trim())) {
     if (!line.startsWith(wantedName) || line.length > LONGEST_SAMPLE) continue;
     const [, name, labels, value] = SAMPLE.exec(line) ?? [];
     if (name !== wantedName || !wanted.every((pair) => pairsOf(labels).includes(pair))) continue;
-    const reading = toReading(value, `${oneLine(selector)} is not a finite number`);
+    const reading = toReading(value, notFinite);
     if ("problem" in reading) return reading;
     sum = (sum ?? 0) + reading.value;
   }
-  return sum === undefined ? { problem: `the answer has no metric ${oneLine(selector)}` } : { value: sum };
+  return toReading(sum, sum === undefined ? `the answer has no metric ${oneLine(selector)}` : notFinite);
 }
