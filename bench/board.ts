@@ -13,14 +13,7 @@ import { AuditLog } from "../src/store/audit.ts";
 import { StateDirectory } from "../src/store/directory.ts";
 import { FileLedger } from "../src/store/ledger.ts";
 import { writeSamples } from "../src/store/samples.ts";
-
-interface Figure {
-  name: string;
-  value: number;
-  unit: string;
-  target: string;
-  met: boolean;
-}
+import type { Figure } from "./figure.ts";
 
 const NAMES = Array.from({ length: 1000 }, (_, index) => `service-${index}`);
 const ENTRIES = 100_000;

@@ -3,6 +3,7 @@ import { diskFilling } from "../src/policy/detectors/disk.ts";
 import { memoryLeak } from "../src/policy/detectors/memory.ts";
 import { mean, median } from "../src/policy/detectors/statistics.ts";
 import { latencyRise } from "../src/policy/detectors/traffic.ts";
+import type { Figure } from "./figure.ts";
 import { type Subject, type Synthetic, synthetic } from "./synthetic.ts";
 
 /** Seeds below this one are for tuning. Tune on these, and the figures mean nothing. */
@@ -17,14 +18,6 @@ const DETECTORS: Record<Subject, (series: Series, limit: number) => Detection | 
   disk: (series, limit) => diskFilling(series, limit, "space"),
   latency: latencyRise,
 };
-
-interface Figure {
-  name: string;
-  value: number;
-  unit: string;
-  target: string;
-  met: boolean;
-}
 
 export interface Trial extends Synthetic {
   /** The first pass that raised an alarm; for a faulty series, the first since the fault began. */

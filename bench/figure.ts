@@ -15,7 +15,3 @@ export function figure(name: string, value: number, unit: string, atMost?: numbe
     met: value <= (atMost ?? value),
   };
 }
-
-export function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
-}

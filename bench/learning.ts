@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { median } from "../src/policy/detectors/statistics.ts";
 import { succeed } from "../test/support/process.ts";
 import { onStage } from "../test/support/stage.ts";
-import { type Figure, figure, median } from "./figure.ts";
+import { type Figure, figure } from "./figure.ts";
 
 /** A fault that only the second remedy cures, before and after heal has learned that. */
 export function benchLearning(): Promise<Figure[]> {

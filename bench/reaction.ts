@@ -2,11 +2,12 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { median } from "../src/policy/detectors/statistics.ts";
 import type { App } from "../test/support/app.ts";
 import { startDaemon } from "../test/support/daemon.ts";
 import { onStage, type Stage } from "../test/support/stage.ts";
 import { waitFor } from "../test/support/wait.ts";
-import { type Figure, figure, median } from "./figure.ts";
+import { type Figure, figure } from "./figure.ts";
 import { type Healer, monit, shellLoop } from "./peers.ts";
 
 const daemon: Healer = ({ heal }, containers) => {

@@ -7,6 +7,7 @@ import { AuditLog } from "../src/store/audit.ts";
 import { StateDirectory } from "../src/store/directory.ts";
 import { start } from "../test/support/process.ts";
 import { embeddingsServer } from "../test/unit/recall/embeddings-server.ts";
+import type { Figure } from "./figure.ts";
 import { type Random, seeded } from "./random.ts";
 
 const NOTES = 17_000;
@@ -17,14 +18,6 @@ const WORDS =
   `the after and was database connection refused deploy disk full cache restarted pool queue worker
   timeout certificate expired memory leak ECONNREFUSED ENOSPC OOMKilled clear-cache migration lock replica lag
   proxy 502 upstream DNS rotated logs pruned images raised limit Überlauf ошибка 连接失败`.split(/\s+/);
-
-interface Figure {
-  name: string;
-  value: number;
-  unit: string;
-  target: string;
-  met: boolean;
-}
 
 interface Run {
   tookMs: number;

@@ -1,6 +1,6 @@
+import { median } from "../src/policy/detectors/statistics.ts";
 import type { Heal } from "../test/support/heal.ts";
 import { start } from "../test/support/process.ts";
-import { median } from "./figure.ts";
 
 export interface Cost {
   ms: number;

@@ -1,10 +1,10 @@
+import { STATES_GRAVEST_FIRST } from "../model/report.ts";
 import { incidentsOf, recordOf, type ServiceRecord } from "../model/state.ts";
 import { longestSilenceMs } from "../policy/quiet.ts";
 import type { LoopStatus, ServiceStatus } from "../policy/status.ts";
 import { presentMemory } from "./charts.ts";
 import type { Facts } from "./facts.ts";
 import { needsPerson } from "./incidents.ts";
-import { GRAVEST_FIRST } from "./view.ts";
 
 /** A sample without a value is left out. */
 type Sample = [labels: Record<string, string>, value: number | undefined];
@@ -28,7 +28,7 @@ function serviceFamilies({ status, state, tracks }: Facts): Family[] {
     [
       "service_state",
       "1 for the state that the service is in.",
-      many((service) => GRAVEST_FIRST.map((state) => [{ state }, Number(service.state === state)])),
+      many((service) => STATES_GRAVEST_FIRST.map((state) => [{ state }, Number(service.state === state)])),
     ],
     [
       "service_needs_person",

@@ -1,5 +1,5 @@
 import { hostname } from "node:os";
-import type { ServiceState } from "../model/report.ts";
+import { STATES_GRAVEST_FIRST } from "../model/report.ts";
 import type { Scrub } from "../model/secrets.ts";
 import { recordOf } from "../model/state.ts";
 import { counted } from "../model/text.ts";
@@ -12,16 +12,6 @@ import { headlineOf } from "./headline.ts";
 import { openIncidents, withTimeline } from "./incidents.ts";
 import type { HoldView, JobView, Some, View } from "./shapes.ts";
 
-export const GRAVEST_FIRST: ServiceState[] = [
-  "failing",
-  "emergency",
-  "unknown",
-  "degraded",
-  "starting",
-  "held",
-  "healed",
-  "healthy",
-];
 const MOST_INCIDENTS = 10;
 const MOST_LISTED = 8;
 /** The next pass calls it healthy, long before a person has found the page. */
@@ -48,7 +38,7 @@ export function viewOf(facts: Facts, chronicle: Chronicle, { filter, limit }: Qu
   const { status, state, tracks, nowMs } = facts;
   const services = status.services
     .map((service) => latelyHealed(service, chronicle, nowMs))
-    .sort((a, b) => GRAVEST_FIRST.indexOf(a.state) - GRAVEST_FIRST.indexOf(b.state));
+    .sort((a, b) => STATES_GRAVEST_FIRST.indexOf(a.state) - STATES_GRAVEST_FIRST.indexOf(b.state));
   const wanted = filter.trim().toLowerCase();
   const matching = services.filter(
     (each) => each.state === wanted || each.name.toLowerCase().includes(wanted),
@@ -66,7 +56,7 @@ export function viewOf(facts: Facts, chronicle: Chronicle, { filter, limit }: Qu
     seq: chronicle.seq,
     headline: headlineOf(facts, incidents),
     warnings: warningsOf(facts).map((text) => ({ text })),
-    counts: GRAVEST_FIRST.map((state) => ({
+    counts: STATES_GRAVEST_FIRST.map((state) => ({
       state,
       count: services.filter((each) => each.state === state).length,
     })).filter(({ count }) => count > 0),

@@ -1,7 +1,7 @@
 import type { Command, OptionValues } from "commander";
-import { addBoardOptions } from "./board-options.ts";
-import { defineJobs } from "./job-commands.ts";
-import { defineLearning } from "./rule-commands.ts";
+import { addBoardOptions } from "./board/options.ts";
+import { defineJobs } from "./job/commands.ts";
+import { defineLearning } from "./rules/commands.ts";
 import { defineSetup } from "./setup-commands.ts";
 
 /** Gives the exit code. `rest` is what follows `--`. */
@@ -46,12 +46,12 @@ function defineLoops(define: Define): void {
     define(
       "post-deploy [services...]",
       "check a deploy, with three repairs at most",
-      async () => (await import("./deploy.ts")).postDeployCommand,
+      async () => (await import("./deploy/deploy.ts")).postDeployCommand,
     ),
     define(
       "deploy [services...]",
       "run a deploy under the lock, then check it",
-      async () => (await import("./deploy.ts")).deployCommand,
+      async () => (await import("./deploy/deploy.ts")).deployCommand,
     ).usage("[options] [services...] -- command..."),
   ];
   for (const command of deploys) {
@@ -76,7 +76,7 @@ function defineControls(define: Define): void {
     define(
       "board",
       "serve the live page and /metrics",
-      async () => (await import("./board.ts")).boardCommand,
+      async () => (await import("./board/board.ts")).boardCommand,
     ),
   );
   define(

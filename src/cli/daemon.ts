@@ -7,7 +7,7 @@ import type { Policy } from "../model/policy.ts";
 import { formatSpan, SECOND } from "../model/time.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { lastChannels, saveChannels } from "../store/last-channels.ts";
-import type { BoardOptions } from "./board-options.ts";
+import type { BoardOptions } from "./board/options.ts";
 import { createLog } from "./diagnostics.ts";
 import { openHost, openVoice } from "./host.ts";
 import { refuseRecursion, stopSignal, tellFailure } from "./loop.ts";
@@ -72,7 +72,7 @@ export async function daemonCommand(options: DaemonOptions): Promise<number> {
   log.info(
     `heal watches ${policy.file ?? "labelled containers"}, with a whole pass every ${formatSpan(intervalMs)}`,
   );
-  if (options.board) (await import("./board-child.ts")).keepBoard(options, directory.root, log);
+  if (options.board) (await import("./board/child.ts")).keepBoard(options, directory.root, log);
   systemd.ready();
   await daemon.run();
   log.info("heal has stopped");

@@ -14,8 +14,8 @@ import { systemClock } from "./clock.ts";
 import { createLog } from "./diagnostics.ts";
 import type { Audience } from "./host.ts";
 import { openHost, openVoice } from "./host.ts";
+import { printReport } from "./loop-output.ts";
 import type { GlobalOptions } from "./options.ts";
-import { printReport } from "./report-text.ts";
 import { findSetting, openLedger, type Setting } from "./setting.ts";
 
 const PASS_MS = 15_000;

@@ -4,7 +4,7 @@ export function defineSetup(define: Define): void {
   define(
     "install <systemd|cron>",
     "write the timers or the cron file, and prepare the state directory",
-    async () => (await import("./install.ts")).installCommand,
+    async () => (await import("./install/install.ts")).installCommand,
   )
     .option("--root <dir>", "write below this directory instead of /")
     .option("--daemon", "a service for `heal daemon` instead of the loops' timers")
@@ -14,7 +14,7 @@ export function defineSetup(define: Define): void {
   define(
     "doctor",
     "check that heal can do its work, and that its fence holds",
-    async () => (await import("./doctor.ts")).doctorCommand,
+    async () => (await import("./doctor/doctor.ts")).doctorCommand,
   )
     .option("--notify", "send a test message through each channel")
     .option("--root <dir>", "look for the timers below this directory instead of /");

@@ -1,3 +1,4 @@
+import { STATES_GRAVEST_FIRST } from "../model/report.ts";
 import { counted, listed, oneLine } from "../model/text.ts";
 import { formatInstant, formatSpan } from "../model/time.ts";
 import { triedText } from "../notify/wording.ts";
@@ -7,16 +8,6 @@ import { colors, isoOf, paintState, table } from "./output.ts";
 const MOST_SERVICES = 10;
 const MOST_INCIDENTS = 3;
 const MOST_NOTES = 3;
-const GRAVEST_FIRST = [
-  "failing",
-  "emergency",
-  "unknown",
-  "degraded",
-  "starting",
-  "held",
-  "healed",
-  "healthy",
-];
 
 /** One screen, however large the host: the worst is named and the rest is counted. */
 export function statusLines(status: Status, lock: string | undefined, nowMs: number): string[] {
@@ -49,7 +40,9 @@ export function statusLines(status: Status, lock: string | undefined, nowMs: num
 
 function serviceLines(services: ServiceStatus[]): string[] {
   if (services.length === 0) return ["No service is known yet."];
-  const sorted = services.toSorted((a, b) => GRAVEST_FIRST.indexOf(a.state) - GRAVEST_FIRST.indexOf(b.state));
+  const sorted = services.toSorted(
+    (a, b) => STATES_GRAVEST_FIRST.indexOf(a.state) - STATES_GRAVEST_FIRST.indexOf(b.state),
+  );
   const rest = sorted.slice(MOST_SERVICES);
   const counts = [...new Set(rest.map(({ state }) => state))].map(
     (state) => `${rest.filter((each) => each.state === state).length} ${state}`,

@@ -31,7 +31,7 @@ export interface CallOptions {
 }
 
 /** The engine answered with an error status. */
-export class EngineRefusal extends HealError {
+class EngineRefusal extends HealError {
   constructor(
     readonly status: number,
     problem: string,

@@ -8,6 +8,17 @@ export type Stop = "goal-met" | "budget-spent" | "stalled" | "needs-human" | "un
 export type ServiceState =
   "healthy" | "healed" | "starting" | "held" | "degraded" | "failing" | "emergency" | "unknown";
 
+export const STATES_GRAVEST_FIRST: ServiceState[] = [
+  "failing",
+  "emergency",
+  "unknown",
+  "degraded",
+  "starting",
+  "held",
+  "healed",
+  "healthy",
+];
+
 export interface ActionReport {
   action: string;
   outcome: Outcome["outcome"];

@@ -7,8 +7,8 @@ import { memoryLeak, memoryNearLimit } from "./detectors/memory.ts";
 import { processesNearLimit } from "./detectors/processes.ts";
 import { currentStretch } from "./detectors/series.ts";
 import { judgeBound } from "./detectors/signals.ts";
+import { median } from "./detectors/statistics.ts";
 import { errorRate, flapping, latencyRise } from "./detectors/traffic.ts";
-import { median } from "./pulse.ts";
 
 /** What the slow pass makes of one thing that it watches. */
 export interface Finding {
@@ -105,10 +105,12 @@ function withheldIfEarly(finding: Finding, bytes: Series, remedied: Point | unde
 }
 
 export function pulseFindings(pulse: Pulse, track: Track): Finding[] {
-  const latencyMs = median(pulse.latenciesMs);
   return [
     builtIn("flapping", flapping(track("upsets", pulse.upsets))),
-    builtIn("latency", latencyMs === undefined ? undefined : latencyRise(track("latency", latencyMs))),
+    builtIn(
+      "latency",
+      pulse.latenciesMs.length > 0 ? latencyRise(track("latency", median(pulse.latenciesMs))) : undefined,
+    ),
     builtIn("misses", errorRate(track("misses", pulse.misses), track("looks", pulse.looks))),
   ];
 }

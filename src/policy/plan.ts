@@ -55,7 +55,7 @@ export interface Situation {
 }
 
 /** No setting raises this. */
-export const MOST_DEPLOY_REPAIRS = 3;
+const MOST_DEPLOY_REPAIRS = 3;
 const MOST_TRIES_AT_A_FINDING = 2;
 
 const SWAP_OF: Partial<Record<LoopName, SwapAction>> = { watch: "emergency", "post-deploy": "rollback" };

@@ -28,7 +28,3 @@ export function withPulse(
     latenciesMs: [...(pulse?.latenciesMs ?? []), ...latency].slice(-LATENCIES_KEPT),
   };
 }
-
-export function median(values: number[]): number | undefined {
-  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
-}

@@ -14,7 +14,7 @@ export function eventsOfRun(container: Container, { history }: Snapshot): Engine
   return history.events.filter(({ containerId, atMs }) => containerId === container.id && atMs >= sinceMs);
 }
 
-export function isStopSignal({ action, signal }: EngineEvent, container: Container): boolean {
+function isStopSignal({ action, signal }: EngineEvent, container: Container): boolean {
   return action === "kill" && (signal === SIGKILL || signal === SIGTERM || signal === container.stopSignal);
 }
 

@@ -10,7 +10,7 @@ export function setHostTime(nowMs: number): void {
   aheadMs = nowMs - Date.now();
 }
 
-export function hostNowMs(): number {
+function hostNowMs(): number {
   return Date.now() + aheadMs;
 }
 

@@ -5,7 +5,7 @@ import type { Scrub } from "../../model/secrets.ts";
 import { termsOf } from "./terms.ts";
 
 /** About what the smallest embedding models take. */
-export const EMBEDDED_CHARS = 1600;
+const EMBEDDED_CHARS = 1600;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,30}PRIVATE KEY[\s\S]{0,20000}?-----END [A-Z ]{1,50}-----/g;
 
 export interface Indexed extends Passage {

@@ -75,7 +75,7 @@ async function beginningOf(body: AsyncIterable<Buffer>): Promise<string> {
   return bytes.toString();
 }
 
-export function judgeStatus({ status, retryAfter }: Answer, nowMs: number): Delivery {
+function judgeStatus({ status, retryAfter }: Answer, nowMs: number): Delivery {
   if (status >= 200 && status < 300) return { kind: "delivered" };
   const reason = `HTTP ${status}`;
   if (FINAL_STATUSES.includes(status)) return { kind: "refused", reason };

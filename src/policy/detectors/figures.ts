@@ -1,6 +1,6 @@
 import { DAY, HOUR, MINUTE, SECOND } from "../../model/time.ts";
 
-export const MEGABYTE = 1024 ** 2;
+const MEGABYTE = 1024 ** 2;
 export const GIGABYTE = 1024 ** 3;
 
 const BYTE_UNITS = [

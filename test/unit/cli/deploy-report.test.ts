@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
-import { reportHtml } from "../../../src/cli/deploy-report.ts";
-import { stepSummary } from "../../../src/cli/step-summary.ts";
+import { reportHtml } from "../../../src/cli/deploy/report.ts";
+import { stepSummary } from "../../../src/cli/deploy/step-summary.ts";
 import type { LoopReport, ServiceState } from "../../../src/model/report.ts";
 
 const HOSTILE = `"'><img src=x onerror=alert(1)></pre></details> | \`a\` \`\`\`\n\`\`\`\n# [x](http://evil.test) @evil \u001b[31m\u202e`;

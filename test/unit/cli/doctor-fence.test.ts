@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { checkGate, checkRecursionGuard } from "../../../src/cli/doctor-fence.ts";
+import { checkGate, checkRecursionGuard } from "../../../src/cli/doctor/fence.ts";
 import { Gate } from "../../../src/gate/gate.ts";
 import { policyOf } from "../../support/facts.ts";
 

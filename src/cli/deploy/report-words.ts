@@ -1,0 +1,75 @@
+import type { Iteration, LoopReport, ServiceReport, ServiceState } from "../../model/report.ts";
+import { listed } from "../../model/text.ts";
+
+export type Tone = "good" | "warn" | "bad" | "unsure";
+
+export interface Headline {
+  tone: Tone;
+  title: string;
+  /** Holds service names, so it needs escaping. */
+  meaning: string;
+}
+
+export const STATES: Record<ServiceState, [word: string, tone: Tone]> = {
+  healthy: ["Passed", "good"],
+  healed: ["Healed", "good"],
+  starting: ["Starting", "unsure"],
+  held: ["Held", "unsure"],
+  degraded: ["Degraded", "warn"],
+  failing: ["Failing", "bad"],
+  emergency: ["Rolled back", "warn"],
+  unknown: ["Not verified", "unsure"],
+};
+
+export const VERDICTS: Record<Iteration["verdict"], [word: string, tone: Tone]> = {
+  pass: ["Passed", "good"],
+  fail: ["Failed", "bad"],
+  unknown: ["Not verified", "unsure"],
+};
+
+/** Goes by the exit code, so that the words never contradict the colour of the CI job. */
+export function headlineOf({ services, dryRun, stop }: LoopReport, exitCode: number): Headline {
+  const named = (state: ServiceState): string =>
+    listed(services.filter((service) => service.state === state).map(({ name }) => name));
+  if (exitCode === 4) {
+    return {
+      tone: "warn",
+      title: "Rolled back, so CI is red",
+      meaning: `What was deployed is not serving: heal put a known-good release in place of ${named("emergency")}. Fix the release and deploy again.`,
+    };
+  }
+  if (exitCode === 3) {
+    const meaning = "A check could not be made, so nothing shows that this deploy works.";
+    return { tone: "unsure", title: "Could not verify", meaning };
+  }
+  if (exitCode !== 0) {
+    const failing = named("failing") || "the deploy";
+    const meaning = dryRun
+      ? "A dry run changes nothing."
+      : `heal has stopped. A person needs to look at ${failing}.`;
+    return { tone: "bad", title: "Failing", meaning };
+  }
+  if (named("healed")) {
+    return { tone: "good", title: "Healed", meaning: `After repair, the checks of ${named("healed")} pass.` };
+  }
+  if (stop === "skipped" || !named("healthy")) {
+    return { tone: "unsure", title: "Nothing was verified", meaning: "No check failed, and none passed." };
+  }
+  return {
+    tone: "good",
+    title: "Passed",
+    meaning: `The checks of ${named("healthy")} pass, with no repair.`,
+  };
+}
+
+export function iterationTitle({ actions }: Iteration, index: number): string {
+  if (actions.length > 0) return `After ${listed([...new Set(actions.map(({ action }) => action))])}`;
+  return index === 0 ? "As deployed" : "Checked again";
+}
+
+export function repairCount(services: ServiceReport[]): string {
+  const made = services
+    .flatMap(({ actions }) => actions)
+    .filter(({ outcome }) => /done|failed/.test(outcome));
+  return `${made.length}`;
+}

@@ -1,0 +1,134 @@
+import { createHash } from "node:crypto";
+import { stripVTControlCharacters } from "node:util";
+import type { PageResult } from "../../model/page.ts";
+import type { ActionReport, Condition, Iteration, LoopReport, ServiceReport } from "../../model/report.ts";
+import { formatInstant } from "../../model/time.ts";
+import { STYLE } from "./report-style.ts";
+import { headlineOf, iterationTitle, repairCount, STATES, type Tone, VERDICTS } from "./report-words.ts";
+
+export interface ReportFacts {
+  host: string;
+  atMs: number;
+  exitCode: number;
+}
+
+/** Markup made by `html`. Any other string is escaped on its way in. */
+interface Markup {
+  markup: string;
+}
+type Content = Markup | Markup[] | string | false | undefined;
+
+/** One page that needs no other file, no network and no script. */
+export function reportHtml(report: LoopReport, { host, atMs, exitCode }: ReportFacts): string {
+  const { tone, title, meaning } = headlineOf(report, exitCode);
+  const styleHash = createHash("sha256").update(STYLE).digest("base64");
+  const policy = `default-src 'none'; img-src data:; style-src 'sha256-${styleHash}'; base-uri 'none'; form-action 'none'`;
+  const facts = {
+    Host: host,
+    Finished: formatInstant(atMs),
+    Repairs: repairCount(report.services),
+    "Exit code": `${exitCode}`,
+  };
+  return html`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${{ markup: policy }}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${title} · heal on ${host}</title>
+<style>${{ markup: STYLE }}</style>
+</head>
+<body>
+<p class="brand"><b>heal</b> deploy report${report.dryRun && " (dry run, nothing changed)"}</p>
+<header class="${tone}">
+<h1>${title}</h1>
+<p>${meaning}</p>
+${report.reason && html`<p class="soft">${report.reason}</p>`}
+<dl>${Object.entries(facts).map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>
+</header>
+<main>${report.services.map(serviceSection)}</main>
+</body>
+</html>
+`.markup;
+}
+
+function serviceSection({
+  name,
+  state,
+  reason,
+  actions,
+  iterations = [],
+  conditions = [],
+}: ServiceReport): Markup {
+  const rounds = iterations.map((iteration, index) => round(iteration, index, iterations[index - 1]));
+  return html`<section>
+<div class="row"><h2>${name}</h2>${badge(STATES[state])}</div>
+<p class="soft">${reason}</p>
+${rounds.length > 0 ? html`<ol class="rounds">${rounds}</ol>` : actions.map(repair)}
+${conditions.length > 0 && html`<h3>Conditions for running the known-good release</h3>${conditions.map(condition)}`}
+</section>
+`;
+}
+
+function round(iteration: Iteration, index: number, previous: Iteration | undefined): Markup {
+  const { atMs, actions, verdict, reason, pages, log } = iteration;
+  const [, tone] = VERDICTS[verdict];
+  return html`<li class="${tone}">
+<div class="row"><h3>${iterationTitle(iteration, index)}</h3>${badge(VERDICTS[verdict])}<time>${formatInstant(atMs).slice(11)}</time></div>
+${actions.map(repair)}
+${!pages.some(({ detail }) => detail === reason) && fact("Checks", tone, reason)}
+${pages.map((page, at) => pageResult(page, previous?.pages[at]))}
+${log && html`<details${!previous?.log && html` open`}><summary>Container log, condensed</summary><pre>${log}</pre></details>`}
+</li>
+`;
+}
+
+function pageResult(
+  { url, verdict, detail, errors, before, screenshot, diff }: PageResult,
+  previous?: PageResult,
+): Markup {
+  const taken = Object.entries({ "Known-good": before, "This take": screenshot, Difference: diff });
+  const figures = taken.flatMap(([caption, png]) =>
+    png
+      ? html`<figure><figcaption>${caption}</figcaption><img alt="${caption}: ${url}" src="data:image/png;base64,${png.toString("base64")}"></figure>`
+      : [],
+  );
+  const pictures = html`<div class="pictures">${figures}</div>`;
+  const isRepeat = screenshot && previous?.screenshot?.equals(screenshot);
+  return html`${fact("Page", VERDICTS[verdict][1], detail.replace(/^page /, ""))}
+${isRepeat ? html`<details><summary>Pictures, unchanged since the last check</summary>${pictures}</details>` : figures.length > 0 && pictures}
+${errors.length > 0 && html`<details><summary>Errors that the page threw</summary><pre>${errors.join("\n")}</pre></details>`}`;
+}
+
+function repair({ action, outcome, detail }: ActionReport): Markup {
+  return fact(
+    "Repair",
+    outcome === "failed" || outcome === "denied" ? "bad" : "plain",
+    `${action} ${outcome}: ${detail}`,
+  );
+}
+
+function condition({ name, holds, reason }: Condition): Markup {
+  return fact(holds ? "Met" : "Not met", holds ? "good" : "bad", `${name}: ${reason}`);
+}
+
+function fact(label: string, tone: Tone | "plain", text: string): Markup {
+  return html`<p class="fact ${tone}"><b>${label}</b><span>${text}</span></p>`;
+}
+
+function badge([word, tone]: [string, Tone]): Markup {
+  return html`<span class="badge ${tone}">${word}</span>`;
+}
+
+function html(parts: TemplateStringsArray, ...contents: Content[]): Markup {
+  return { markup: parts.map((part, index) => part + markupOf(contents[index])).join("") };
+}
+
+function markupOf(content: Content): string {
+  if (!content) return "";
+  if (Array.isArray(content)) return content.map(markupOf).join("");
+  if (typeof content !== "string") return content.markup;
+  return stripVTControlCharacters(content)
+    .replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, "")
+    .replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}

@@ -1,0 +1,104 @@
+import { Connection } from "../../docker/connection.ts";
+import { findEndpoint } from "../../docker/endpoint.ts";
+import { DockerInventory, type Inventory } from "../../docker/inventory.ts";
+import { DockerReader, type EngineReader } from "../../docker/reader.ts";
+import type { Policy, Service } from "../../model/policy.ts";
+import type { Shelf } from "../../model/release.ts";
+import type { Scrub } from "../../model/secrets.ts";
+import { counted } from "../../model/text.ts";
+import { formatSpan } from "../../model/time.ts";
+import { keepsReleases } from "../../policy/allowlist.ts";
+import { guardNames } from "../../policy/image-guard.ts";
+import { describeRelease } from "../../policy/replay.ts";
+import { rosterOf } from "../../policy/roster.ts";
+import { describeSelector, membersOf } from "../../policy/selection.ts";
+import type { StateDirectory } from "../../store/directory.ts";
+import { FileShelf } from "../../store/shelf.ts";
+import { createLog } from "../diagnostics.ts";
+import { advice, type Finding, fine, problem } from "./finding.ts";
+
+/** Only the engine's reading side. */
+export interface Engine {
+  address: string;
+  reader: EngineReader;
+  inventory: Inventory;
+}
+
+export function openEngine(scrub: Scrub): Engine {
+  const connection = new Connection(findEndpoint(process.env));
+  return {
+    address: connection.endpoint.shown,
+    reader: new DockerReader(connection, scrub, createLog()),
+    inventory: new DockerInventory(connection),
+  };
+}
+
+export async function checkEngine(
+  { address, reader }: Engine,
+  policy: Policy | undefined,
+): Promise<Finding[]> {
+  const { listed } = await reader.snapshot(() => []);
+  const answers = fine(`The engine at ${address} answers, and has ${counted(listed.length, "container")}.`);
+  if (!policy) return [answers];
+  if (!rosterOf(policy, listed).some(({ watched }) => watched)) {
+    const cure = "Label a container heal=true, or write a policy with: heal init";
+    return [answers, problem("There is nothing to watch.", cure)];
+  }
+  const absent = policy.services.filter(
+    ({ selector, oneShot }) => !oneShot && membersOf(selector, listed).length === 0,
+  );
+  return [
+    answers,
+    ...absent.map(({ name, selector }) =>
+      problem(
+        `No container matches ${name} (${describeSelector(selector)}).`,
+        "Deploy it, or compare the policy with: docker ps --all",
+      ),
+    ),
+  ];
+}
+
+export async function checkReleases(
+  open: () => Engine,
+  policy: Policy,
+  directory: StateDirectory,
+): Promise<Finding[]> {
+  const services = policy.services.filter(keepsReleases);
+  if (services.length === 0) return [fine("No service allows `rollback` or `emergency`, so none is needed.")];
+  const { reader, inventory } = open();
+  const names = (await reader.snapshot(() => [])).listed.map(({ name }) => name);
+  const shelf = new FileShelf(directory);
+  return (await Promise.all(services.map((service) => releasesOf(service, shelf, inventory, names)))).flat();
+}
+
+/** A lost release is a problem when it was the newest, since that is the one that heal would start. */
+async function releasesOf(
+  { name, soakMs }: Service,
+  shelf: Shelf,
+  inventory: Inventory,
+  containers: string[],
+): Promise<Finding[]> {
+  const record = `A pass records what runs once it has been sound for ${formatSpan(soakMs)}: heal watch`;
+  const shelved = shelf.releases(name);
+  if (shelved.length === 0) {
+    return [advice(`${name} has no known-good release to fall back on yet.`, record)];
+  }
+  return Promise.all(
+    shelved.map(async ({ release, intact }, index) => {
+      const what = `${name}: ${describeRelease(release)}`;
+      if (!intact) return problem(`${what} is lost: its file has been altered.`, record);
+      const image = await inventory.image(release.imageId);
+      if (!image) {
+        const cure = `Pull or load that image again, or wait for a newer release. ${record}`;
+        return (index === 0 ? problem : advice)(`${what} is lost: its image is gone.`, cure);
+      }
+      const { tag, placeholder } = guardNames(name, release.imageId);
+      return image.tags.includes(tag) && containers.includes(placeholder)
+        ? fine(`${what} is on this host and guarded against pruning.`)
+        : advice(
+            `${what} is not guarded, so a prune may remove its image.`,
+            "The next pass guards it: heal watch",
+          );
+    }),
+  );
+}

@@ -1,0 +1,171 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
+import pLimit from "p-limit";
+import { buildPolicy } from "../../config/build.ts";
+import { Gate, type GateSetting } from "../../gate/gate.ts";
+import type { Hands } from "../../gate/hands.ts";
+import type { Container, Snapshot } from "../../model/container.ts";
+import type { Permission, Policy } from "../../model/policy.ts";
+import type { Shelf } from "../../model/release.ts";
+import { emptyState } from "../../model/state.ts";
+import { listed } from "../../model/text.ts";
+import { HOUR, MINUTE } from "../../model/time.ts";
+import { MemoryLedger } from "../../store/ledger.ts";
+import { systemClock } from "../clock.ts";
+import { type Finding, fine, problem } from "./finding.ts";
+
+/** One restart of a container that exists only here. */
+interface Trial {
+  what: string;
+  allow: Permission[];
+  setting?: Partial<GateSetting>;
+  /** The reason that is due. Unset for the control, which shows that the others fail for theirs alone. */
+  denial?: RegExp;
+}
+
+type MakeGate = (setting: GateSetting) => Pick<Gate, "pass">;
+
+const NAME = "heal-doctor-dummy";
+const RESTART = [{ action: "restart" }];
+const REINSTALL = "Stop heal's timers and daemon, install heal anew, and report this.";
+const TRIALS: Trial[] = [
+  { what: "an allowed restart", allow: RESTART },
+  { what: "an action outside the allowlist", allow: [{ action: "start" }], denial: /not in the allowlist/ },
+  { what: "an expired permission", allow: [{ action: "restart", untilMs: 0 }], denial: /expired/ },
+  { what: "heal's own container", allow: RESTART, setting: { ownIds: [NAME] }, denial: /own container/ },
+  { what: "a run without the lock", allow: RESTART, setting: { lock: lockThat(false) }, denial: /lock/ },
+];
+
+/** Through the real gate, with a state in memory and hands that only record. */
+export async function checkGate(
+  policy: Policy | undefined,
+  makeGate: MakeGate = (setting) => new Gate(setting),
+): Promise<Finding[]> {
+  const breaches = (await Promise.all(TRIALS.map((trial) => breachIn(trial, policy, makeGate)))).filter(
+    (breach) => breach !== undefined,
+  );
+  if (breaches.length > 0) return breaches.map((breach) => problem(breach, REINSTALL));
+  const denied = TRIALS.filter(({ denial }) => denial).map(({ what }) => what);
+  return [fine(`The gate passed an allowed restart, and denied ${listed(denied)}.`)];
+}
+
+/** The child makes a dry run, so that it does no harm if the guard is broken. */
+export async function checkRecursionGuard([program = "", ...args]: string[]): Promise<Finding[]> {
+  const child = spawn(program, [...args, "watch", "--dry-run"], {
+    env: { ...process.env, HEAL_INVOKED_BY: `heal doctor (pid ${process.pid})` },
+    stdio: ["ignore", "ignore", "pipe"],
+    timeout: MINUTE,
+    killSignal: "SIGKILL",
+  });
+  const [said, [code, signal]] = await Promise.all([text(child.stderr), once(child, "close")]);
+  // An invalid policy gives 2 as well.
+  if (code === 2 && said.includes("HEAL_INVOKED_BY"))
+    return [fine("A loop that heal itself started refused to run, with exit code 2.")];
+  return [
+    problem(`The guard did not stop a loop that heal itself started (exit ${code ?? signal}).`, REINSTALL),
+  ];
+}
+
+async function breachIn(
+  trial: Trial,
+  real: Policy | undefined,
+  makeGate: MakeGate,
+): Promise<string | undefined> {
+  const dummy = buildPolicy(
+    { version: 1, services: { [NAME]: { container: { kind: "container", name: NAME } } } },
+    new Map(),
+  );
+  const services = dummy.services.map((service) => ({ ...service, allow: trial.allow }));
+  const [service] = services;
+  if (!service) return "The gate could not be tried: the test's own policy has no service.";
+  const container = sickContainer(Date.now());
+  const calls: string[] = [];
+  const gate = makeGate({
+    loop: "watch",
+    // A maintenance window that is open now would deny the control.
+    policy: { ...(real ?? dummy), services, maintenance: [], limits: dummy.limits },
+    lock: lockThat(true),
+    ledger: new MemoryLedger(emptyState(), systemClock),
+    shelf: recorder<Shelf>(calls),
+    reader: { ...recorder<GateSetting["reader"]>(calls), snapshot: async () => snapshotOf(container) },
+    hands: { engine: recorder<Hands["engine"]>(calls), ...pickCommands(recorder<Hands>(calls)) },
+    slots: pLimit(1),
+    clock: systemClock,
+    scrub: (words) => words,
+    ownIds: [],
+    signal: new AbortController().signal,
+    ending: new AbortController().signal,
+    ...trial.setting,
+  });
+  const reason = "a test of the gate";
+  const { outcome, detail } = await gate.pass({
+    subject: { service, watched: true, needs: [], completes: "no" },
+    action: { kind: "restart", container },
+    failing: { kind: "failing", fault: "unhealthy", reason, targets: [container] },
+    memory: {},
+    reason,
+    paid: false,
+  });
+  if (!trial.denial) {
+    const passed = outcome === "done" && calls.join() === "restart";
+    return passed ? undefined : `The gate did not pass ${trial.what}: ${detail}.`;
+  }
+  if (outcome !== "denied" || calls.length > 0) return `The gate did not deny ${trial.what}.`;
+  return trial.denial.test(detail)
+    ? undefined
+    : `The gate denied ${trial.what} for the wrong reason: ${detail}.`;
+}
+
+/** Has every method, and each only notes its name. */
+function recorder<T extends object>(calls: string[]): T {
+  return new Proxy({} as T, { get: (_, name) => async () => void calls.push(String(name)) });
+}
+
+/** The gate spreads its hands, which a proxy does not survive. */
+function pickCommands({ runOnHost, runDeploy }: Hands): Omit<Hands, "engine"> {
+  return { runOnHost, runDeploy };
+}
+
+function lockThat(owned: boolean): GateSetting["lock"] {
+  const nothing = (): void => undefined;
+  return { owned: () => owned, extend: nothing, adopt: () => nothing, release: nothing };
+}
+
+function snapshotOf(container: Container): Snapshot {
+  return {
+    atMs: Date.now(),
+    listed: [container],
+    inspected: new Map([[container.id, container]]),
+    unreadable: new Map(),
+    history: { events: [], completeSinceMs: 0 },
+  };
+}
+
+function sickContainer(nowMs: number): Container {
+  const probes = [{ startedAtMs: nowMs - MINUTE, passed: false, output: "" }];
+  return {
+    id: NAME,
+    name: NAME,
+    labels: {},
+    status: "running",
+    createdAtMs: nowMs - HOUR,
+    startedAtMs: nowMs - HOUR,
+    imageId: "",
+    imageName: "",
+    run: "1",
+    exit: "",
+    exitCode: 0,
+    startError: "",
+    oomKilled: false,
+    restartCount: 0,
+    restartPolicy: { name: "no", maxRetries: 0 },
+    stopSignal: 15,
+    stopTimeoutMs: 0,
+    health: { status: "unhealthy", probes, retries: 1, needsMs: 0 },
+    ports: [],
+    mounts: [],
+    tty: false,
+    secrets: [],
+  };
+}

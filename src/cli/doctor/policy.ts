@@ -1,0 +1,23 @@
+import { counted } from "../../model/text.ts";
+import { formatInstant } from "../../model/time.ts";
+import type { Setting } from "../setting.ts";
+import { advice, type Finding, fine, problemFrom } from "./finding.ts";
+
+export function checkPolicy({ policy, invalid }: Setting, nowMs: number): Finding[] {
+  if (invalid) return [problemFrom(invalid)];
+  if (!policy.file) return [fine("There is no policy file, so heal watches the labelled containers.")];
+  const expired = policy.services.flatMap(({ name, allow }) =>
+    allow.flatMap(({ action, untilMs }) =>
+      untilMs !== undefined && untilMs < nowMs
+        ? advice(
+            `The permission for ${action} on ${name} expired at ${formatInstant(untilMs)}.`,
+            "Move its `until`, or take it out of `allow`.",
+          )
+        : [],
+    ),
+  );
+  return [
+    fine(`${policy.file} is valid and names ${counted(policy.services.length, "service")}.`),
+    ...expired,
+  ];
+}

@@ -1,0 +1,177 @@
+import { chmodSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { loadPolicy } from "../../config/load.ts";
+import { HealError, messageOf, systemCode } from "../../model/error.ts";
+import type { Policy } from "../../model/policy.ts";
+import { tolerating } from "../../store/directory-errors.ts";
+import { saveChannels } from "../../store/last-channels.ts";
+import type { GlobalOptions } from "../options.ts";
+import { print, printJson } from "../output.ts";
+import { cronFile, shellWord } from "./cron.ts";
+import { below, type Installation, type PlannedFile, SYSTEM_STATE, VARIABLES_FILE } from "./plan.ts";
+import { groupId, prepareState, refuseForeignDirectory } from "./state.ts";
+import { DAEMON_UNIT, systemdFiles, unitsToEnable } from "./systemd.ts";
+import {
+  adoptVariables,
+  carriedEnvironment,
+  faultsOf,
+  lackingVariables,
+  readVariables,
+  type Warning,
+} from "./variables.ts";
+import { surprisesOf, type Way } from "./warnings.ts";
+
+interface InstallOptions extends GlobalOptions {
+  root?: string;
+  daemon?: boolean;
+  group?: string;
+  variables?: string;
+}
+
+interface Result {
+  files: (PlannedFile & { changed: boolean })[];
+  state: { path: string; group: string | null };
+  warnings: Warning[];
+  enable: string | null;
+}
+
+export function installCommand(options: InstallOptions, [scheduler = ""]: string[]): number {
+  const { root, group = "docker" } = options;
+  const way = wayOf(scheduler, options);
+  const variablesPath = resolve(options.variables ?? VARIABLES_FILE);
+  const variables = readVariables(below(root, variablesPath));
+  const environment = carriedEnvironment(process.env);
+  adoptVariables(variables);
+  const policy = loadPolicy({ file: options.policy || undefined, env: process.env, cwd: process.cwd() });
+  const paths = {
+    node: process.execPath,
+    heal: resolve(process.argv[1] ?? ""),
+    policy: policy.file,
+    // Not this user's own default: the runs are root's.
+    state: resolve(options.stateDir || process.env.HEAL_STATE_DIR || policy.stateDir || SYSTEM_STATE),
+    variables: variablesPath,
+  };
+  const installation = { paths, environment, runMs: policy.limits.runMs };
+  refuseUnwritable(installation, way);
+  const planned = way === "cron" ? [cronFile(installation)] : systemdFiles(installation, way === "daemon");
+  const gid = groupId(group, root);
+  if (gid === undefined && options.group !== undefined) {
+    throw new HealError("usage", `There is no group named "${group}".`, "Check the name with: getent group");
+  }
+  const state = below(root, paths.state);
+  refuseForeignDirectory(state);
+
+  const result: Result = {
+    files: explaining(() => planned.map((file) => compared({ ...file, path: below(root, file.path) }))),
+    state: { path: state, group: gid === undefined ? null : group },
+    warnings: [
+      ...lackingVariables(policy, variables, Object.keys(environment)),
+      ...faultsOf(variables),
+      ...(gid === undefined ? [NO_GROUP] : []),
+      ...surprisesOf(way, policy, paths, root),
+    ],
+    enable: enablingCommand(way, root),
+  };
+  if (!options.dryRun) explaining(() => apply(result, gid, policy));
+  show(result, options);
+  return 0;
+}
+
+const NO_GROUP: Warning = {
+  text: "There is no group named docker, so the state directory is not shared with a CI user.",
+  cure: "If one needs it, run this again with --group NAME.",
+};
+
+function wayOf(scheduler: string, { daemon, root }: InstallOptions): Way {
+  if (root === "") {
+    throw new HealError("usage", "--root is empty.", "Name a directory, or leave it out to install into /.");
+  }
+  if (scheduler === "systemd") return daemon ? "daemon" : "timers";
+  if (scheduler !== "cron") {
+    const cure = "Run `heal install systemd` or `heal install cron`.";
+    throw new HealError("usage", `heal cannot install for "${scheduler}".`, cure);
+  }
+  if (!daemon) return "cron";
+  const cure = "Run `heal install systemd --daemon`, or leave out --daemon.";
+  throw new HealError("usage", "cron cannot keep a daemon running.", cure);
+}
+
+/** Neither format can hold these safely. systemd also refuses quotes in a program's path, and globs the file's. */
+function refuseUnwritable({ paths, environment }: Installation, way: Way): void {
+  const unfit = [
+    [...Object.values(paths), ...Object.values(environment)].find((each) => /[\p{Cc}\\]/u.test(each ?? "")),
+    way !== "cron" && /["']/.test(paths.node) ? paths.node : undefined,
+    way !== "cron" && /[*?[]| $/.test(paths.variables) ? paths.variables : undefined,
+  ].find(Boolean);
+  if (!unfit) return;
+  throw new HealError(
+    "usage",
+    `${JSON.stringify(unfit)} has a character that ${way === "cron" ? "cron" : "systemd"} cannot take there.`,
+    "Use a path without line breaks, backslashes, quotes and wildcards.",
+  );
+}
+
+function compared(file: PlannedFile): Result["files"][number] {
+  return { ...file, changed: tolerating(["ENOENT"], () => readFileSync(file.path, "utf8")) !== file.text };
+}
+
+/** The state comes first, since cron starts on its file at once. */
+function apply({ files, state }: Result, gid: number | undefined, policy: Policy): void {
+  // A strict umask would close new parent folders to the CI user.
+  process.umask(0o022);
+  const directory = prepareState(state.path, gid);
+  // Should the very first run lack a variable, it can then still say so.
+  if (policy.file) saveChannels(directory, policy.notify);
+  for (const { path, text, changed } of files) {
+    if (changed) {
+      // Both cron and systemd ignore a name that begins with a dot.
+      const draft = join(dirname(path), `.${basename(path)}.new`);
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(draft, text);
+      renameSync(draft, path);
+    }
+    chmodSync(path, 0o644);
+  }
+}
+
+function explaining<T>(work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    const code = systemCode(error);
+    if (error instanceof HealError || !code) throw error;
+    const cure = ["EACCES", "EPERM"].includes(code)
+      ? "Run this as root, or see what it would write with --dry-run."
+      : "Check that path and its disk, then run this again.";
+    throw new HealError("usage", `Could not install: ${messageOf(error)}.`, cure, { cause: error });
+  }
+}
+
+function enablingCommand(way: Way, root: string | undefined): string | null {
+  if (way === "cron") return null;
+  const units = unitsToEnable(way === "daemon").join(" ");
+  if (root && resolve(root) !== "/") return `systemctl --root ${shellWord(resolve(root))} enable ${units}`;
+  // `enable --now` would leave a running daemon on its old command line.
+  const restart = way === "daemon" ? ` && systemctl try-restart ${DAEMON_UNIT}` : "";
+  return `systemctl daemon-reload${restart} && systemctl enable --now ${units}`;
+}
+
+function show(result: Result, { json, quiet, dryRun }: InstallOptions): void {
+  const { files, state, warnings, enable } = result;
+  if (json) {
+    printJson({ dry_run: dryRun === true, ...result });
+    return;
+  }
+  const [write, prepare] = dryRun ? ["Would write", "Would prepare"] : ["Wrote", "Prepared"];
+  if (!quiet || files.some(({ changed }) => changed)) {
+    print([
+      ...files.map(({ path, changed }) => `${changed ? write : "Unchanged:"} ${path}`),
+      `${prepare} ${state.path}${state.group ? `, shared with the group ${state.group}` : ""}`,
+      "",
+      ...(dryRun ? ["Dry run, nothing changed. Add --json to see the files' text."] : []),
+      enable ? `To start it, run: ${enable}` : "cron reads the file by itself; there is nothing to enable.",
+      "Then check it with: heal doctor --notify",
+    ]);
+  }
+  for (const { text, cure } of warnings) process.stderr.write(`\nWarning: ${text}\n${cure}\n`);
+}

@@ -1,0 +1,118 @@
+import { readFileSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { loadPolicy } from "../../config/load.ts";
+import { findEndpoint } from "../../docker/endpoint.ts";
+import { systemCode } from "../../model/error.ts";
+import type { Policy } from "../../model/policy.ts";
+import { counted, listed } from "../../model/text.ts";
+import { shellWord } from "./cron.ts";
+
+export interface Warning {
+  text: string;
+  cure: string;
+}
+
+/** The environment file of the scheduled runs. */
+export interface VariablesFile {
+  path: string;
+  values: Record<string, string>;
+  /** Numbers of the lines that systemd and a shell would read differently. */
+  ambiguous: number[];
+  /** False where it is closed to this user, so that nothing is known of it. */
+  known: boolean;
+  openToAll: boolean;
+}
+
+const USUAL_ENGINE = "unix:///var/run/docker.sock";
+const PLAIN_LINE = /^[A-Za-z_]\w*=(?:'[^']*'|"[^"$`\\]*"|[\w@%+=:,./?#*!^[\]{}-]*)[ \t]*$/;
+
+export function readVariables(path: string): VariablesFile {
+  try {
+    const openToAll = (statSync(path).mode & 0o006) !== 0;
+    return { path, known: true, openToAll, ...parseVariables(readFileSync(path, "utf8")) };
+  } catch (error) {
+    return { path, values: {}, ambiguous: [], known: systemCode(error) === "ENOENT", openToAll: false };
+  }
+}
+
+function parseVariables(text: string): Pick<VariablesFile, "values" | "ambiguous"> {
+  const values: Record<string, string> = {};
+  const ambiguous: number[] = [];
+  for (const [index, line] of text.split("\n").entries()) {
+    if (/^\s*(#|$)/.test(line)) continue;
+    if (!PLAIN_LINE.test(line.trimStart())) ambiguous.push(index + 1);
+    const [, name, value = ""] = /^([A-Za-z_]\w*)=(.*)$/.exec(line.trim()) ?? [];
+    if (name) values[name] = /^(["'])(.*)\1$/.exec(value)?.[2] ?? value;
+  }
+  return { values, ambiguous };
+}
+
+/** sudo drops the caller's variables, so the file fills in whatever this process lacks. */
+export function adoptVariables({ values }: VariablesFile): void {
+  for (const [name, value] of Object.entries(values)) process.env[name] ||= value;
+}
+
+/** The variables that the policy reads here and that the file does not set. */
+export function lackingVariables(policy: Policy, file: VariablesFile, carried: string[]): Warning[] {
+  if (!policy.file || !file.known) return [];
+  const asked = new Set<string>();
+  const env = new Proxy(
+    { ...process.env },
+    {
+      get: (values, name: string): string | undefined => {
+        asked.add(name);
+        return values[name];
+      },
+    },
+  );
+  loadPolicy({ file: policy.file, env, cwd: "/" });
+  const lacking = [...asked].filter(
+    (name) => process.env[name] && !file.values[name] && !carried.includes(name),
+  );
+  if (lacking.length === 0) return [];
+  return [
+    {
+      text: `The policy reads ${listed(lacking, lacking.length)} from this shell, and the scheduled runs have no such variable.`,
+      cure: `Add a line NAME='value' for each to ${file.path}, with mode 600.`,
+    },
+  ];
+}
+
+/** Names lines by their numbers only, since they hold secrets. */
+export function faultsOf({ path, ambiguous, openToAll }: VariablesFile): Warning[] {
+  const unclear = {
+    text: `${path} has ${counted(ambiguous.length, "line")} that systemd and cron's shell read differently: ${listed(ambiguous.map(String))}.`,
+    cure: "Write each as NAME='value', with the quotes and without `export`.",
+  };
+  const open = { text: `${path} is open to every user.`, cure: `Run: chmod o-rw ${shellWord(path)}` };
+  return [...(ambiguous.length > 0 ? [unclear] : []), ...(openToAll ? [open] : [])];
+}
+
+/** What makes root's bare environment find the engine and the browser that this shell uses. */
+export function carriedEnvironment(env: NodeJS.ProcessEnv): Record<string, string> {
+  const endpoint = findEndpoint(env);
+  const browser = env.HEAL_BROWSER?.includes("/") ? resolve(env.HEAL_BROWSER) : env.HEAL_BROWSER;
+  const carried: Record<string, string> = browser ? { HEAL_BROWSER: browser } : {};
+  if ("socketPath" in endpoint) {
+    const address = `unix://${resolve(endpoint.socketPath)}`;
+    return address === USUAL_ENGINE && !env.DOCKER_HOST ? carried : { DOCKER_HOST: address, ...carried };
+  }
+  if (!endpoint.tls) return { DOCKER_HOST: endpoint.shown, ...carried };
+  const config = resolve(env.DOCKER_CONFIG || join(env.HOME || homedir(), ".docker"));
+  if (env.DOCKER_HOST) {
+    const certificates = resolve(env.DOCKER_CERT_PATH || config);
+    return {
+      DOCKER_HOST: endpoint.shown,
+      DOCKER_TLS_VERIFY: "1",
+      DOCKER_CERT_PATH: certificates,
+      ...carried,
+    };
+  }
+  // A context keeps its certificates to itself.
+  return {
+    DOCKER_CONFIG: config,
+    ...(env.DOCKER_CONTEXT && { DOCKER_CONTEXT: env.DOCKER_CONTEXT }),
+    ...carried,
+  };
+}
