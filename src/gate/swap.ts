@@ -6,6 +6,7 @@ import { SWAP_ID } from "../model/labels.ts";
 import type { Recipe, Shelf, Swap } from "../model/release.ts";
 import { inComposesWay } from "../policy/replay.ts";
 import { asideName, isUp, realName } from "../policy/selection.ts";
+import { isBeingHeld } from "../policy/sighting.ts";
 
 export interface Bench {
   engine: EngineWriter;
@@ -29,14 +30,16 @@ export async function swapIn(swap: Swap, recipes: Recipe[], bench: Bench): Promi
     step(`create ${recipe.name} from ${swap.release}`);
     standIns.push(await engine.create(recipe, swap.imageId, asideName(recipe.name, "new", swap.id)));
   }
-  const { inspected } = await look(swap, bench);
   for (const [index, { name, original }] of swap.slots.entries()) {
-    const container = original && inspected.get(original.id);
+    const snapshot = await look(swap, bench);
+    const container = original && snapshot.inspected.get(original.id);
     if (original && !container) throw changed(`${name} was removed during the swap`);
+    if (original?.wasUp && container && isBeingHeld(container, snapshot))
+      throw changed(`${name} was stopped or paused during the swap`);
     if (original && container) {
       step(`stop ${name} and keep it aside`);
       if (original.restartPolicy.name !== "no") await engine.setRestartPolicy(container.id, NEVER);
-      // Someone may have stopped it since the plan was made, and undoing the swap must not undo that.
+      // It may have gone down since the plan was made, and undoing the swap must not start it.
       original.wasUp = isUp(container);
       original.stopSent = true;
       shelf.saveSwap(swap);

@@ -43,7 +43,8 @@ export async function prepareSwap(
 export async function finishSwap(patient: Case, begun?: Outcome): Promise<Escalation | undefined> {
   const { run, name } = patient;
   const swap = run.shelf.swap(name);
-  if (!swap || !run.gate) return undefined;
+  if (!run.gate) return undefined;
+  if (!swap) return clearStrays(patient);
   if (swap.phase === "serving") {
     if (patient.standsIn && inComposesWay(swap, patient.assessment.snapshot.listed).length > 0)
       await run.gate.chore(name, { kind: "commit-swap", swap }, "its last step was cut short");
@@ -66,6 +67,15 @@ export async function finishSwap(patient: Case, begun?: Outcome): Promise<Escala
       diagnosis.reason,
     );
   return undefined;
+}
+
+/** A request whose reply was lost may create its stand-in after the swap has been undone. */
+async function clearStrays({ run, name, subject, assessment }: Case): Promise<undefined> {
+  const leftovers = leftoversOf(subject.service.selector, assessment.snapshot.listed).filter(
+    (each) => isStandIn(each) && each.status === "created",
+  );
+  if (leftovers.length > 0)
+    await run.gate?.chore(name, { kind: "clear-leftovers", leftovers }, "its swap has been undone");
 }
 
 /** Asked to deploy the same release again, Compose removes the stand-in and starts the kept original as it is. */

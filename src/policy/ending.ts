@@ -112,6 +112,11 @@ function endedWithEngine({ container, sighting, snapshot }: DownFacts): boolean 
   const { runningAtMs } = sighting;
   const { finishedAtMs } = container;
   if (!engineStartedAtMs || !runningAtMs || !finishedAtMs || finishedAtMs > engineStartedAtMs) return false;
+  // A clock that was set back dates an end before the engine's start too, and leaves one of these signs.
+  const inThisEngineRun =
+    (container.startedAtMs ?? 0) > engineStartedAtMs ||
+    eventsOfRun(container, snapshot).some(({ action }) => action === "die");
+  if (inThisEngineRun || engineStartedAtMs > snapshot.atMs + STOP_SLACK_MS) return false;
   // A shutdown signals all containers at once. One that outlived this one by more than its own
   // stop timeout shows that the shutdown had not begun yet.
   const outlived = [...snapshot.inspected.values()].some(

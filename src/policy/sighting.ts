@@ -1,17 +1,37 @@
 import type { Container, EngineEvent, Snapshot } from "../model/container.ts";
 import type { Sighting } from "../model/diagnosis.ts";
 import type { UnfinishedAction } from "../model/state.ts";
-import { MINUTE } from "../model/time.ts";
+import { MINUTE, SECOND } from "../model/time.ts";
 
 const SIGKILL = 9;
 const SIGTERM = 15;
 const RESTARTS_KEPT = 5;
+/** The engine's clock may be this far from heal's without its showing. */
+const CLOCKS_DIFFER_MS = 2 * SECOND;
 
 export const CRASH_LOOP_WINDOW_MS = 10 * MINUTE;
 
-export function eventsOfRun(container: Container, { history }: Snapshot): EngineEvent[] {
-  const sinceMs = container.startedAtMs ?? 0;
-  return history.events.filter(({ containerId, atMs }) => containerId === container.id && atMs >= sinceMs);
+/** By their order where the log has the run's start, since times mislead once the clock has been set back. */
+export function eventsOfRun(container: Container, snapshot: Snapshot): EngineEvent[] {
+  const { id, status, startedAtMs = 0, finishedAtMs, stopTimeoutMs } = container;
+  const own = snapshot.history.events.filter(({ containerId }) => containerId === id);
+  const [start] = own
+    .filter(({ action, atMs }) => action === "start" && atMs >= startedAtMs && atMs - startedAtMs < MINUTE)
+    .sort((a, b) => a.atMs - b.atMs);
+  if (start) return own.slice(own.indexOf(start));
+  const endMs = (status === "exited" && finishedAtMs) || snapshot.atMs;
+  // The engine hides a start that lies in the future. Only what came just before the end is then surely this run's.
+  const wasSetBack = startedAtMs - endMs > CLOCKS_DIFFER_MS;
+  const sinceMs = wasSetBack ? endMs - Math.min(stopTimeoutMs, MINUTE) - CLOCKS_DIFFER_MS : startedAtMs;
+  return own.filter(({ atMs }) => atMs >= sinceMs);
+}
+
+/** Someone has stopped or paused it lately, or is stopping it. */
+export function isBeingHeld(container: Container, snapshot: Snapshot): boolean {
+  const isStop = (event: EngineEvent): boolean =>
+    (event.action === "stop" || isStopSignal(event, container)) &&
+    snapshot.atMs - event.atMs < longestStopMs(container);
+  return container.status === "paused" || eventsOfRun(container, snapshot).some(isStop);
 }
 
 function isStopSignal({ action, signal }: EngineEvent, container: Container): boolean {
