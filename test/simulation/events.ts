@@ -1,0 +1,82 @@
+import type { State } from "../../src/model/state.ts";
+import { applyPause, applyReset, applyResume } from "../../src/policy/operator.ts";
+import { composeUp } from "./compose.ts";
+import type { HostEvent } from "./history.ts";
+import type { Oracle } from "./oracle/oracle.ts";
+import type { World } from "./world.ts";
+
+const PAUSE_MS = 600_000;
+const nothing = () => undefined;
+
+export function openStore({ disk, clock }: World) {
+  return disk.open(clock, { enter: nothing, mayDie: nothing, committed: nothing, audited: nothing });
+}
+
+/** What programs, people and the host do. What cannot happen just now does not. */
+export function happen(world: World, oracle: Oracle, event: HostEvent) {
+  const { engine, clock, out } = world;
+  const { truth } = oracle;
+  const box = engine.up && "service" in event && event.service ? world.front(event.service) : undefined;
+  const command = (edit: (state: State) => void) => {
+    if (!world.disk.full) openStore(world).ledger.change(({ state }) => edit(state));
+    return !world.disk.full;
+  };
+  world.note(JSON.stringify(event));
+  switch (event.do) {
+    case "crash":
+      if (box?.status !== "running") return;
+      engine.exit(box, event.code);
+      return world.count("crashes");
+    case "sicken":
+      if (box?.status === "running") engine.sicken(box, event.how);
+      return;
+    case "deploy":
+      return void composeUp(world, event.service, event.quality);
+    case "stop":
+      if (box) truth.stopped(box, box.stopping !== undefined, engine.stop(box));
+      return;
+    case "start":
+      if (box?.status === "paused") engine.freeze(box, false);
+      else if (box?.status === "exited") engine.start(box);
+      return;
+    case "freeze":
+      if (box && !box.stopping) engine.freeze(box, true);
+      return;
+    case "remove":
+      if (box) engine.stop(box, () => clock.after(1, () => box.status === "exited" && engine.remove(box)));
+      return;
+    case "pause": {
+      const pause = { service: event.service, untilMs: clock.nowMs() + PAUSE_MS };
+      if (command((state) => applyPause(state, pause, clock.nowMs()))) truth.paused(pause);
+      return;
+    }
+    case "resume":
+      if (command((state) => applyResume(state, undefined))) truth.pauses = [];
+      return;
+    case "reset":
+      if (command((state) => applyReset(state, event.service))) truth.reset(event.service);
+      return;
+    case "outage": {
+      const change = (by: number) => {
+        out[event.of] += by;
+        world.disk.full = out.disk > 0;
+      };
+      change(1);
+      return void clock.after(event.forMs, () => change(-1));
+    }
+    case "reboot":
+      if (!engine.up) return;
+      if (event.how === "power loss") for (const run of [...world.runs]) run.kill();
+      truth.engineGoesDown();
+      engine.goDown(event.how);
+      clock.after(event.forMs, () => oracle.booting(() => engine.boot()));
+      return world.count("engine restarts");
+    case "jump":
+      engine.runHealthchecks();
+      truth.beforeJump(event.ms);
+      clock.jump(event.ms);
+      return world.count(event.ms > 0 ? "jumps forth" : "jumps back");
+    case "forget events":
+      return engine.forgetEvents();
+  }
+}

@@ -1,0 +1,59 @@
+import type { AuditRecord } from "../../../src/model/audit.ts";
+import { HealError } from "../../../src/model/error.ts";
+import type { Clock } from "../../../src/model/time.ts";
+import { rebuildState } from "../../../src/policy/rebuild.ts";
+import type { StateDirectory } from "../../../src/store/directory.ts";
+import { FileLedger } from "../../../src/store/ledger.ts";
+import { FileShelf } from "../../../src/store/shelf.ts";
+
+/** One process's way to the disk. */
+export interface DiskUser {
+  /** Throws if the process is dead. */
+  enter(): void;
+  /** Comes before each write and each call, and so also after the one before. */
+  mayDie(): void;
+  /** The state that these records explain is on disk. */
+  committed(records: AuditRecord[]): void;
+  audited(records: AuditRecord[]): void;
+}
+
+/** The state directory, in memory. Each write is atomic, as the real directory makes it. */
+export class Disk {
+  readonly files = new Map<string, string>();
+  /** Full, with the reserve used up. */
+  full = false;
+
+  /** The real ledger and shelf. Only the audit log's file handling is left out. */
+  open(clock: Pick<Clock, "nowMs">, user: DiskUser) {
+    const { files } = this;
+    const writing = (write: () => void, needsRoom = true) => {
+      user.mayDie();
+      if (this.full && needsRoom) throw new HealError("state-full", "The disk is full.", "Free some space.");
+      write();
+    };
+    const under = (folder: string) => [...files.keys()].filter((name) => name.startsWith(`${folder}/`));
+    const directory = {
+      path: (name: string) => name,
+      explaining: (work: () => unknown) => work(),
+      guarded: (work: () => unknown) => work(),
+      read(name: string) {
+        user.enter();
+        return files.get(name);
+      },
+      list: (folder: string) =>
+        [...new Set(under(folder).map((name) => name.slice(folder.length + 1).split("/")[0]))].sort(),
+      write: (name: string, text: string) => writing(() => files.set(name, text)),
+      remove: (name: string) =>
+        writing(() => {
+          for (const each of [name, ...under(name)]) files.delete(each);
+        }, false),
+    } as unknown as StateDirectory;
+    const append = (records: AuditRecord[]) => {
+      user.committed(records);
+      writing(() => user.audited(records));
+    };
+    const ledger = new FileLedger(directory, clock, rebuildState);
+    Object.assign(ledger, { log: { append } });
+    return { directory, ledger, shelf: new FileShelf(directory) };
+  }
+}

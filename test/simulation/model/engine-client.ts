@@ -1,0 +1,124 @@
+import type { Inventory } from "../../../src/docker/inventory.ts";
+import type { EngineReader } from "../../../src/docker/reader.ts";
+import type { EngineWriter } from "../../../src/docker/writer.ts";
+import { type Box, describe, type Program } from "./box.ts";
+import type { VirtualClock } from "./clock.ts";
+import type { ModelEngine } from "./engine.ts";
+
+export interface Write {
+  verb: "start" | "restart" | "stop" | "create" | "rename" | "update" | "remove" | "guard";
+  /** A container's id or name. */
+  target: string;
+}
+
+/** The way between heal and the engine, on which time passes and things get lost. */
+export interface Wire {
+  read<T>(answer: () => T): Promise<T>;
+  write<T>(write: Write, apply: () => T | Promise<T>): Promise<T>;
+  /** A look has been answered. */
+  looked(boxes: Box[]): void;
+  /** The caller is gone, and this engine then drops a restart halfway. */
+  abandoned(): boolean;
+}
+
+const RESTART_GAP_MS = 3;
+const CREATE_MS = 200;
+const NEVER = { name: "no", maxRetries: 0 };
+
+const notModelled = () => {
+  throw new Error("The model engine does not have this call.");
+};
+
+export function modelReader(engine: ModelEngine, clock: VirtualClock, wire: Wire): EngineReader {
+  return {
+    follow: notModelled,
+    async snapshot(interest) {
+      const { listed, wanted } = await wire.read(() => {
+        engine.runHealthchecks();
+        const listed = engine.boxes.map(describe);
+        const wanted = interest(listed).map(({ id }) => id);
+        wire.looked(engine.boxes.filter(({ id }) => wanted.includes(id)));
+        return { listed, wanted };
+      });
+      // The events come from a later instant than the containers, as they really do.
+      return wire.read(() => ({
+        atMs: clock.nowMs(),
+        listed,
+        inspected: new Map(listed.filter(({ id }) => wanted.includes(id)).map((each) => [each.id, each])),
+        unreadable: new Map(),
+        history: engine.log.read(clock.nowMs()),
+        engineStartedAtMs: engine.startedAtMs,
+      }));
+    },
+  };
+}
+
+export function modelWriter(engine: ModelEngine, clock: VirtualClock, wire: Wire): EngineWriter {
+  const on = (verb: Write["verb"], target: string, apply: (box: Box) => void | Promise<void>) =>
+    wire.write({ verb, target }, () => apply(engine.get(target)));
+  const stop = (box: Box) => new Promise<void>((resolve) => void engine.stop(box, resolve));
+  return {
+    start: (id) => on("start", id, (box) => engine.start(box)),
+    stop: ({ id }) => on("stop", id, stop),
+    restart: ({ id }) =>
+      on("restart", id, async (box) => {
+        await stop(box);
+        await clock.sleep(RESTART_GAP_MS);
+        if (engine.up && !wire.abandoned()) engine.start(box);
+      }),
+    create: ({ labels, mounts }, imageId, name) =>
+      wire.write({ verb: "create", target: name }, async () => {
+        await clock.sleep(CREATE_MS);
+        const program = engine.programs.get(imageId) as Program;
+        return engine.create({ name, labels, mounts, program, restartPolicy: NEVER }).id;
+      }),
+    rename: (id, name) => on("rename", id, (box) => engine.rename(box, name)),
+    setRestartPolicy: (id, restartPolicy) =>
+      on("update", id, (box) => void Object.assign(box, { restartPolicy })),
+    remove: (target) =>
+      wire.write({ verb: "remove", target }, () => {
+        const box = engine.boxes.find(({ id, name }) => id === target || name === target);
+        if (box) engine.remove(box);
+      }),
+    guardImage: ({ id }, tag, name) =>
+      wire.write({ verb: "guard", target: name }, () => {
+        engine.tags.set(tag, id);
+        if (engine.boxes.some((box) => box.name === name)) return;
+        const program = engine.programs.get(id) as Program;
+        engine.create({ name, labels: { "heal.role": "keep" }, mounts: [], program, restartPolicy: NEVER });
+      }),
+    untag: (tag) => wire.write({ verb: "guard", target: tag }, () => void engine.tags.delete(tag)),
+    exec: notModelled,
+    prune: notModelled,
+  };
+}
+
+export function modelInventory(engine: ModelEngine, wire: Wire): Inventory {
+  const rest = {
+    networkMode: "bridge",
+    networks: [],
+    ports: [],
+    autoRemove: false,
+    config: {},
+    hostConfig: {},
+  };
+  return {
+    recipe: (id) =>
+      wire.read(() => {
+        const { name, labels, mounts, restartPolicy } = engine.get(id);
+        return { name, labels, mounts, restartPolicy, ...rest };
+      }),
+    image: (id) =>
+      wire.read(() => {
+        const tags = [...engine.tags].filter(([, image]) => image === id).map(([tag]) => tag);
+        return { id, tags, digests: [], platform: "linux/amd64", volumes: [] };
+      }),
+    hasNetwork: () => wire.read(() => true),
+    hasVolume: () => wire.read(() => true),
+    platform: async () => "linux/amd64",
+    log: () => wire.read(() => ""),
+    usage: notModelled,
+    exec: notModelled,
+    rootFolder: notModelled,
+  };
+}

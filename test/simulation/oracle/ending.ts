@@ -1,0 +1,95 @@
+import type { Message } from "../../../src/model/message.ts";
+import { openStore } from "../events.ts";
+import { type Name, SERVICES } from "../history.ts";
+import { type Box, isUp, serves } from "../model/box.ts";
+import { isStandIn } from "../world.ts";
+import type { Oracle } from "./oracle.ts";
+
+/** Judges what is left once the host has been calm for some passes. */
+export function judgeEnding(oracle: Oracle) {
+  const { world } = oracle;
+  const messages = [...new Map(world.received.map((message) => [message.id, message])).values()];
+  judgeMessages(oracle, messages);
+  for (const service of SERVICES) {
+    judgeLeftovers(oracle, service, messages);
+    judgeCure(oracle, service, messages);
+  }
+}
+
+function judgeMessages(oracle: Oracle, messages: Message[]) {
+  const { world, announced } = oracle;
+  const isClosing = ({ event }: Message) => event === "resolved" || event === "healed";
+  const got = messages.filter((each) => each.event === "escalated" || isClosing(each));
+  for (const _ of got) world.count("messages");
+  for (const incident of new Set([...announced, ...got].map((each) => each.incident))) {
+    const due = announced.filter((each) => each.incident === incident).map(({ kind }) => kind);
+    const story = got.filter((each) => each.incident === incident).map(({ event }) => event);
+    const closed = due.includes("closed");
+    const order = !due.includes("escalated")
+      ? /^healed$/
+      : closed
+        ? /^(escalated )+resolved$/
+        : /^escalated( escalated)*$/;
+    if (!order.test(story.join(" ")) || story.length > due.length)
+      oracle.fail(7, `${incident} went "${due.join(" ")}", and the receiver got "${story.join(" ")}"`);
+  }
+  if (openStore(world).ledger.read().outbox.length > 0) oracle.fail(7, "messages are left in the outbox");
+  if (isCallingForHelp(messages, null)) oracle.fail(7, "a trouble of heal's own is over, with no all-clear");
+}
+
+function isCallingForHelp(messages: Message[], service: string | null) {
+  const own = messages.filter((each) => each.service === service);
+  return own.some(
+    ({ event, incident }) =>
+      event === "escalated" && !own.some((each) => each.event === "resolved" && each.incident === incident),
+  );
+}
+
+/** A person's hold is never undone, so what heal began may have to wait behind it. */
+function isHeld({ world, truth }: Oracle, service: Name) {
+  return world.boxesOf(service).some((box) => box.status === "paused" || truth.stops.has(box));
+}
+
+function judgeLeftovers(oracle: Oracle, service: Name, messages: Message[]) {
+  const { world, truth } = oracle;
+  if (isHeld(oracle, service)) return;
+  const boxes = world.boxesOf(service);
+  const phase = openStore(world).shelf.swap(service)?.phase ?? "serving";
+  if (phase !== "serving") oracle.fail(8, `a swap of ${service} is still ${phase}`);
+  if (boxes.some(({ name }) => name.includes(".heal-new-")))
+    oracle.fail(8, `a stand-in of ${service} lies around`);
+  const front = world.front(service);
+  if (front && front.restartPolicy.name !== world.setting[service].restart)
+    oracle.fail(8, `${service} has lost its restart policy`);
+  const abandoned = front && truth.stoppedByHeal.has(front) && !boxes.some(isUp);
+  const waits = service === "web" && world.setting.webNeedsDb && isCallingForHelp(messages, "db");
+  if (abandoned && !isCallingForHelp(messages, service) && !waits)
+    oracle.fail(8, `heal stopped ${service}, left it down and called nobody`);
+}
+
+function judgeCure(oracle: Oracle, service: Name, messages: Message[]) {
+  const { world, truth } = oracle;
+  const boxes = world.boxesOf(service);
+  const serving = boxes.filter(serves);
+  const calling = isCallingForHelp(messages, service);
+  if (serving.length > 0) {
+    const sound = boxes.filter(isUp).length === 1 && !serving.some(isStandIn);
+    if (calling && sound) oracle.fail(7, `${service} is well, and its incident has no closing message`);
+    if (!calling && serving.some(isStandIn)) oracle.fail(7, `nobody was told of ${service}'s stand-in`);
+    return;
+  }
+  if (isHeld(oracle, service)) return;
+  const waits = service === "web" && world.setting.webNeedsDb && !world.boxesOf("db").some(serves);
+  if (!calling && !(waits && isCallingForHelp(messages, "db")))
+    return oracle.fail(7, `${service} does not serve, and nobody was called`);
+  const [box, second] = boxes;
+  if (box && !second && !waits && !truth.spent.has(service) && isCurable(box, world.setting[service].allow))
+    oracle.fail(0, `${service} is curable within its budget, and was not cured`);
+}
+
+function isCurable(box: Box, allow: string[]) {
+  if (box.program.quality !== "good" || box.sickness === "incurable") return false;
+  if (box.status === "running") return allow.includes("restart");
+  // With these codes and no event, docs/watchdog.md has heal ask a person.
+  return allow.includes("start") && ![0, 137, 143].includes(box.exitCode);
+}

@@ -1,0 +1,198 @@
+import type { AuditRecord } from "../../../src/model/audit.ts";
+import type { LoopReport } from "../../../src/model/report.ts";
+import type { HealProcess } from "../heal-process.ts";
+import { type Name, SERVICES } from "../history.ts";
+import { type Box, isUp, serves } from "../model/box.ts";
+import type { Write } from "../model/engine-client.ts";
+import { RUN_LIMIT_MS, serviceOf, type World } from "../world.ts";
+import { type Stop, Truth } from "./truth.ts";
+import { judgeWrite, REPAIRS } from "./writes.ts";
+
+/** Promise 0 is the cure of what is curable. */
+export type PromiseNumber = 0 | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8;
+
+/** What one run has had the chance to know. */
+export interface Knowledge {
+  lookedAtMs: Map<Box, number>;
+  /** What each container was at the latest look. */
+  saw: Map<Box, string>;
+  stops: Set<Stop>;
+  /** Writes of unknown outcome since the latest look. */
+  unknown: Set<string>;
+}
+
+const STOPS = ["goal-met", "budget-spent", "stalled", "needs-human", "unverified", "skipped"];
+const LONGEST_DEPLOY_MS = 10_000;
+
+export const stateOf = (box: Box) => `${box.status} ${box.starts} ${!!box.stopping}`;
+
+/** Judges heal by what the model knows, as it happens. What heal says is a claim to check, never a fact. */
+export class Oracle {
+  readonly truth: Truth;
+  readonly broken: { promise: PromiseNumber; how: string }[] = [];
+  /** The escalations and closings that heal has committed to, oldest first. */
+  readonly announced: AuditRecord[] = [];
+  private readonly knowledge = new Map<HealProcess, Knowledge>();
+
+  constructor(readonly world: World) {
+    this.truth = new Truth(world);
+    world.engine.onChange = (box) => this.changed(box);
+  }
+
+  fail(promise: PromiseNumber, how: string) {
+    this.world.note(`BROKEN: promise ${promise}: ${how}`);
+    this.broken.push({ promise, how });
+  }
+
+  knownTo(run: HealProcess) {
+    const known = this.knowledge.get(run) ?? {
+      lookedAtMs: new Map(),
+      saw: new Map(),
+      stops: new Set<Stop>(),
+      unknown: new Set<string>(),
+    };
+    this.knowledge.set(run, known);
+    return known;
+  }
+
+  /** Notes whether the service's checks would pass or fail at this instant. */
+  sample(service: Name) {
+    const { world, truth } = this;
+    const { checks } = world.setting[service];
+    const boxes = world.boxesOf(service).filter(({ status }) => status === "running");
+    const http = checks === "healthcheck" ? "none" : world.out.names > 0 ? "unknown" : boxes.some(serves);
+    const docker = checks === "http" || boxes.some(({ health }) => health?.status === "healthy");
+    if (boxes.length > 0 && docker && (http === true || http === "none")) {
+      truth.passedAtMs[service] = world.clock.elapsedMs;
+      for (const box of boxes) truth.proven.add(box);
+    }
+    const fails = (box: Box) => box.health?.status === "unhealthy" || box.restartCount >= 3;
+    if (boxes.length === 0 || http === false || boxes.some(fails))
+      truth.failedAtMs[service] = world.clock.elapsedMs;
+  }
+
+  looked(run: HealProcess, boxes: Box[]) {
+    const known = this.knownTo(run);
+    known.unknown.clear();
+    for (const service of SERVICES) this.sample(service);
+    for (const box of boxes) {
+      known.lookedAtMs.set(box, this.world.clock.elapsedMs);
+      known.saw.set(box, stateOf(box));
+      const stop = this.truth.stops.get(box);
+      if (stop && this.world.engine.log.shows(stop.event, this.world.clock.nowMs())) known.stops.add(stop);
+    }
+  }
+
+  wrote(run: HealProcess, write: Write, arrives: boolean) {
+    judgeWrite(this, run, write, arrives);
+  }
+
+  lostReply(run: HealProcess, { verb, target }: Write) {
+    this.knownTo(run).unknown.add(`${verb} ${target}`);
+  }
+
+  committed(run: HealProcess, records: AuditRecord[]) {
+    const { world, truth } = this;
+    for (const record of records) {
+      const { kind, action = "", text } = record;
+      const service = record.service as Name | undefined;
+      if (kind !== "step")
+        world.note(`heal ${run.pid}: [${kind}] ${service ?? ""} ${action} ${text.split("\n")[0]}`);
+      const leavesLadder = kind === "escalated" || action === "rollback" || action === "emergency";
+      if (
+        leavesLadder &&
+        service &&
+        world.clock.elapsedMs <= truth.brokeUntilMs[service] + world.clock.jumped.backMs
+      )
+        truth.spent.add(service);
+      if (kind === "intent" && action === "restart")
+        truth.restartJournalledAtMs.set(service, world.clock.elapsedMs);
+      if (kind === "outcome" && record.outcome !== "unknown") truth.restartJournalledAtMs.delete(service);
+      if (kind === "denied") world.count("denials");
+      if (kind === "escalated" || kind === "closed") this.announced.push(record);
+      if (kind === "closed" && service) this.requirePass(run, service, "closed its incident");
+      if (kind === "intent" && service && REPAIRS.includes(action)) this.charged(service, action);
+      if (kind === "closed" && service) {
+        truth.tries[service] = [];
+        truth.spent.delete(service);
+      }
+    }
+  }
+
+  audited(run: HealProcess, records: AuditRecord[]) {
+    const { truth } = this;
+    const atMs = this.world.clock.elapsedMs;
+    for (const { kind, service, action = "", outcome } of records) {
+      if (kind === "intent")
+        truth.intents.push({
+          run,
+          service,
+          action,
+          atMs,
+          paused: truth.isPaused(service),
+          writes: 0,
+          open: true,
+        });
+      if (kind !== "outcome" || outcome === "unknown") continue;
+      for (const intent of truth.intents) if (intent.service === service) intent.open = false;
+    }
+  }
+
+  reported(run: HealProcess, { stop, services, whole }: LoopReport) {
+    this.world.note(
+      `heal ${run.pid} ends: ${stop} ${services.map((each) => `| ${each.name} ${each.state}: ${each.reason}`)}`,
+    );
+    if (!STOPS.includes(stop)) this.fail(2, `a run gave the reason ${stop}`);
+    for (const { name, state } of services) {
+      if (state === "healed") this.world.count("cures");
+      if (["healthy", "healed", "emergency"].includes(state))
+        this.requirePass(run, name as Name, `called it ${state}`);
+    }
+    if (whole) for (const seen of this.knownTo(run).stops) seen.seen = true;
+  }
+
+  /** The engine starts containers by the restart policies that heal has left them with. */
+  booting(boot: () => void) {
+    boot();
+    for (const service of SERVICES) {
+      const up = this.world.boxesOf(service).filter(isUp);
+      if (up.length > 1 && up.some(({ name, labels }) => name.includes(".heal-") || labels["heal.role"]))
+        this.fail(6, `the engine came back with two containers of ${service}`);
+    }
+  }
+
+  afterStep() {
+    for (const run of this.world.runs)
+      if (this.world.clock.elapsedMs - run.beganMs > RUN_LIMIT_MS + LONGEST_DEPLOY_MS)
+        this.fail(2, `heal ${run.pid} runs past its limit`);
+  }
+
+  private charged(service: Name, action: string) {
+    const { truth, world } = this;
+    truth.charges.push({ service, action, atMs: world.clock.elapsedMs });
+    truth.tries[service].push(action);
+    // With a clock that was set back, heal rightly counts more than the last hour.
+    const windowMs = 3_600_000 + world.clock.jumped.backMs;
+    const untilMs = world.clock.elapsedMs + 3_600_000;
+    const recent = truth.charges.filter(({ atMs }) => world.clock.elapsedMs - atMs <= windowMs);
+    const own = recent.filter((each) => each.service === service && /start$/.test(each.action));
+    const { attempts, perHour } = world.setting[service];
+    if (truth.tries[service].filter((each) => each === action).length >= attempts) truth.spent.add(service);
+    if (own.length >= perHour) truth.brokeUntilMs[service] = untilMs;
+    if (recent.length >= world.setting.hostPerHour)
+      for (const name of SERVICES) truth.brokeUntilMs[name] = untilMs;
+  }
+
+  private requirePass(run: HealProcess, service: Name, claim: string) {
+    const { passedAtMs, changedAtMs } = this.truth;
+    if (passedAtMs[service] >= Math.max(run.beganMs, changedAtMs[service])) return;
+    const blind = this.world.out.names > 0 && this.world.boxesOf(service).some(serves);
+    this.fail(blind ? 4 : 3, `${service}'s checks have not passed, yet heal ${claim}`);
+  }
+
+  private changed(box: Box) {
+    if (!serviceOf(box) || box.status !== "running") return;
+    this.truth.stops.delete(box);
+    this.truth.stoppedByHeal.delete(box);
+  }
+}

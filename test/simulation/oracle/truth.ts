@@ -1,0 +1,113 @@
+import type { EngineEvent } from "../../../src/model/container.ts";
+import type { HealProcess } from "../heal-process.ts";
+import type { Name } from "../history.ts";
+import { type Box, isUp } from "../model/box.ts";
+import { serviceOf, type World } from "../world.ts";
+
+/** A restart of which heal never saw the end may be under way for the stop timeout and a minute. */
+const OWN_RESTART_MS = 70_000;
+const LONGEST_STOP_MS = 600_000;
+
+/** An operator's stop, until the container runs again. */
+export interface Stop {
+  atMs: number;
+  event: EngineEvent;
+  /** It came while heal was stopping that container itself, or had journalled that it would. */
+  duringOwnAction: boolean;
+  /** A run saw its event, and lived to write that down. */
+  seen: boolean;
+  engineRestarted: boolean;
+  /** The clock was set far ahead while it was under way, so its signal looks long past. */
+  aged?: boolean;
+}
+
+export interface Intent {
+  run: HealProcess;
+  service?: string;
+  action: string;
+  atMs: number;
+  /** A pause was in force when it was written. */
+  paused: boolean;
+  writes: number;
+  /** Its outcome has not been written down as known. */
+  open: boolean;
+}
+
+export interface Repair {
+  service: Name;
+  action: string;
+  /** On a clock that follows jumps forth, which no program can tell from time passing, and no jumps back. */
+  atMs: number;
+}
+
+/** What really happened, as far as the promises depend on it. Times are elapsed ones unless said otherwise. */
+export class Truth {
+  readonly stops = new Map<Box, Stop>();
+  /** Restarts whose outcome heal has not written down as known. */
+  readonly restartJournalledAtMs = new Map<string | undefined, number>();
+  readonly intents: Intent[] = [];
+  pauses: { service?: string; untilMs: number }[] = [];
+  /** Repairs that reached the engine. */
+  repairs: Repair[] = [];
+  /** Repairs that were paid for, even where heal died before it could send them. */
+  charges: Repair[] = [];
+  /** Services that have been out of tries or budget in their present incident. */
+  readonly spent = new Set<Name>();
+  /** Until when a budget that the service draws on is used up. */
+  readonly brokeUntilMs = { web: Number.NEGATIVE_INFINITY, db: Number.NEGATIVE_INFINITY };
+  readonly tries = { web: [] as string[], db: [] as string[] };
+  /** When a reset last gave the service its tries back. */
+  readonly renewedAtMs = { web: -1, db: -1 };
+  readonly passedAtMs = { web: -1, db: -1 };
+  readonly failedAtMs = { web: -1, db: -1 };
+  readonly changedAtMs = { web: -1, db: -1 };
+  /** Containers that have served, and those that heal was the last to stop. */
+  readonly proven = new Set<Box>();
+  readonly stoppedByHeal = new Set<Box>();
+
+  constructor(private readonly world: World) {}
+
+  get budgetNowMs() {
+    return this.world.clock.elapsedMs + this.world.clock.jumped.forthMs;
+  }
+
+  stopped(box: Box, wasStopping: boolean, event: EngineEvent | undefined) {
+    if (!event || this.stops.has(box)) return;
+    const atMs = this.world.clock.elapsedMs;
+    const journalled =
+      atMs - (this.restartJournalledAtMs.get(serviceOf(box)) ?? -OWN_RESTART_MS) < OWN_RESTART_MS;
+    const duringOwnAction = journalled || (wasStopping && this.stoppedByHeal.has(box));
+    this.stops.set(box, { atMs, event, duringOwnAction, seen: false, engineRestarted: false });
+    this.world.count("operators' stops");
+  }
+
+  paused(pause: { service?: string; untilMs: number }) {
+    this.pauses = [...this.pauses.filter(({ service }) => service !== pause.service), pause];
+  }
+
+  isPaused(name: string | undefined) {
+    const nowMs = this.world.clock.nowMs();
+    return this.pauses.some(({ service, untilMs }) => nowMs < untilMs && (service ?? name) === name);
+  }
+
+  beforeJump(ms: number) {
+    for (const [box, stop] of this.stops) if (box.stopping && ms >= LONGEST_STOP_MS) stop.aged = true;
+    // A pause that has run out need not come back when the clock is set back.
+    this.pauses = this.pauses.filter(({ untilMs }) => this.world.clock.nowMs() < untilMs);
+  }
+
+  reset(name: Name) {
+    const others = ({ service, action }: Repair) =>
+      service !== name || !["start", "restart"].includes(action);
+    this.repairs = this.repairs.filter(others);
+    this.charges = this.charges.filter(others);
+    this.renewedAtMs[name] = this.world.clock.elapsedMs;
+    this.tries[name] = [];
+    this.spent.delete(name);
+  }
+
+  engineGoesDown() {
+    for (const stop of this.stops.values()) stop.engineRestarted = true;
+    for (const box of this.world.engine.boxes.filter(isUp)) if (!box.stopping) this.stoppedByHeal.delete(box);
+  }
+}

@@ -1,0 +1,121 @@
+import type { HealProcess } from "../heal-process.ts";
+import type { Name } from "../history.ts";
+import { type Box, isUp } from "../model/box.ts";
+import type { Write } from "../model/engine-client.ts";
+import { isStandIn, serviceOf } from "../world.ts";
+import { type Oracle, stateOf } from "./oracle.ts";
+import type { Intent } from "./truth.ts";
+
+export const REPAIRS = ["start", "restart", "rollback", "emergency"];
+/** "The milliseconds between the last look and the action" of docs/watchdog.md. */
+const BLINK_MS = 20;
+const HOUR_MS = 3_600_000 - BLINK_MS;
+
+const SWAP = ["create", "update", "stop", "rename", "start"];
+const VERBS: Record<string, string[]> = {
+  start: ["start"],
+  restart: ["restart"],
+  rollback: SWAP,
+  emergency: SWAP,
+  "commit-swap": ["update", "remove"],
+  "undo-swap": ["stop", "remove", "rename", "update", "start"],
+  "clear-leftovers": ["remove"],
+  "guard-image": ["guard"],
+  "release-image": ["remove", "guard"],
+};
+
+/** Judges a write just before the engine gets it. */
+export function judgeWrite(oracle: Oracle, run: HealProcess, { verb, target }: Write, arrives: boolean) {
+  const { world, truth } = oracle;
+  const box = world.engine.boxes.find(({ id, name }) => id === target || name === target);
+  const service = (box && serviceOf(box)) ?? (/web|db/.exec(target)?.[0] as Name | undefined);
+  if (world.lockHolder !== run) oracle.fail(1, `${verb} ${target} without the lock`);
+  if (oracle.knownTo(run).unknown.has(`${verb} ${target}`))
+    oracle.fail(1, `${verb} was sent again with no look`);
+  // Its container is gone, so the engine refuses it.
+  if (!service) return;
+
+  const intent = truth.intents.findLast((each) => each.run === run && each.service === service && each.open);
+  if (!intent || !VERBS[intent.action]?.includes(verb))
+    return oracle.fail(1, `${verb} ${target} with no intent in the audit log`);
+  if (intent.paused) oracle.fail(5, `${verb} of ${service}, which is paused`);
+  if (intent.writes++ === 0 && REPAIRS.includes(intent.action)) judgeRepair(oracle, intent, service, box);
+  if (!box || !serviceOf(box) || !arrives) return;
+
+  if (verb === "start" || verb === "restart") judgeStart(oracle, intent, service, box);
+  const stop = truth.stops.get(box);
+  if (stop && verb === "stop" && changedInBlink(oracle, run, box)) stop.duringOwnAction = true;
+  if ((verb === "stop" || verb === "restart") && isUp(box)) truth.stoppedByHeal.add(box);
+  if (verb === "restart" || (verb === "start" && !isUp(box)))
+    truth.changedAtMs[service] = world.clock.elapsedMs;
+  const isReplaced = world.boxesOf(service).some((other) => other !== box && truth.proven.has(other));
+  if (verb === "remove" && !isStandIn(box) && !isReplaced && !world.deploying.has(service))
+    oracle.fail(6, `${box.name} was removed before a replacement had passed`);
+}
+
+function judgeRepair(oracle: Oracle, { action, run }: Intent, service: Name, box: Box | undefined) {
+  const { world, truth } = oracle;
+  const { allow, perHour, attempts } = world.setting[service];
+  const isSwap = !/start$/.test(action);
+  world.count(isSwap ? `swaps (${action})` : "repairs");
+  if (!allow.includes(action)) oracle.fail(1, `${action} of ${service} is not allowed`);
+
+  truth.repairs.push({ service, action, atMs: truth.budgetNowMs });
+  const recent = truth.repairs.filter(({ atMs }) => truth.budgetNowMs - atMs < HOUR_MS);
+  const own = recent.filter((each) => each.service === service && /start$/.test(each.action));
+  if (own.length > perHour || recent.length > world.setting.hostPerHour)
+    oracle.fail(1, `${action} of ${service} is over the budget`);
+
+  const inRun = truth.intents.filter((each) => each.run === run && each.service === service);
+  const tries = inRun.filter((each) => each.action === action && each.atMs >= truth.renewedAtMs[service]);
+  if (tries.length > (isSwap ? 1 : attempts)) oracle.fail(2, `${action} of ${service} has had its tries`);
+  if (run.step.do !== "watch" && inRun.filter((each) => REPAIRS.includes(each.action)).length > 3)
+    oracle.fail(2, `a fourth repair of ${service} after a deploy`);
+
+  if (truth.failedAtMs[service] < run.beganMs)
+    oracle.fail(4, `${action} of ${service}, whose checks never failed`);
+  if (world.clock.elapsedMs - (world.deploying.get(service) ?? Number.POSITIVE_INFINITY) > BLINK_MS)
+    oracle.fail(5, `${action} of ${service} in the middle of a deploy`);
+  if (box && !isSwap && !inBlink(oracle, run, box) && oracle.knownTo(run).saw.get(box) !== stateOf(box))
+    oracle.fail(1, `${action} of ${service} with no fresh look: it is now ${box.status}`);
+}
+
+function judgeStart(oracle: Oracle, intent: Intent, service: Name, box: Box) {
+  const { world, truth } = oracle;
+  const { run, action } = intent;
+  const others = world.boxesOf(service).filter((other) => other !== box);
+  if (!isUp(box) && others.some((other) => isUp(other) && !changedInBlink(oracle, run, other)))
+    oracle.fail(6, `${box.name} was started beside another container of ${service}`);
+  if (isStandIn(box) && box.mounts[0]?.source !== `${service}-data`)
+    oracle.fail(6, "a stand-in has other data");
+  if (box.status === "paused" && action === "restart" && !changedInBlink(oracle, run, box))
+    oracle.fail(5, `${box.name} was paused with docker pause`);
+
+  for (const stopped of action === "emergency" || action === "rollback" ? others : [box]) {
+    const stop = truth.stops.get(stopped);
+    if (!stop || stop.duringOwnAction || changedInBlink(oracle, run, stopped)) continue;
+    const forgotten = !stop.seen && !world.engine.log.shows(stop.event, world.clock.nowMs());
+    // The cases that docs/watchdog.md lists as undecidable once the event is gone.
+    const looksLikeCrash = stopped.restartPolicy.name === "no" && stopped.exitCode === 1;
+    const { startedAtMs = 0, finishedAtMs = 0 } = stopped;
+    const engineStartMs = world.engine.startedAtMs;
+    const predatesEngine =
+      Math.max(startedAtMs, finishedAtMs) <= engineStartMs && engineStartMs <= world.clock.nowMs() + 5000;
+    const retriesUsed = stopped.restartPolicy.name === "on-failure" && stopped.restartCount >= 2;
+    if (
+      stop.aged ||
+      (forgotten &&
+        (looksLikeCrash || retriesUsed || stop.engineRestarted || predatesEngine || stopped.stopping))
+    )
+      world.count("undecidable stops");
+    else oracle.fail(5, `${action} of ${service} undid an operator's stop`);
+  }
+}
+
+function inBlink(oracle: Oracle, run: HealProcess, box: Box) {
+  return oracle.world.clock.elapsedMs - (oracle.knownTo(run).lookedAtMs.get(box) ?? 0) <= BLINK_MS;
+}
+
+function changedInBlink(oracle: Oracle, run: HealProcess, box: Box) {
+  return inBlink(oracle, run, box) && oracle.knownTo(run).saw.get(box) !== stateOf(box);
+}

@@ -1,0 +1,49 @@
+import type { History } from "./history.ts";
+import { historyOf } from "./written-history.ts";
+
+const service = "web";
+const setBack = { do: "jump", ms: -7_200_000 };
+const breaks = { do: "sicken", service, how: "incurable" };
+/** The first write is the restart, and the second creates the stand-in. */
+const duringCreation = (event: object) => ({ do: "watch", meanwhile: { at: { write: 2, calls: 0 }, event } });
+
+/** Histories that once broke a promise, by what holds now. */
+export const REGRESSIONS: Record<string, History> = {
+  "a stop after the clock was set back is held": historyOf(
+    {},
+    [setBack, 300],
+    [{ do: "stop", service }, 3000],
+    [{ do: "watch" }, 3000],
+  ),
+  "such a stop is still held once the clock has caught up": historyOf(
+    {},
+    [setBack, 300],
+    [{ do: "stop", service }, 0],
+  ),
+  "an engine that started in the future has not restarted since a stop": historyOf(
+    { stopExitCode: 0 },
+    [setBack, 300],
+    [{ do: "deploy", service, quality: "good" }, 20_000],
+    [{ do: "watch" }, 3000],
+    [{ do: "stop", service }, 300],
+    [{ do: "forget events" }, 300],
+    [{ do: "watch" }, 3000],
+  ),
+  "a stop from before the clock was set back does not excuse a later crash": historyOf(
+    {},
+    [{ do: "stop", service }, 300],
+    [setBack, 300],
+    [{ do: "start", service }, 3000],
+    [{ do: "crash", service, code: 1 }, 0],
+  ),
+  "a stop while the stand-in is created ends the swap": historyOf(
+    {},
+    [breaks, 3000],
+    [duringCreation({ do: "stop", service }), 20_000],
+  ),
+  "a stand-in that is created after its swap was undone is removed": historyOf(
+    { checks: "healthcheck" },
+    [breaks, 3000],
+    [{ do: "watch", loses: { write: 2, what: "reply" } }, 20_000],
+  ),
+};

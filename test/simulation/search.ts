@@ -1,0 +1,36 @@
+import fc from "fast-check";
+import { type History, history } from "./history.ts";
+import { play } from "./play.ts";
+
+export interface Order {
+  seed: number;
+  histories: number;
+  /** Played before the random ones. */
+  examples?: History[];
+}
+
+export interface Result {
+  played: number;
+  counts: Record<string, number>;
+  failure?: { seed: number; history: History } & Awaited<ReturnType<typeof play>>;
+}
+
+/** Plays histories until one breaks a promise, and shrinks that one. */
+export async function search({ seed, histories, examples = [] }: Order): Promise<Result> {
+  const counts: Result["counts"] = {};
+  const count = (what: string) => {
+    counts[what] = (counts[what] ?? 0) + 1;
+  };
+  const keepsPromises = fc.asyncProperty(
+    history,
+    async (each) => (await play(each, count)).broken.length === 0,
+  );
+  const { numRuns, counterexample } = await fc.check(keepsPromises, {
+    seed,
+    numRuns: histories + examples.length,
+    examples: examples.map((each) => [each] as [History]),
+    unbiased: true,
+  });
+  const [shrunk] = counterexample ?? [];
+  return { played: numRuns, counts, failure: shrunk && { seed, history: shrunk, ...(await play(shrunk)) } };
+}
