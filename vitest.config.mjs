@@ -1,5 +1,7 @@
 import { defineConfig } from "vitest/config";
 
+const PAGES = "test/engine/page-judgement*.test.ts";
+
 export default defineConfig({
   test: {
     // Engine tests mostly wait, so even two cores can keep several going.
@@ -11,12 +13,23 @@ export default defineConfig({
         test: {
           name: "engine",
           include: ["test/engine/**/*.test.ts"],
+          exclude: [PAGES],
           globalSetup: "test/support/global-setup.ts",
           testTimeout: 120_000,
           hookTimeout: 60_000,
           // After the unit tests, whose timing they would upset.
           sequence: { groupOrder: 1 },
           maxConcurrency: 3,
+        },
+      },
+      {
+        // Last and alone: a broken page gets little time, and a busy machine would use it up before the page does.
+        test: {
+          name: "pages",
+          include: [PAGES],
+          testTimeout: 180_000,
+          maxWorkers: 1,
+          sequence: { groupOrder: 2 },
         },
       },
     ],

@@ -32,8 +32,10 @@ export async function execIn(connection: Connection, request: ExecRequest): Prom
     `HEAL_INVOKED_BY=${request.invokedBy}`,
     mark,
   ]);
-  const timeout = AbortSignal.timeout(request.timeoutMs);
-  const limit = request.signal ? AbortSignal.any([timeout, request.signal]) : timeout;
+  // On Node 20, AbortSignal.any can lose an AbortSignal.timeout to the garbage collector.
+  const timeout = new AbortController();
+  setTimeout(() => timeout.abort(), request.timeoutMs).unref();
+  const limit = request.signal ? AbortSignal.any([timeout.signal, request.signal]) : timeout.signal;
   const output = await attach(connection, exec, request.timeoutMs, limit, request.stdoutOnly);
   const exitCode = await exitCodeOf(connection, exec, limit);
   if (exitCode !== undefined && output !== undefined) return { kind: "exited", exitCode, output };

@@ -19,6 +19,8 @@ export type HostResult =
 
 const MAX_OUTPUT = 64 * 1024;
 const DRAIN_MS = 200;
+/** The command begins only once its pid is on record. Should heal die before that, it never does. */
+const ONCE_RECORDED = 'read -r _ && exec "$@" </dev/null';
 
 /** Runs a command in a process group of its own, and leaves nothing of that group behind. */
 export async function runOnHost({
@@ -29,12 +31,11 @@ export async function runOnHost({
   signal,
   adopt,
 }: HostCommand): Promise<HostResult> {
-  const [program = "", ...args] = argv;
-  const child = spawn(program, args, {
+  const child = spawn("/bin/sh", ["-c", ONCE_RECORDED, "heal", ...argv], {
     cwd,
     env: { ...process.env, ...env },
     detached: true,
-    stdio: ["ignore", "pipe", "pipe"],
+    stdio: ["pipe", "pipe", "pipe"],
   });
   const { pid } = child;
   if (pid === undefined) return { kind: "not-started", cause: await notStarted(child) };
@@ -53,6 +54,7 @@ export async function runOnHost({
   let forget: (() => void) | undefined;
   try {
     forget = adopt(pid);
+    child.stdin.on("error", () => undefined).end("\n");
     const [exitCode, exitSignal] = await once(child, "exit", { signal: limit });
     endGroup(pid);
     // A daemon that left the group may keep the pipes open for ever.

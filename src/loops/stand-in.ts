@@ -6,7 +6,7 @@ import type { Condition } from "../model/report.ts";
 import { editRecord } from "../model/state.ts";
 import { standInText } from "../notify/wording.ts";
 import { editCounts } from "../policy/counts.ts";
-import { noteNewRelease, openIncident } from "../policy/incident.ts";
+import { isNews, noteNewRelease, openIncident } from "../policy/incident.ts";
 import { askPerson, type Escalation, type Repair } from "../policy/plan.ts";
 import { inComposesWay } from "../policy/replay.ts";
 import { isStandIn, isUp, leftoversOf } from "../policy/selection.ts";
@@ -137,7 +137,7 @@ async function undo(patient: Case, swap: Swap, how: string): Promise<Escalation 
     };
   const { diagnosis } = patient;
   const escalation = { ...askPerson(reason), final: true };
-  if (diagnosis.kind === "failing" && !patient.record.incident?.told) return escalation;
+  if (diagnosis.kind === "failing" && isNews(patient.record.incident)) return escalation;
   // No escalation will say it: there has been one already, or the original is not failing now.
   if (outcome?.outcome === "done" || swap.phase !== "undoing")
     run.ledger.change((change) => notice(run, change, `${name}: ${reason}.`, name));
