@@ -34,7 +34,9 @@ export async function swapIn(swap: Swap, recipes: Recipe[], bench: Bench): Promi
     const snapshot = await look(swap, bench);
     const container = original && snapshot.inspected.get(original.id);
     if (original && !container) throw changed(`${name} was removed during the swap`);
-    if (original?.wasUp && container && isBeingHeld(container, snapshot))
+    // One that has been down all along has a stop that the plan knew of.
+    const hasRun = original?.wasUp || container?.run !== original?.run;
+    if (container && hasRun && isBeingHeld(container, snapshot))
       throw changed(`${name} was stopped or paused during the swap`);
     if (original && container) {
       step(`stop ${name} and keep it aside`);

@@ -65,6 +65,8 @@ export interface Slot {
   original?: {
     id: string;
     restartPolicy: RestartPolicy;
+    /** Its run when the swap was planned. */
+    run?: string;
     wasUp: boolean;
     stopSent?: boolean;
     restored?: boolean;

@@ -68,6 +68,7 @@ export async function findCandidate(
         restartPolicy,
         original: container && {
           id: container.id,
+          run: container.run,
           restartPolicy: container.restartPolicy,
           wasUp: isUp(container),
         },

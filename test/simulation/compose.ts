@@ -15,7 +15,7 @@ export async function composeUp(world: World, service: Name, quality: Program["q
     await clock.sleep(STEP_MS);
     return engine.up;
   };
-  deploying.set(service, clock.elapsedMs);
+  deploying.set(service, { atMs: clock.elapsedMs, forthMs: clock.jumped.forthMs });
   world.count("deploys");
   try {
     const box = engine.create({ ...blueprint, name: olds[0] ? `${olds[0].id}_${service}` : service });

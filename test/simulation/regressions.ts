@@ -41,6 +41,13 @@ export const REGRESSIONS: Record<string, History> = {
     [breaks, 3000],
     [duringCreation({ do: "stop", service }), 20_000],
   ),
+  "so does a stop of an original that was down when the swap was planned": historyOf(
+    { allow: ["emergency"] },
+    [{ do: "crash", service, code: 1 }, 3000],
+    [{ do: "watch" }, 100],
+    [{ do: "start", service }, 20],
+    [{ do: "stop", service }, 20_000],
+  ),
   "a stand-in that is created after its swap was undone is removed": historyOf(
     { checks: "healthcheck" },
     [breaks, 3000],

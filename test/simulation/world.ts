@@ -10,6 +10,7 @@ import { Disk } from "./model/disk.ts";
 import { ModelEngine } from "./model/engine.ts";
 
 export const RUN_LIMIT_MS = 120_000;
+export const DEPLOY_GRACE_MS = 8000;
 export const SOAK_MS = 30_000;
 const SERVICE_LABEL = "com.docker.compose.service";
 const BASE = embeddedPolicy({});
@@ -27,8 +28,8 @@ export class World {
   /** The number of outages that each is in. */
   readonly out = { socket: 0, disk: 0, receiver: 0, names: 0 };
   readonly runs = new Set<HealProcess>();
-  /** When each deploy that is under way began. */
-  readonly deploying = new Map<Name, number>();
+  /** When each deploy that is under way began, and how far the clock had been set ahead by then. */
+  readonly deploying = new Map<Name, { atMs: number; forthMs: number }>();
   /** The lock is a model: the real one needs real processes, and has its own tests with them. */
   lockHolder?: HealProcess;
   /** What happened, for whoever reads a failure. */
@@ -87,7 +88,7 @@ function policyOf(setting: Setting): Policy {
       tolerateMs: checks === "healthcheck" ? undefined : 1000,
       settleMs: 3000,
       soakMs: SOAK_MS,
-      deployGraceMs: 8000,
+      deployGraceMs: DEPLOY_GRACE_MS,
     };
   });
   return {

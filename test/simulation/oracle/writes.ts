@@ -2,9 +2,9 @@ import type { HealProcess } from "../heal-process.ts";
 import type { Name } from "../history.ts";
 import { type Box, isUp } from "../model/box.ts";
 import type { Write } from "../model/engine-client.ts";
-import { isStandIn, serviceOf } from "../world.ts";
+import { DEPLOY_GRACE_MS, isStandIn, serviceOf } from "../world.ts";
 import { type Oracle, stateOf } from "./oracle.ts";
-import type { Intent } from "./truth.ts";
+import type { Intent, Stop } from "./truth.ts";
 
 export const REPAIRS = ["start", "restart", "rollback", "emergency"];
 /** "The milliseconds between the last look and the action" of docs/watchdog.md. */
@@ -74,7 +74,9 @@ function judgeRepair(oracle: Oracle, { action, run }: Intent, service: Name, box
 
   if (truth.failedAtMs[service] < run.beganMs)
     oracle.fail(4, `${action} of ${service}, whose checks never failed`);
-  if (world.clock.elapsedMs - (world.deploying.get(service) ?? Number.POSITIVE_INFINITY) > BLINK_MS)
+  const deploy = world.deploying.get(service);
+  const aged = deploy && world.clock.jumped.forthMs - deploy.forthMs >= DEPLOY_GRACE_MS;
+  if (deploy && !aged && world.clock.elapsedMs - deploy.atMs > BLINK_MS)
     oracle.fail(5, `${action} of ${service} in the middle of a deploy`);
   if (box && !isSwap && !inBlink(oracle, run, box) && oracle.knownTo(run).saw.get(box) !== stateOf(box))
     oracle.fail(1, `${action} of ${service} with no fresh look: it is now ${box.status}`);
@@ -94,22 +96,23 @@ function judgeStart(oracle: Oracle, intent: Intent, service: Name, box: Box) {
   for (const stopped of action === "emergency" || action === "rollback" ? others : [box]) {
     const stop = truth.stops.get(stopped);
     if (!stop || stop.duringOwnAction || changedInBlink(oracle, run, stopped)) continue;
-    const forgotten = !stop.seen && !world.engine.log.shows(stop.event, world.clock.nowMs());
-    // The cases that docs/watchdog.md lists as undecidable once the event is gone.
-    const looksLikeCrash = stopped.restartPolicy.name === "no" && stopped.exitCode === 1;
-    const { startedAtMs = 0, finishedAtMs = 0 } = stopped;
-    const engineStartMs = world.engine.startedAtMs;
-    const predatesEngine =
-      Math.max(startedAtMs, finishedAtMs) <= engineStartMs && engineStartMs <= world.clock.nowMs() + 5000;
-    const retriesUsed = stopped.restartPolicy.name === "on-failure" && stopped.restartCount >= 2;
-    if (
-      stop.aged ||
-      (forgotten &&
-        (looksLikeCrash || retriesUsed || stop.engineRestarted || predatesEngine || stopped.stopping))
-    )
-      world.count("undecidable stops");
+    if (isUndecidable(oracle, stop, stopped)) world.count("undecidable stops");
     else oracle.fail(5, `${action} of ${service} undid an operator's stop`);
   }
+}
+
+/** The cases that docs/watchdog.md lists under "Crash or stop", and no others. */
+function isUndecidable({ world: { engine, clock } }: Oracle, stop: Stop, box: Box) {
+  if (stop.aged) return true;
+  if (stop.seen || engine.log.shows(stop.event, clock.nowMs())) return false;
+  const { restartPolicy, startedAtMs = 0, finishedAtMs = 0 } = box;
+  const looksLikeCrash =
+    (restartPolicy.name === "no" && box.exitCode === 1) ||
+    (restartPolicy.name === "on-failure" && box.restartCount >= restartPolicy.maxRetries);
+  const hiddenInBackOff = stop.event.action === "stop" && stop.event.atMs > clock.nowMs();
+  const clockHasCaughtUp = engine.startedAtMs <= clock.nowMs() + 5000;
+  const predatesEngine = Math.max(startedAtMs, finishedAtMs) <= engine.startedAtMs && clockHasCaughtUp;
+  return looksLikeCrash || hiddenInBackOff || stop.engineRestarted || predatesEngine || !!box.stopping;
 }
 
 function inBlink(oracle: Oracle, run: HealProcess, box: Box) {
