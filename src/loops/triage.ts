@@ -3,6 +3,7 @@ import { type Change, editRecord } from "../model/state.ts";
 import { MINUTE } from "../model/time.ts";
 import { keepsReleases } from "../policy/allowlist.ts";
 import { type Dependency, planForDependent, type Wait } from "../policy/dependencies.ts";
+import { earlierTries } from "../policy/incident.ts";
 import { failsWhileRunning } from "../policy/mass-failure.ts";
 import { remember } from "../policy/memory.ts";
 import type { Escalation } from "../policy/plan.ts";
@@ -176,7 +177,10 @@ function showsSwap({ subject, assessment, standsIn }: Case): boolean {
 /** A swap that an earlier run left unfinished comes before any judgement of what it left. */
 async function resumeSwap(patient: Case): Promise<Escalation | undefined> {
   const maybe = showsSwap(patient) || (keepsReleases(patient.subject.service) && patient.found.incident);
-  return maybe && !patient.hold() ? finishSwap(patient) : undefined;
+  const ending = maybe && !patient.hold() ? await finishSwap(patient) : undefined;
+  // A reset since the swap began has given the ladder its tries back, and undoing the swap must not take them.
+  const wasReset = ending && earlierTries(patient.record, undefined, patient.run.clock.nowMs()).length === 0;
+  return wasReset && !patient.run.shelf.swap(patient.name) ? undefined : ending;
 }
 
 /** A dry run shows whether an emergency container could start, even while other remedies come first. */

@@ -48,6 +48,14 @@ export const REGRESSIONS: Record<string, History> = {
     [{ do: "start", service }, 20],
     [{ do: "stop", service }, 20_000],
   ),
+  "a reset outlasts the undoing of a swap that was cut short before it": historyOf(
+    { perHour: 1 },
+    [{ do: "sicken", service, how: "curable" }, 3000],
+    [{ do: "watch" }, 20_000],
+    [{ do: "crash", service, code: 1 }, 3000],
+    [{ do: "watch", dies: { write: 1, calls: 0 } }, 20_000],
+    [{ do: "reset", service }, 0],
+  ),
   "a stand-in that is created after its swap was undone is removed": historyOf(
     { checks: "healthcheck" },
     [breaks, 3000],
