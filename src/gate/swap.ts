@@ -50,6 +50,9 @@ export async function swapIn(swap: Swap, recipes: Recipe[], bench: Bench): Promi
     }
     step(`start the known-good ${name}`);
     await engine.rename(standIns[index] as string, name);
+    // Its stop and the renames took time, in which someone may have started the original again.
+    const kept = original && (await look(swap, bench)).inspected.get(original.id);
+    if (kept && isUp(kept)) throw changed(`${name} was started again during the swap`);
     await engine.start(standIns[index] as string);
   }
   shelf.saveSwap({ ...swap, phase: "verifying" });

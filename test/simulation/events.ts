@@ -2,6 +2,7 @@ import type { State } from "../../src/model/state.ts";
 import { applyPause, applyReset, applyResume } from "../../src/policy/operator.ts";
 import { composeUp } from "./compose.ts";
 import type { HostEvent } from "./history.ts";
+import type { Box } from "./model/box.ts";
 import type { Oracle } from "./oracle/oracle.ts";
 import type { World } from "./world.ts";
 
@@ -10,6 +11,13 @@ const nothing = () => undefined;
 
 export function openStore({ disk, clock }: World) {
   return disk.open(clock, { enter: nothing, mayDie: nothing, committed: nothing, audited: nothing });
+}
+
+/** Or it has journalled, in a swap, that it will. */
+function isHealStopping(world: World, { truth }: Oracle, box: Box) {
+  const original = openStore(world).shelf.swap(box.name)?.slots[0]?.original;
+  const journalled = original?.id === box.id && original.stopSent === true;
+  return journalled || (box.stopping !== undefined && truth.stoppedByHeal.has(box));
 }
 
 /** What programs, people and the host do. What cannot happen just now does not. */
@@ -33,7 +41,7 @@ export function happen(world: World, oracle: Oracle, event: HostEvent) {
     case "deploy":
       return void composeUp(world, event.service, event.quality);
     case "stop":
-      if (box) truth.stopped(box, box.stopping !== undefined, engine.stop(box));
+      if (box) truth.stopped(box, isHealStopping(world, oracle, box), engine.stop(box));
       return;
     case "start":
       if (box?.status === "paused") engine.freeze(box, false);

@@ -53,8 +53,13 @@ export const REGRESSIONS: Record<string, History> = {
     [{ do: "sicken", service, how: "curable" }, 3000],
     [{ do: "watch" }, 20_000],
     [{ do: "crash", service, code: 1 }, 3000],
-    [{ do: "watch", dies: { write: 1, calls: 0 } }, 20_000],
+    [{ do: "watch", dies: { write: 1, calls: 0 } }, 3_700_000],
     [{ do: "reset", service }, 0],
+  ),
+  "a stand-in is not started beside an original that someone has started again": historyOf(
+    {},
+    [breaks, 3000],
+    [{ do: "watch", meanwhile: { at: { write: 3, calls: 1 }, event: { do: "start", service } } }, 20_000],
   ),
   "a stand-in that is created after its swap was undone is removed": historyOf(
     { checks: "healthcheck" },

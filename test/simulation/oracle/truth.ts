@@ -71,12 +71,12 @@ export class Truth {
     return this.world.clock.elapsedMs + this.world.clock.jumped.forthMs;
   }
 
-  stopped(box: Box, wasStopping: boolean, event: EngineEvent | undefined) {
+  stopped(box: Box, healIsStopping: boolean, event: EngineEvent | undefined) {
     if (!event || this.stops.has(box)) return;
     const atMs = this.world.clock.elapsedMs;
     const journalled =
       atMs - (this.restartJournalledAtMs.get(serviceOf(box)) ?? -OWN_RESTART_MS) < OWN_RESTART_MS;
-    const duringOwnAction = journalled || (wasStopping && this.stoppedByHeal.has(box));
+    const duringOwnAction = journalled || healIsStopping;
     this.stops.set(box, { atMs, event, duringOwnAction, seen: false, engineRestarted: false });
     this.world.count("operators' stops");
   }

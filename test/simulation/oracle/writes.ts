@@ -53,21 +53,23 @@ export function judgeWrite(oracle: Oracle, run: HealProcess, { verb, target }: W
     oracle.fail(6, `${box.name} was removed before a replacement had passed`);
 }
 
-function judgeRepair(oracle: Oracle, { action, run }: Intent, service: Name, box: Box | undefined) {
+function judgeRepair(oracle: Oracle, { action, run, atMs }: Intent, service: Name, box: Box | undefined) {
   const { world, truth } = oracle;
   const { allow, perHour, attempts } = world.setting[service];
   const isSwap = !/start$/.test(action);
   world.count(isSwap ? `swaps (${action})` : "repairs");
   if (!allow.includes(action)) oracle.fail(1, `${action} of ${service} is not allowed`);
 
-  truth.repairs.push({ service, action, atMs: truth.budgetNowMs });
+  // A reset that came between the intent and the write has cleared this repair too.
+  if (isSwap || atMs > truth.renewedAtMs[service])
+    truth.repairs.push({ service, action, atMs: truth.budgetNowMs });
   const recent = truth.repairs.filter(({ atMs }) => truth.budgetNowMs - atMs < HOUR_MS);
   const own = recent.filter((each) => each.service === service && /start$/.test(each.action));
   if (own.length > perHour || recent.length > world.setting.hostPerHour)
     oracle.fail(1, `${action} of ${service} is over the budget`);
 
   const inRun = truth.intents.filter((each) => each.run === run && each.service === service);
-  const tries = inRun.filter((each) => each.action === action && each.atMs >= truth.renewedAtMs[service]);
+  const tries = inRun.filter((each) => each.action === action && each.atMs > truth.renewedAtMs[service]);
   if (tries.length > (isSwap ? 1 : attempts)) oracle.fail(2, `${action} of ${service} has had its tries`);
   if (run.step.do !== "watch" && inRun.filter((each) => REPAIRS.includes(each.action)).length > 3)
     oracle.fail(2, `a fourth repair of ${service} after a deploy`);
