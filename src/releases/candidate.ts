@@ -1,3 +1,4 @@
+import { fingerprint } from "../model/fingerprint.ts";
 import type { Service } from "../model/policy.ts";
 import type { Recipe, Shelved, Swap, SwapAction } from "../model/release.ts";
 import type { Condition } from "../model/report.ts";
@@ -36,7 +37,8 @@ export async function findCandidate(
   // After a deploy, a fresh copy of what has just failed is the last hope, not the first.
   if (action === "rollback") sound.sort((a, b) => Number(isFailing(a)) - Number(isFailing(b)));
 
-  const id = Math.floor(clock.nowMs()).toString(36);
+  // Stand-ins are found by this alone, and two services may be swapped in the same millisecond.
+  const id = Math.floor(clock.nowMs()).toString(36) + fingerprint(service.name, 8);
   let refusal: Condition | undefined;
   for (const each of sound) {
     const { release } = each;

@@ -61,6 +61,18 @@ export const REGRESSIONS: Record<string, History> = {
     [breaks, 3000],
     [{ do: "watch", meanwhile: { at: { write: 3, calls: 1 }, event: { do: "start", service } } }, 20_000],
   ),
+  "undoing one of two swaps of the same millisecond leaves the other's stand-in": historyOf(
+    {},
+    [{ do: "deploy", service: "db", quality: "crashing" }, 20_000],
+    [{ do: "deploy", service, quality: "crashing" }, 20_000],
+    [
+      {
+        do: "watch",
+        meanwhile: { at: { write: 8, calls: 0 }, event: { do: "deploy", service, quality: "good" } },
+      },
+      20_000,
+    ],
+  ),
   "a stand-in that is created after its swap was undone is removed": historyOf(
     { checks: "healthcheck" },
     [breaks, 3000],

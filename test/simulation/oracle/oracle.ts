@@ -76,10 +76,13 @@ export class Oracle {
     known.unknown.clear();
     for (const service of SERVICES) this.sample(service);
     for (const box of boxes) {
+      // A stop after a pass has checked the service is left to the next, though it may look past it for another's sake.
+      const isFirstLook = !known.saw.has(box);
       known.lookedAtMs.set(box, this.world.clock.elapsedMs);
       known.saw.set(box, stateOf(box));
       const stop = this.truth.stops.get(box);
-      if (stop && this.world.engine.log.shows(stop.event, this.world.clock.nowMs())) known.stops.add(stop);
+      if (stop && isFirstLook && this.world.engine.log.shows(stop.event, this.world.clock.nowMs()))
+        known.stops.add(stop);
     }
   }
 

@@ -40,11 +40,13 @@ export function judgeWrite(oracle: Oracle, run: HealProcess, { verb, target }: W
     return oracle.fail(1, `${verb} ${target} with no intent in the audit log`);
   if (intent.paused) oracle.fail(5, `${verb} of ${service}, which is paused`);
   if (intent.writes++ === 0 && REPAIRS.includes(intent.action)) judgeRepair(oracle, intent, service, box);
-  if (!box || !serviceOf(box) || !arrives) return;
+  if (!box || !serviceOf(box)) return;
+  // A swap begins to take the original down with one of these, whether or not it arrives.
+  const stop = verb === "update" || verb === "stop" ? truth.stops.get(box) : undefined;
+  if (stop && changedInBlink(oracle, run, box)) stop.duringOwnAction = true;
+  if (!arrives) return;
 
   if (verb === "start" || verb === "restart") judgeStart(oracle, intent, service, box);
-  const stop = truth.stops.get(box);
-  if (stop && verb === "stop" && changedInBlink(oracle, run, box)) stop.duringOwnAction = true;
   if ((verb === "stop" || verb === "restart") && isUp(box)) truth.stoppedByHeal.add(box);
   if (verb === "restart" || (verb === "start" && !isUp(box)))
     truth.changedAtMs[service] = world.clock.elapsedMs;
