@@ -3,7 +3,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { AuditLog } from "../src/store/audit.ts";
 import { StateDirectory } from "../src/store/directory.ts";
 import type { App } from "../test/support/app.ts";
-import { startDaemon } from "../test/support/daemon.ts";
 import type { Heal } from "../test/support/heal.ts";
 import { onStage, type Stage } from "../test/support/stage.ts";
 import { type Figure, figure } from "./figure.ts";
@@ -61,7 +60,7 @@ async function withHistory(heal: Heal): Promise<Figure> {
 }
 
 async function idleDaemon({ heal, engine }: Stage, apps: App[]): Promise<Figure[]> {
-  const { child } = await startDaemon(heal, "--interval", "30s");
+  const { child } = heal.start("daemon");
   const read = (file: string): string => readFileSync(`/proc/${child.pid}/${file}`, "utf8");
   const cpuSeconds = (): number =>
     read("stat")

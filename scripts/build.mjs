@@ -49,6 +49,8 @@ await build({
   legalComments: "linked",
   // It finds its own files at run time.
   external: ["playwright-core"],
+  // undici would load Node's own copy of itself, for 30 ms, just to learn what this global is.
+  define: { "globalThis.Headers": "undefined" },
   plugins: [neverUsed],
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',

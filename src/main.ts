@@ -1,11 +1,6 @@
 #!/usr/bin/env node
-import { setFlagsFromString } from "node:v8";
 import { runProgram } from "./cli/program.ts";
 import { type ErrorCode, HealError } from "./model/error.ts";
-
-// undici's HTTP parser is WebAssembly. Optimizing it would cost every short run 80 ms and 35 MB.
-setFlagsFromString("--no-wasm-dynamic-tiering");
-setFlagsFromString("--no-wasm-tier-up");
 
 const CRASHED = 70;
 const EXIT_CODES: Record<ErrorCode, number> = {

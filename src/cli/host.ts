@@ -22,9 +22,17 @@ import type { StateDirectory } from "../store/directory.ts";
 import { acquireLock, readHolder } from "../store/lock.ts";
 import { FileShelf } from "../store/shelf.ts";
 import { systemClock } from "./clock.ts";
+import { keepWasmLean } from "./lean-wasm.ts";
 import type { GlobalOptions } from "./options.ts";
 
 const PROBES_IN_FLIGHT = 64;
+
+let probing: Promise<typeof import("../checks/http.ts")> | undefined;
+
+function loadProbe(): NonNullable<typeof probing> {
+  probing ??= import("../checks/http.ts").finally(keepWasmLean);
+  return probing;
+}
 
 /** Who is told, and how often. */
 export type Audience = Pick<Policy, "notify" | "remindAfterMs" | "file">;
@@ -42,7 +50,10 @@ export function openVoice(
     ledger,
     log,
     clock: systemClock,
-    send: sendThrough,
+    send: (channel, message) => {
+      keepWasmLean();
+      return sendThrough(channel, message);
+    },
     hostname: hostname(),
     auditHead: () => new AuditLog(directory).head(),
     print: (text) => dryRun || process.stderr.write(`${text}\n`),
@@ -83,7 +94,7 @@ export function openHost(
     slots: pLimit(policy.limits.parallel),
     ownIds: ownContainerIds(),
     progress: (text) => log.info(text),
-    probe: (check) => probes(async () => (await import("../checks/http.ts")).probeHttp(check, scrub)),
+    probe: (check) => probes(async () => (await loadProbe()).probeHttp(check, scrub)),
     checkPages: (pages, signal) =>
       browsers(async () =>
         (await import("../checks/page.ts")).checkPages(pages, { browser: policy.browser, scrub, signal }),
@@ -91,7 +102,7 @@ export function openHost(
     acquire: (request) => acquireLock(directory, request),
     lockHolder: () => readHolder(directory),
     awakeSinceMs: Date.now() - uptime() * SECOND,
-    ping: async (url) => (await import("../notify/heartbeat.ts")).ping(url),
+    ping: async (url) => (await import("../notify/heartbeat.ts").finally(keepWasmLean)).ping(url),
     fullDisk: () => (directory.reserveReleased ? directory.root : undefined),
   };
 }

@@ -6,6 +6,7 @@ import type { Scrub } from "../model/secrets.ts";
 import { SECOND } from "../model/time.ts";
 import { type Connection, refusedWith } from "./connection.ts";
 import { instantOf, toContainer, toSummary } from "./container.ts";
+import { EventMemory } from "./event-memory.ts";
 import { liveEvents, readHistory } from "./events.ts";
 
 /** Chooses, from all containers, the ones to inspect. */
@@ -19,11 +20,10 @@ export interface EngineReader {
 }
 
 const INSPECTS_IN_FLIGHT = 16;
-const STOPS_KEPT = 1000;
 const LIFE_EVENTS = ["start", "kill", "die", "stop", "destroy", "pause", "unpause", "health_status"];
 
 export class DockerReader implements EngineReader {
-  private readonly witnessed = new Map<string, EngineEvent>();
+  private readonly events = new EventMemory();
   private busy: Promise<unknown> = Promise.resolve();
   private next?: { interests: Interest[]; snapshot: Promise<Snapshot> };
 
@@ -56,30 +56,9 @@ export class DockerReader implements EngineReader {
           filters: { type: ["container"], event: LIFE_EVENTS },
           abortSignal: signal,
         });
-        return this.witnessing(liveEvents(stream, skewMs));
+        return this.events.witness(liveEvents(stream, skewMs));
       },
     );
-  }
-
-  /** Keeps the stops that the engine's short log would forget before the next look. */
-  private async *witnessing(events: AsyncIterable<EngineEvent>): AsyncGenerator<EngineEvent> {
-    try {
-      for await (const event of events) {
-        if (event.action === "kill" || event.action === "stop")
-          this.witnessed.set(`${event.containerId} ${event.action} ${event.signal}`, {
-            ...event,
-            labels: {},
-          });
-        for (const key of this.witnessed.keys()) {
-          if (this.witnessed.size <= STOPS_KEPT) break;
-          this.witnessed.delete(key);
-        }
-        yield event;
-      }
-    } finally {
-      // The stream may have ended with the engine, whose shutdown looks like an operator's stops.
-      this.witnessed.clear();
-    }
   }
 
   private async look(interests: Interest[]): Promise<Snapshot> {
@@ -91,9 +70,7 @@ export class DockerReader implements EngineReader {
     // Read last, so that the events explain whatever the inspections saw. It also takes a new
     // connection, which an engine that is shutting down refuses: its stops are not an operator's.
     const history = await this.history();
-    history.events.unshift(
-      ...[...this.witnessed.values()].filter(({ atMs }) => atMs < history.completeSinceMs),
-    );
+
     const listed = all.filter(({ id }) => !wanted.has(id) || inspected.has(id) || unreadable.has(id));
     return { atMs: Date.now(), listed, inspected, unreadable, history, engineStartedAtMs };
   }
@@ -137,8 +114,13 @@ export class DockerReader implements EngineReader {
     return this.connection.call(
       { what: "read its events", needs: "EVENTS=1" },
       async ({ docker, skewMs }) => {
-        const untilMs = Date.now() + 1 + (skewMs === 0 ? 0 : skewMs + SECOND / 2);
-        return readHistory(await docker.getEvents({ since: 1, until: untilMs / SECOND }), skewMs);
+        const nowMs = Date.now();
+        // Another host's clock is known only roughly, so its log is always read whole.
+        const sinceMs =
+          skewMs === 0 && "socketPath" in this.connection.endpoint ? this.events.resumeAtMs() : undefined;
+        const until = (nowMs + 1 + (skewMs === 0 ? 0 : skewMs + SECOND / 2)) / SECOND;
+        const stream = await docker.getEvents({ since: (sinceMs ?? SECOND) / SECOND, until });
+        return this.events.join(await readHistory(stream, skewMs), sinceMs, nowMs);
       },
     );
   }
