@@ -26,6 +26,9 @@ jobs:
       # Exit 4: rolled back. The site is up, but this commit is not live, so the job is red.
       - name: Deploy, check and repair
         run: heal deploy web --report heal-report -- docker compose up -d
+        # Every variable that the policy uses.
+        env:
+          HEAL_WEBHOOK: ${{ secrets.HEAL_WEBHOOK }}
 
       - name: Keep the report (heal-report/index.html)
         if: always()

@@ -1,6 +1,7 @@
 # Copy into .gitlab-ci.yml. The runner is a shell executor on the Docker host, and has heal and Chromium.
 # Its user needs the Docker socket and the watchdog's state directory, which holds the lock and the
 # known-good releases. The policy is ./heal.yml, else /etc/heal/heal.yml.
+# Set every variable that the policy uses, such as HEAL_WEBHOOK, as a masked CI/CD variable.
 deploy:
   stage: deploy
   tags: [docker-host]

@@ -1,14 +1,18 @@
 import type { ServiceState } from "../model/report.ts";
 import { counted, listed } from "../model/text.ts";
-import { formatSpan } from "../model/time.ts";
+import { formatSpan, MINUTE } from "../model/time.ts";
 import type { ServiceStatus } from "../policy/status.ts";
 import type { Facts } from "./facts.ts";
 import type { IncidentView, View } from "./shapes.ts";
 
 const MOST_NAMED = 3;
+const STALE_MS = 5 * MINUTE;
 
 /** The one sentence at the top. A quiet loop comes first, since all else may then be out of date. */
-export function headlineOf({ status, nowMs }: Facts, incidents: IncidentView[]): View["headline"] {
+export function headlineOf(
+  { status, state: { loops: records }, nowMs }: Facts,
+  incidents: IncidentView[],
+): View["headline"] {
   const { services, loops } = status;
   const quiet = loops.filter((loop) => loop.quiet);
   if (quiet.length > 0) {
@@ -55,6 +59,14 @@ export function headlineOf({ status, nowMs }: Facts, incidents: IncidentView[]):
       title: "heal is paused on this host",
       text: "Nothing is repaired until the pause ends.",
     };
+  const ageMs = nowMs - Math.max(...services.map(({ seenAtMs = 0 }) => seenAtMs));
+  if ((!records.watch || records.watch.byHand) && ageMs > STALE_MS) {
+    return {
+      tone: "warn",
+      title: "Nothing is watching",
+      text: `No timer or daemon runs heal, and its last look was ${formatSpan(ageMs)} ago. Next: heal install systemd`,
+    };
+  }
   const isSettled = inState("held").length + inState("starting").length === 0;
   return { tone: "good", title: isSettled ? "All is well" : "Nothing needs a person", text };
 }

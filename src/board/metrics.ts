@@ -1,6 +1,6 @@
 import { STATES_GRAVEST_FIRST } from "../model/report.ts";
 import { incidentsOf, recordOf, type ServiceRecord } from "../model/state.ts";
-import { longestSilenceMs } from "../policy/quiet.ts";
+import { excusedUntilMs, longestSilenceMs } from "../policy/quiet.ts";
 import type { LoopStatus, ServiceStatus } from "../policy/status.ts";
 import { presentMemory } from "./charts.ts";
 import type { Facts } from "./facts.ts";
@@ -82,7 +82,11 @@ function loopFamilies({ status, state, running, nowMs }: Facts): Family[] {
   const dueMs = ({ name, finishedAtMs }: LoopStatus): number | undefined => {
     const record = state.loops[name];
     const silenceMs = record && longestSilenceMs(name, record);
-    return silenceMs && finishedAtMs && (name === running ? nowMs : finishedAtMs) + silenceMs;
+    return (
+      silenceMs &&
+      finishedAtMs &&
+      Math.max(finishedAtMs, excusedUntilMs(name, state, running, nowMs)) + silenceMs
+    );
   };
   return [
     [

@@ -44,7 +44,9 @@ export async function loopCommand(
     await Promise.all([voice.notifier.deliver(), pingHeartbeat(host, report)]);
     return exitCodeOf(report);
   } catch (error) {
-    if (!dryRun && !hasCode(error, "usage")) await tellFailure(loop, error, audience, directory, log);
+    // A deploy with a bad policy goes red in front of whoever started it, and says nothing of the host's policy.
+    const seen = hasCode(error, "usage") || (invalid && loop === "post-deploy");
+    if (!dryRun && !seen) await tellFailure(loop, error, audience, directory, log);
     if (options.json) {
       const reason = error instanceof Error ? error.message : String(error);
       printReport({ loop, dryRun, stop: "unverified", reason, services: [] }, options);

@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, isAbsolute, join } from "node:path";
 import type { Secret } from "../model/policy.ts";
 import { secretsInEnvironment } from "../model/secrets.ts";
 
@@ -12,6 +12,8 @@ export interface Invocation {
   shellCode?: string;
   /** It runs code that is no file of its own: `-c`, `-e` or a module. */
   inline?: boolean;
+  /** Where a `cd` before it in the same shell string has led. */
+  folder?: string;
 }
 
 interface Interpreter {
@@ -48,6 +50,11 @@ const LAUNCHERS = new Map(
     setsid: /^$/,
     exec: /^$/,
     busybox: /^$/,
+    npx: /^(?:-p|--package)$/,
+    flock: /^-[wE]$/,
+    uv: /^--(?:with|python|project)$/,
+    poetry: /^-C$/,
+    pipenv: /^$/,
   }),
 );
 
@@ -58,7 +65,10 @@ export function invocationOf([program = "", ...args]: string[]): Invocation {
     const isOwn = (arg: string, at: number): boolean =>
       /^-|^\w+=|^[\d.]+[smhd]?$/.test(arg) || launcher.test(args[at - 1] ?? "-");
     const start = args.findIndex((arg, at) => !isOwn(arg, at));
-    if (start >= 0) return invocationOf(args.slice(start));
+    // flock's first operand is its lock, and that of the others is `run`.
+    const rest = args.slice(start + Number(["flock", "uv", "poetry", "pipenv"].includes(name)));
+    if (start >= 0 && rest.length > 0)
+      return invocationOf(rest[0]?.startsWith("-") ? [rest[0] === "-c" ? "sh" : "env", ...rest] : rest);
   }
   const interpreter = INTERPRETERS.find((each) => each.name.test(name));
   if (!interpreter) return { program, interpreted: false };
@@ -80,11 +90,15 @@ export function invocationsIn(argv: string[]): Invocation[] {
   const unquoted = outer.shellCode?.replace(/"([^"]*)"|'([^']*)'/g, (_, double, single) =>
     String(double ?? single).replace(/[\s;&|]/g, "_"),
   );
-  const inner = (unquoted?.split(/[;&|\n]+/) ?? [])
-    .map((command) => command.trim().split(/\s+/))
-    .map((words) =>
-      invocationOf([".", "source"].includes(words[0] ?? "") ? ["sh", ...words.slice(1)] : ["env", ...words]),
-    );
+  let folder: string | undefined;
+  const inner = (unquoted?.split(/[;&|\n]+/) ?? []).map((command) => {
+    const [word = "", ...args] = command.trim().split(/\s+/);
+    if (word === "cd" && args[0]) folder = isAbsolute(args[0]) ? args[0] : join(folder ?? ".", args[0]);
+    return {
+      ...invocationOf([".", "source"].includes(word) ? ["sh", ...args] : ["env", word, ...args]),
+      folder,
+    };
+  });
   return [outer, ...inner];
 }
 

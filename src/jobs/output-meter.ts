@@ -1,6 +1,7 @@
 import { StringDecoder } from "node:string_decoder";
 import type { Scrub } from "../model/secrets.ts";
 import { oneLine } from "../model/text.ts";
+import { DAY, SECOND } from "../model/time.ts";
 import { distinctLines } from "../policy/condense.ts";
 
 const LONGEST_LINE = 2000;
@@ -12,8 +13,9 @@ const ENOUGH_NEW_LINES = 1000;
 /** A line that grows in this many writes is a row of dots, not a line that a buffer has split. */
 const GROWING_WRITES = 8;
 
-const TIMESTAMP =
-  /\d{4}[-/]\d\d[-/]\d\d(?:[T ](?=\d))?|\d{1,2}:\d\d:\d\d(?:[.,]\d{1,9})?|\b1\d{9}(?:\d{3}|\.\d{1,9})?\b|^\[ *\d{1,9}\.\d{1,9}\]/g;
+const TIME_OF_DAY =
+  /(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d{1,2}:\d\d:\d\d(?:[.,]\d{1,9})?|^\[ *\d{1,9}\.\d{1,9}\]/g;
+const EPOCH = /\b(\d{10})(?:\d{3}|\.\d{1,9})?\b/g;
 /** As in "4711 done, 0 errors", which is no error. */
 const TALLY =
   /\b(?:0|no) (?:errors?|failed)\b|\b\d{1,12} (?:errors|failures)\b|[,(] ?\d{1,12} failed\b|\b(?:errors|failures|retries)"?[=:] ?\d+|\bfailed"?(?:= ?\d+|: ?0\b)|\berr(?:or)?"?[=:] ?(?:null|nil|none|false|0)\b/gi;
@@ -75,7 +77,7 @@ export class OutputMeter {
     // Cut between words, so that no half of a secret is left.
     const text = copy(head === whole ? whole : `${head.slice(0, head.lastIndexOf(" ") + 1)}…`);
     const shape = errorShape(head);
-    const key = shape ?? copy(head.replace(TIMESTAMP, ""));
+    const key = shape ?? copy(withoutTimestamps(head));
     if (shape === undefined && !this.recent.has(key)) {
       this.recent.add(key);
       forgetOldest(this.recent, REMEMBERED_LINES);
@@ -89,6 +91,12 @@ export class OutputMeter {
     this.repeats.set(key, { text, count });
     forgetOldest(this.repeats, REMEMBERED_SHAPES);
   }
+}
+
+/** A bare date, or a long number that is not the present time, may be the very thing that the job works through. */
+function withoutTimestamps(text: string): string {
+  const isNow = (seconds: string): boolean => Math.abs(Number(seconds) * SECOND - Date.now()) < DAY;
+  return text.replace(TIME_OF_DAY, "").replace(EPOCH, (whole, seconds) => (isNow(seconds) ? "" : whole));
 }
 
 /** Unset for a line that is neither an error nor a retry. */

@@ -13,7 +13,9 @@ const GIT_TIMEOUT_MS = 5 * SECOND;
 export function traceScript(argv: string[], env: NodeJS.ProcessEnv, cwd: string): JobScript | undefined {
   const folders = [...TEMPORARY, env.TMPDIR].flatMap((folder) => (folder && real(folder)) || []);
   const invocations = invocationsIn(argv);
-  const paths = invocations.map((invocation) => fileOf(invocation, env, cwd));
+  const paths = invocations.map((invocation) =>
+    fileOf(invocation, env, resolve(cwd, invocation.folder ?? ".")),
+  );
   for (const path of paths) {
     if (path && folders.some((folder) => path.startsWith(`${folder}/`))) {
       throw new HealError(

@@ -113,7 +113,9 @@ export class Case {
     const assessment = assess({ subject, snapshot, memory: this.memory, unfinished });
     this.assessment = assessment;
     const provenStandIn = this.standsIn && run.shelf.swap(this.name)?.phase === "serving";
-    const withBrowser = this.inScope && (this.thorough || (incident?.pages === true && !provenStandIn));
+    const withBrowser =
+      this.inScope &&
+      (this.thorough || ((incident?.pages || this.memory.pageFailed) === true && !provenStandIn));
     const checks = withBrowser ? [...service.http, ...service.pages.map(reachabilityOf)] : service.http;
     const probes = needsProbes(assessment) ? await Promise.all(checks.map(run.probe)) : [];
     this.firstProbes ??= probes;
@@ -127,8 +129,9 @@ export class Case {
     });
     this.pages =
       withBrowser && diagnosis.kind === "healthy" && probes.length > 0 ? await judgePages(service, run) : [];
-    this.memory = memory;
     this.diagnosis = withPages(diagnosis, this.pages, assessment);
+    const judged = withBrowser && diagnosis.kind === "healthy" && this.diagnosis.kind !== "unknown";
+    this.memory = judged ? { ...memory, pageFailed: this.diagnosis.kind === "failing" } : memory;
     return this.diagnosis;
   }
 

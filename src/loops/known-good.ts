@@ -32,7 +32,9 @@ export async function tendReleases(patient: Case): Promise<string | undefined> {
 export async function condemnRelease({ name, run, assessment, diagnosis, subject }: Case): Promise<void> {
   const [container] = assessment.containers;
   if (!container || isStandIn(container) || !keepsReleases(subject.service)) return;
-  markBad(name, await idOf(container, assessment.snapshot.listed, run), diagnosis.reason, run);
+  const id = await idOf(container, assessment.snapshot.listed, run);
+  // A deploy that left it as it was says nothing against it.
+  if (id !== run.shelf.releases(name)[0]?.release.id) markBad(name, id, diagnosis.reason, run);
 }
 
 async function recordIfSoaked(patient: Case): Promise<string | undefined> {

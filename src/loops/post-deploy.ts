@@ -26,6 +26,7 @@ export interface Deploy {
 export async function postDeploy(run: Run, { services: names, command }: Deploy): Promise<Findings> {
   const scope: Scope = (watched) =>
     watched.filter(({ service }) => names.length === 0 || names.includes(service.name));
+  const beganMs = run.clock.nowMs();
   const first = command && (await deploy(run, scope, command));
 
   run.progress("Waiting for the services to be ready");
@@ -38,21 +39,39 @@ export async function postDeploy(run: Run, { services: names, command }: Deploy)
     ward.patients.map(async (patient, index) => {
       const report = redeploy && !patient.acted ? await checkAgain(patient, ward) : undefined;
       if (patient.iterations.length === 0) await noteIteration(patient);
-      return asVerdict(patient, report ?? (reports[index] as ServiceReport), names.includes(patient.name));
+      return asVerdict(
+        patient,
+        report ?? (reports[index] as ServiceReport),
+        names.includes(patient.name) || wasStoppedSince(patient, beganMs),
+      );
     }),
   );
   run.ledger.change((change) => saveFindings(change, ward.patients, services));
+
+  // A labelled container is known by name only while it exists.
+  for (const name of names.filter((each) => !ward.watched.has(each))) {
+    services.push({
+      name,
+      state: "failing",
+      reason: "missing: heal watches no container of this name",
+      actions: [],
+      stop: "needs-human",
+    });
+  }
 
   const { failure } = ward;
   const last = redeploy ?? first;
   if (last && last.outcome !== "done" && last.outcome !== "planned")
     return { services, failure, stop: "needs-human", reason: last.detail };
-  if (services.length === 0)
+  if (
+    ward.patients.every(({ diagnosis }) => diagnosis.kind === "held") &&
+    services.every(({ state }) => state === "held")
+  )
     return {
       services,
       failure,
       stop: "unverified",
-      reason: "there is nothing to check: heal watches no service",
+      reason: "there is nothing to check: no watched service runs",
     };
   return {
     services,
@@ -137,17 +156,21 @@ async function noteIteration(patient: Case): Promise<void> {
   });
 }
 
+function wasStoppedSince({ assessment }: Case, sinceMs: number): boolean {
+  return assessment.containers.some(({ finishedAtMs = 0 }) => finishedAtMs >= sinceMs);
+}
+
 /** CI goes green only on a pass: neither a pause nor a wait that was cut short may hide a failure. */
 function asVerdict(
   { diagnosis, iterations, standsIn, assessment }: Case,
   report: ServiceReport,
-  named: boolean,
+  expected: boolean,
 ): ServiceReport {
   const shown = { ...report, iterations };
   if (diagnosis.kind === "failing") return { ...shown, state: "failing", stop: report.stop ?? "needs-human" };
   if (diagnosis.kind === "healthy") return standsIn ? { ...shown, state: "emergency" } : shown;
-  // What a person stopped is no fault of a deploy, unless it is the very service that was to be checked.
-  const unchecked = named && assessment.serving.length === 0;
+  // What a person stopped is no fault of a deploy, unless it was to be checked or went down with the deploy.
+  const unchecked = expected && assessment.serving.length === 0;
   return diagnosis.kind === "held" && diagnosis.hold !== "deploy" && !unchecked
     ? shown
     : { ...shown, state: "unknown", stop: "unverified" };

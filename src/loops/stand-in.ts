@@ -10,7 +10,7 @@ import { isNews, noteNewRelease, openIncident } from "../policy/incident.ts";
 import { askPerson, type Escalation, type Repair } from "../policy/plan.ts";
 import { inComposesWay } from "../policy/replay.ts";
 import { isStandIn, isUp, leftoversOf } from "../policy/selection.ts";
-import { nobodyHolds, nothingServes } from "../policy/swap-conditions.ts";
+import { nobodyHolds, nothingServes, reopensPort } from "../policy/swap-conditions.ts";
 import { findCandidate } from "../releases/candidate.ts";
 import type { Case } from "./case.ts";
 import { notice } from "./troubles.ts";
@@ -30,6 +30,8 @@ export async function prepareSwap(
       nobodyHolds(diagnosis, assessment, patient.hold()),
     );
   }
+  if (diagnosis.kind === "failing" && diagnosis.closedPort && plan)
+    conditions.push(reopensPort(plan.recipes, diagnosis.closedPort));
   patient.conditions = conditions;
   const against = conditions.find(({ holds }) => !holds);
   if (against || !plan)

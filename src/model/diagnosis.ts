@@ -24,6 +24,8 @@ export interface Failing {
   targets: Container[];
   /** It is down through no fault of its own: the engine restarted. */
   interrupted?: boolean;
+  /** The port that took no connection. */
+  closedPort?: number;
   /** Set by the slow pass: which finding this is, and the remedies that the policy names for it. */
   finding?: { key: string; try: string[] };
 }
@@ -78,6 +80,8 @@ export interface Memory {
   failingSinceMs?: number;
   passedAtMs?: number;
   failedAtMs?: number;
+  /** A page failed when it was last judged, also where a pause let no incident open. */
+  pageFailed?: boolean;
   /** When a command of heal's ran on the host, whose `docker stop` looks like an operator's. */
   hostCommand?: { fromMs: number; untilMs: number };
   /** What a rollback has to match, kept for when the container is gone. */

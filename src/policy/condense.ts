@@ -12,6 +12,8 @@ export interface LogLine {
 
 const ERROR_WORDS =
   /error|\berr\b|fatal|panic|exception|traceback|\bfail|refused|denied|timed? ?out|cannot|can't|could not|unable|killed|segfault|\bcrit|\bemerg|out of memory|no space|too many|exhausted|unavailable|" 5\d\d /i;
+/** `GET /docs/errors` is no error. */
+const PATH_PARTS = /\/[\w.~%-]+/g;
 const LONGEST_LINE = 2000;
 const MOST_LINES = 8;
 const LAST_LINES = 4;
@@ -35,7 +37,7 @@ export function distinctLines(log: string): LogLine[] {
     if (!shape) continue;
     const count = (lines.get(shape)?.count ?? 0) + 1;
     lines.delete(shape);
-    lines.set(shape, { shape, text, count, isError: ERROR_WORDS.test(text) });
+    lines.set(shape, { shape, text, count, isError: ERROR_WORDS.test(text.replace(PATH_PARTS, "")) });
   }
   return [...lines.values()];
 }

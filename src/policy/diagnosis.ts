@@ -120,7 +120,13 @@ function probeFault({ stage, detail, port }: ProbeResult, { diagnosis, serving }
   const ownsPort = serving.some(({ ports }) => ports.some(({ hostPort }) => hostPort === port));
   if (stage !== "response" && (vouched || (stage === "tls" && !ownsPort))) {
     const sound = vouched ? "Docker's healthcheck passes" : "the container runs";
-    return { kind: "failing", fault: "path", reason: `${detail}, although ${sound}`, targets: [] };
+    return {
+      kind: "failing",
+      fault: "path",
+      reason: `${detail}, although ${sound}`,
+      targets: [],
+      closedPort: stage === "connect" ? port : undefined,
+    };
   }
   return { kind: "failing", fault: "http", reason: `unhealthy: ${detail}`, targets: serving };
 }

@@ -12,7 +12,7 @@ export function changeSince(
   const now = target && fresh.containers.find(({ id }) => id === target.id);
   if (target && !now) return `${target.name} is gone or has been replaced`;
   // Of a fault that it cannot see, the engine is asked no more than that nothing has moved.
-  const seenByEngine = !["http", "page", "degraded"].includes(planned.fault);
+  const seenByEngine = !["http", "page", "path", "degraded"].includes(planned.fault);
   // A service that still serves is never touched while one of its replicas is down.
   if (planned.fault === "degraded" && diagnosis.kind !== "healthy")
     return `it is now ${diagnosis.kind}: ${diagnosis.reason}`;

@@ -167,8 +167,10 @@ function swapTurn({
 }: Situation): SwapTurn | undefined {
   const name = SWAP_OF[loop];
   const record = recordOf(state, service.name);
-  if (!name || swapRefusal || !FITS[failing.fault].includes("swap") || failing.targets.some(isStandIn))
-    return undefined;
+  // A sound container that cannot be reached may be a release that publishes the wrong port.
+  const fits =
+    FITS[failing.fault].includes("swap") || (name === "rollback" && failing.closedPort !== undefined);
+  if (!name || swapRefusal || !fits || failing.targets.some(isStandIn)) return undefined;
   if (
     earlierTries(record, undefined, nowMs).some(
       ({ action }) => action === "rollback" || action === "emergency",

@@ -1,4 +1,4 @@
-import type { LoopRecord } from "../model/state.ts";
+import type { LoopRecord, State } from "../model/state.ts";
 import { DAY, HOUR, MINUTE } from "../model/time.ts";
 
 const SHORTEST_SILENCE_MS = 5 * MINUTE;
@@ -25,4 +25,14 @@ export function longestSilenceMs(loop: string, { finishedAtMs, byHand }: LoopRec
 /** Enough runs to tell a schedule from a trial. */
 export function keepsPace({ finishedAtMs }: LoopRecord): boolean {
   return finishedAtMs.length >= MISSED_RUNS;
+}
+
+/** A loop is not silent while it runs, nor while a deploy keeps it from the lock. */
+export function excusedUntilMs(
+  loop: string,
+  state: State,
+  running: string | undefined,
+  nowMs: number,
+): number {
+  return running === loop || running === "post-deploy" ? nowMs : (state.deployEndedAtMs ?? 0);
 }

@@ -97,7 +97,18 @@ export function currentMounts(saved: Mount[], present: Mount[]): Mount[] {
     const isData = mount.type === "volume" || (mount.type === "bind" && mount.writable && earlier?.writable);
     if (isData && earlier?.source !== mount.source) mounts.set(mount.target, mount);
   }
-  return [...mounts.values()];
+  return [...mounts.values()].map((mount) =>
+    present.some(({ source }) => source === mount.source) ? mount : mustExist(mount),
+  );
+}
+
+/** Asked for in the short form, a folder that is gone would be made anew, empty. In the long form the engine refuses. */
+function mustExist(mount: Mount): Mount {
+  const { type, source, target, writable, request } = mount;
+  const isPlain = type === "bind" && typeof request === "string" && /^[^:]+:[^:]+(:r[ow])?$/.test(request);
+  return isPlain
+    ? { ...mount, request: { Type: type, Source: source, Target: target, ReadOnly: !writable } }
+    : mount;
 }
 
 /**

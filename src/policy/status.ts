@@ -10,7 +10,7 @@ import {
 } from "../model/state.ts";
 import { repairsLeft } from "./budget.ts";
 import { holdOn } from "./holds.ts";
-import { hasGoneQuiet } from "./quiet.ts";
+import { excusedUntilMs, hasGoneQuiet } from "./quiet.ts";
 
 export interface ServiceStatus {
   name: string;
@@ -68,7 +68,7 @@ export function statusOf(
     goodAtMs: record.goodAtMs,
     stop: record.stop,
     failedSinceGood: record.failedSinceGood,
-    quiet: name !== running && hasGoneQuiet(name, record, nowMs),
+    quiet: hasGoneQuiet(name, record, nowMs, excusedUntilMs(name, state, running, nowMs)),
   }));
   return {
     ok: incidents.length === 0 && !loops.some(({ quiet }) => quiet) && state.damage.length === 0,

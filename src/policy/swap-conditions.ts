@@ -1,4 +1,4 @@
-import type { Container, PublishedPort } from "../model/container.ts";
+import type { Container, Mount, PublishedPort } from "../model/container.ts";
 import type { Diagnosis, ProbeResult } from "../model/diagnosis.ts";
 import type { Image, Recipe, Shelved } from "../model/release.ts";
 import type { Condition } from "../model/report.ts";
@@ -60,6 +60,15 @@ export function nobodyHolds(
   return condition("nobody holds it", problem, "no deploy, pause, maintenance window or operator's stop");
 }
 
+export function reopensPort(recipes: Recipe[], port: number): Condition {
+  const publishes = recipes.some(({ ports }) => ports.some(({ hostPort }) => hostPort === port));
+  return condition(
+    "its own port",
+    publishes ? undefined : `port ${port} is not the service's own`,
+    `the known-good release publishes port ${port}`,
+  );
+}
+
 export const NO_RELEASE: Condition = condition("release verified", "no known-good release is recorded", "");
 
 export function releaseVerified(facts: ReleaseFacts): Condition {
@@ -96,8 +105,23 @@ function dataProblem({ shelved: { release }, assessment, absent }: ReleaseFacts)
   if ((lastRan ?? { schema: undefined }).schema !== release.schema) {
     return `its heal.schema is ${release.schema ?? "unset"}, and that of the release that last ran is ${lastRan?.schema ?? "unset"}`;
   }
+  const move = movedData(release.recipes[0]?.mounts ?? [], lastRan?.mounts ?? []);
+  if (move) return move;
   return absent.length > 0
     ? `${listed(absent)} no longer ${absent.length > 1 ? "exist" : "exists"}`
+    : undefined;
+}
+
+/** A release that looks for its data where none is kept any more would serve, and write, a stale copy. */
+function movedData(saved: Mount[], present: Mount[]): string | undefined {
+  const onlyIn = (mounts: Mount[], others: Mount[]): Mount | undefined =>
+    mounts.find(
+      ({ type, writable, target }) =>
+        writable && type !== "tmpfs" && !others.some((other) => other.target === target),
+    );
+  const [from, to] = [onlyIn(saved, present), onlyIn(present, saved)];
+  return from && to && from.source !== to.source
+    ? `its data at ${from.target} seems to have moved to ${to.target}`
     : undefined;
 }
 

@@ -33,9 +33,9 @@ export async function findCandidate(
   const failingId = present[0] && releaseId(containers[0]?.imageId ?? "", present[0]);
   const bad = recordOf(ledger.read(), service.name).releases?.bad.map(({ id }) => id) ?? [];
   const isFailing = ({ release }: Shelved): boolean => release.id === failingId;
-  const sound = shelved.filter((each) => !bad.includes(each.release.id) || isFailing(each));
-  // After a deploy, a fresh copy of what has just failed is the last hope, not the first.
-  if (action === "rollback") sound.sort((a, b) => Number(isFailing(a)) - Number(isFailing(b)));
+  // What fails now is the very release that ran well, so an older one on today's data would only add a risk.
+  const unchanged = shelved[0] && isFailing(shelved[0]);
+  const sound = unchanged ? shelved.slice(0, 1) : shelved.filter(({ release }) => !bad.includes(release.id));
 
   // Stand-ins are found by this alone, and two services may be swapped in the same millisecond.
   const id = Math.floor(clock.nowMs()).toString(36) + fingerprint(service.name, 8);

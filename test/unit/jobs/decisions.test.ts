@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { invocationOf, secretsOfCommand } from "../../../src/jobs/command-line.ts";
+import { invocationOf, invocationsIn, secretsOfCommand } from "../../../src/jobs/command-line.ts";
 import { bounded } from "../../../src/jobs/registry.ts";
 import { capRefusal } from "../../../src/jobs/second-opinion.ts";
 import { judgeJob, type Sign } from "../../../src/jobs/verdict.ts";
@@ -29,6 +29,9 @@ test.each([
   ["deno run -A a.ts", "a.ts"],
   ["python3 -m json.tool /tmp/data", undefined],
   ["sh -ec true /tmp/data", undefined],
+  ["flock -n /run/a.lock sh a.sh", "a.sh"],
+  ["npx tsx a.ts", "a.ts"],
+  ["uv run python a.py", "a.py"],
   ["gzip /tmp/data", undefined],
 ])("the script of `%s` is %s", (line, script) => {
   expect(invocationOf(line.split(" ")).script).toBe(script);
@@ -62,4 +65,11 @@ test.each([
 test("the history is bounded, and a frequent job does not push out a rare one", () => {
   expect(bounded([...Array(500).fill({ name: "often" }), { name: "rare" }])).toHaveLength(11);
   expect(bounded(Array.from({ length: 500 }, (_, n) => ({ name: `job${n}` })))).toHaveLength(100);
+});
+
+test("a shell string's `cd` is followed", () => {
+  expect(invocationsIn(["sh", "-c", "cd /tmp && cd work && ./a.sh"]).at(-1)).toMatchObject({
+    program: "./a.sh",
+    folder: "/tmp/work",
+  });
 });
