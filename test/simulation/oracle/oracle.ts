@@ -197,5 +197,6 @@ export class Oracle {
     if (!serviceOf(box) || box.status !== "running") return;
     this.truth.stops.delete(box);
     this.truth.stoppedByHeal.delete(box);
+    this.truth.disowned.delete(box);
   }
 }

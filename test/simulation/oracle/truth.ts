@@ -64,6 +64,8 @@ export class Truth {
   /** Containers that have served, and those that heal was the last to stop. */
   readonly proven = new Set<Box>();
   readonly stoppedByHeal = new Set<Box>();
+  /** The clock was set ahead during heal's own stop, which then looks like an operator's. */
+  readonly disowned = new Set<Box>();
 
   constructor(private readonly world: World) {}
 
@@ -92,6 +94,7 @@ export class Truth {
 
   beforeJump(ms: number) {
     for (const [box, stop] of this.stops) if (box.stopping && ms >= LONGEST_STOP_MS) stop.aged = true;
+    for (const box of this.stoppedByHeal) if (box.stopping && ms >= OWN_RESTART_MS) this.disowned.add(box);
     // A pause that has run out need not come back when the clock is set back.
     this.pauses = this.pauses.filter(({ untilMs }) => this.world.clock.nowMs() < untilMs);
   }
