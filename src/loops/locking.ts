@@ -1,7 +1,9 @@
+import { hasCode } from "../model/error.ts";
 import type { LoopName, LoopReport } from "../model/report.ts";
+import { SECOND } from "../model/time.ts";
 import { type Acquisition, describeHolder, type Holder, type Takeover } from "../store/lock.ts";
 import type { Host } from "./host.ts";
-import { countRun, reportDamage } from "./run-record.ts";
+import { auditRun, countRun, reportDamage } from "./run-record.ts";
 import { notice, raiseTrouble } from "./troubles.ts";
 
 const POLL_MS = 100;
@@ -51,6 +53,16 @@ export function lockedOut(
   const text = `heal is blocked: ${reason}, which is past its deadline and cannot be ended from here.\nNext: end that process.`;
   host.ledger.change((change) => raiseTrouble(host, change, "lock", text));
   return { ...report, stop: "needs-human", reason: text };
+}
+
+/** The entry is not worth a long wait: the holder may be frozen in the middle of a write. */
+export function auditSkipped({ directory, ledger }: Host, report: LoopReport): LoopReport {
+  try {
+    directory.guarded(() => ledger.change((change) => auditRun(change, report, false)), SECOND);
+  } catch (error) {
+    if (!hasCode(error, "state-busy")) throw error;
+  }
+  return report;
 }
 
 function noteInheritance(host: Host, takeover: Takeover | undefined): void {

@@ -7,7 +7,7 @@ import type { Lock } from "../store/lock.ts";
 import { conclude } from "./conclusion.ts";
 import { Deadline } from "./deadline.ts";
 import type { Host, Run, Tenure } from "./host.ts";
-import { lockedOut, takeLock } from "./locking.ts";
+import { auditSkipped, lockedOut, takeLock } from "./locking.ts";
 import { raiseTrouble } from "./troubles.ts";
 
 export type Findings = Pick<LoopReport, "stop" | "services" | "reason" | "notes" | "whole"> & {
@@ -29,7 +29,8 @@ export async function runLoop(
 ): Promise<LoopReport> {
   if (host.dryRun) return runWithin(host, loop, body, { stop });
   const acquisition = await takeLock(host, loop, lockWaitMs, stop);
-  if (acquisition.kind === "busy") return lockedOut(host, loop, acquisition.holder, acquisition.overdue);
+  if (acquisition.kind === "busy")
+    return auditSkipped(host, lockedOut(host, loop, acquisition.holder, acquisition.overdue));
   try {
     // What earlier runs could not deliver goes out meanwhile.
     void host.notifier.deliver();

@@ -45,7 +45,7 @@ export async function prepareSwap(
 export async function finishSwap(patient: Case, begun?: Outcome): Promise<Escalation | undefined> {
   const { run, name } = patient;
   const swap = run.shelf.swap(name);
-  if (!run.gate) return undefined;
+  if (!run.gate) return foresee(patient, swap);
   if (!swap) return clearStrays(patient);
   if (swap.phase === "serving") {
     if (patient.standsIn && inComposesWay(swap, patient.assessment.snapshot.listed).length > 0)
@@ -69,6 +69,14 @@ export async function finishSwap(patient: Case, begun?: Outcome): Promise<Escala
       diagnosis.reason,
     );
   return undefined;
+}
+
+/** What a half-made swap shows is heal's own doing, so a dry run says only what would become of it. */
+function foresee(patient: Case, swap: Swap | undefined): undefined {
+  if (!swap || swap.phase === "serving") return;
+  const next = swap.phase === "verifying" ? "keep it if it passes its checks, else undo it" : "undo it";
+  patient.diagnosis = { kind: "unknown", reason: `the ${swap.action} to ${swap.release} was cut short` };
+  patient.actions.push({ action: "restore", outcome: "planned", detail: next });
 }
 
 /** A request whose reply was lost may create its stand-in after the swap has been undone. */

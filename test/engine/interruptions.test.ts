@@ -30,6 +30,7 @@ test("a live holder of the lock is named and left alone", async ({ app, heal }) 
 
   const second = await heal.pass();
   const spoken = await heal.run();
+  expect(await heal.audit()).toContainEqual(expect.objectContaining({ kind: "run", outcome: "skipped" }));
   stuck.release();
 
   expect(second).toMatchObject({ code: 0, stop: "skipped", actions: [] });

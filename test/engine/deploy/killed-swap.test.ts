@@ -50,6 +50,7 @@ test("killed once the stand-in runs, the next pass verifies it and lets it stay"
   await site.deployBad();
 
   expect(await killAtWrite(heal, proxy, 6, "post-deploy")).toBe("update");
+  expect(await heal.pass("--dry-run")).toMatchObject({ code: 1, actions: ["web restore planned"] });
 
   expect(await heal.pass()).toMatchObject({ code: 4, states: { web: "emergency" } });
   expect((await site.inspect()).HostConfig.RestartPolicy?.Name).toBe("always");
