@@ -15,6 +15,7 @@ import {
   isAside,
   isStandIn,
   isUp,
+  leftoversOf,
   membersOf,
   selects,
 } from "./selection.ts";
@@ -66,7 +67,7 @@ export function assess(facts: ServiceFacts): Assessment {
     ...facts.memory,
     sightings:
       all.length > 0 || seenBefore
-        ? Object.fromEntries([...sightings].map(([{ id }, s]) => [id, s]))
+        ? Object.fromEntries([...keptAside(facts), ...[...sightings].map(([{ id }, s]) => [id, s] as const)])
         : undefined,
     missingSinceMs: isShort ? missingSince(facts, all) : undefined,
     lastRan: keepsReleases(service) ? lastRan(facts, containers) : undefined,
@@ -90,6 +91,12 @@ export function assess(facts: ServiceFacts): Assessment {
       isShort ? missing(service, containers.length, memory, snapshot.atMs) : undefined,
     );
   return { diagnosis, memory, containers, serving, snapshot };
+}
+
+/** Why an original was down has to outlast its time aside, or heal's own stop would pass for an operator's. */
+function keptAside({ subject, snapshot, memory }: ServiceFacts): [string, Sighting][] {
+  const aside = leftoversOf(subject.service.selector, snapshot.listed);
+  return Object.entries(memory.sightings ?? {}).filter(([id]) => aside.some((each) => each.id === id));
 }
 
 function sightingOf(container: Container, { subject, snapshot, memory, unfinished }: ServiceFacts): Sighting {

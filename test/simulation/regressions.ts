@@ -78,4 +78,10 @@ export const REGRESSIONS: Record<string, History> = {
     [breaks, 3000],
     [{ do: "watch", loses: { write: 2, what: "reply" } }, 20_000],
   ),
+  "an original that heal's own restart left down is not held after its time aside": historyOf(
+    { checks: "healthcheck", perHour: 1, stopExitCode: 0 },
+    [{ do: "heal deploy", service, quality: "sick", dies: { write: 1, calls: 0 } }, 40_000],
+    [{ do: "post-deploy", service }, 1300],
+    [{ do: "remove", service }, 20_000],
+  ),
 };
