@@ -13,6 +13,7 @@ import {
   describeSelector,
   instanceOf,
   isAside,
+  isReplacement,
   isStandIn,
   isUp,
   leftoversOf,
@@ -126,7 +127,11 @@ function lastRan({ subject, snapshot, memory }: ServiceFacts, containers: Contai
 
 function versionsByInstance(all: Container[]): Container[][] {
   const instances = new Map<string, Container[]>();
-  for (const container of all.toSorted((a, b) => b.createdAtMs - a.createdAtMs)) {
+  // The name decides first, since times mislead once the clock has been set back.
+  const newestFirst = all.toSorted(
+    (a, b) => Number(isReplacement(b)) - Number(isReplacement(a)) || b.createdAtMs - a.createdAtMs,
+  );
+  for (const container of newestFirst) {
     instances.set(instanceOf(container), [...(instances.get(instanceOf(container)) ?? []), container]);
   }
   return [...instances.values()];

@@ -14,8 +14,14 @@ const REPLACEMENT_PREFIX = /^[0-9a-f]{12}_/;
 const ASIDE_SUFFIX = /\.heal-(kept|new)-[0-9a-z]+$/;
 
 /** Compose creates a replacement under a temporary name: the old container's id, then the real name. */
-export function realName({ name, labels }: Labelled): string {
-  return (labels[COMPOSE_PROJECT] ? name.replace(REPLACEMENT_PREFIX, "") : name).replace(ASIDE_SUFFIX, "");
+export function realName(container: Labelled): string {
+  const { name } = container;
+  return (isReplacement(container) ? name.replace(REPLACEMENT_PREFIX, "") : name).replace(ASIDE_SUFFIX, "");
+}
+
+/** Compose has created it and not yet put it in its place. */
+export function isReplacement({ name, labels }: Labelled): boolean {
+  return labels[COMPOSE_PROJECT] !== undefined && REPLACEMENT_PREFIX.test(name);
 }
 
 /** A known-good release that runs in its service's place. */

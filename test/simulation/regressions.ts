@@ -84,4 +84,11 @@ export const REGRESSIONS: Record<string, History> = {
     [{ do: "post-deploy", service }, 1300],
     [{ do: "remove", service }, 20_000],
   ),
+  "a deploy after the clock was set back is seen as one": historyOf(
+    { restart: "unless-stopped" },
+    [{ do: "deploy", service, quality: "crashing" }, 60_000],
+    [setBack, 40_000],
+    [{ do: "watch" }, 0],
+    [{ do: "deploy", service, quality: "good" }, 20_000],
+  ),
 };
