@@ -15,8 +15,8 @@ export interface Write {
 export interface Wire {
   read<T>(answer: () => T): Promise<T>;
   write<T>(write: Write, apply: () => T | Promise<T>): Promise<T>;
-  /** A look has been answered. */
-  looked(boxes: Box[]): void;
+  /** The containers have been inspected. Gives what to call when the events have been read too. */
+  looked(boxes: Box[]): (() => void) | undefined;
   /** The caller is gone, and this engine then drops a restart halfway. */
   abandoned(): boolean;
 }
@@ -33,22 +33,28 @@ export function modelReader(engine: ModelEngine, clock: VirtualClock, wire: Wire
   return {
     follow: notModelled,
     async snapshot(interest) {
-      const { listed, wanted } = await wire.read(() => {
+      const { listed, wanted, readEvents } = await wire.read(() => {
         engine.runHealthchecks();
         const listed = engine.boxes.map(describe);
         const wanted = interest(listed).map(({ id }) => id);
-        wire.looked(engine.boxes.filter(({ id }) => wanted.includes(id)));
-        return { listed, wanted };
+        return {
+          listed,
+          wanted,
+          readEvents: wire.looked(engine.boxes.filter(({ id }) => wanted.includes(id))),
+        };
       });
       // The events come from a later instant than the containers, as they really do.
-      return wire.read(() => ({
-        atMs: clock.nowMs(),
-        listed,
-        inspected: new Map(listed.filter(({ id }) => wanted.includes(id)).map((each) => [each.id, each])),
-        unreadable: new Map(),
-        history: engine.log.read(clock.nowMs()),
-        engineStartedAtMs: engine.startedAtMs,
-      }));
+      return wire.read(() => {
+        readEvents?.();
+        return {
+          atMs: clock.nowMs(),
+          listed,
+          inspected: new Map(listed.filter(({ id }) => wanted.includes(id)).map((each) => [each.id, each])),
+          unreadable: new Map(),
+          history: engine.log.read(clock.nowMs()),
+          engineStartedAtMs: engine.startedAtMs,
+        };
+      });
     },
   };
 }

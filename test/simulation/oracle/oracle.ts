@@ -75,15 +75,18 @@ export class Oracle {
     const known = this.knownTo(run);
     known.unknown.clear();
     for (const service of SERVICES) this.sample(service);
+    // A stop after a pass has checked the service is left to the next, though it may look past it for another's sake.
+    const stops = boxes
+      .filter((box) => !known.saw.has(box))
+      .flatMap((box) => this.truth.stops.get(box) ?? []);
     for (const box of boxes) {
-      // A stop after a pass has checked the service is left to the next, though it may look past it for another's sake.
-      const isFirstLook = !known.saw.has(box);
       known.lookedAtMs.set(box, this.world.clock.elapsedMs);
       known.saw.set(box, stateOf(box));
-      const stop = this.truth.stops.get(box);
-      if (stop && isFirstLook && this.world.engine.log.shows(stop.event, this.world.clock.nowMs()))
-        known.stops.add(stop);
     }
+    return () => {
+      for (const stop of stops)
+        if (this.world.engine.log.shows(stop.event, this.world.clock.nowMs())) known.stops.add(stop);
+    };
   }
 
   wrote(run: HealProcess, write: Write, arrives: boolean) {
