@@ -143,7 +143,10 @@ function realRig(engine: Engine, app: (name: string, options?: AppOptions) => Pr
   const connection = new Connection(findEndpoint({ DOCKER_HOST: engine.host }));
   const stateFile = (name: string, file: string) => join(engine.dir, "apps", name, file);
   return {
-    reader: new DockerReader(connection, (text) => text, console),
+    // A reader remembers the events that it has read, and the clauses are about the engine's own log.
+    get reader() {
+      return new DockerReader(connection, (text) => text, console);
+    },
     writer: new DockerWriter(connection),
     inventory: new DockerInventory(connection),
     run: (name, { restart = "no", healthcheck } = {}) =>

@@ -2,6 +2,7 @@ import { expect } from "vitest";
 import { servicesOf } from "../support/app.ts";
 import { test } from "../support/bed.ts";
 import { Shop } from "../support/shop.ts";
+import { waitFor } from "../support/wait.ts";
 
 const DEPENDENTS = ["web", "api", "mail"];
 
@@ -11,10 +12,13 @@ test.for([
 ] as const)(
   "a database that is %s is the only one repaired, and one message names its dependents",
   async ([, code, message], { app, heal, receiver }) => {
-    const db = await app("db");
+    // One that is back before its dependents are first probed has harmed nobody, and needs no message.
+    const db = await app("db", { startDelaySeconds: 3 });
+    await waitFor("db to serve", () => db.serves());
     const dependents = await Promise.all(DEPENDENTS.map((name) => app(name, { needs: db })));
     const entries = dependents.map((each) => [each.name, each.service({ depends_on: ["db"] })]);
-    await heal.adopt({ services: { ...Object.fromEntries(entries), db: db.service() } });
+    const settle = code === 0 ? { settle: "20s" } : {};
+    await heal.adopt({ services: { ...Object.fromEntries(entries), db: db.service(settle) } });
     if (code === 1) await db.break();
     await db.crash();
 

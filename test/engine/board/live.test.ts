@@ -105,8 +105,9 @@ test("beyond loopback it needs a token; it works by keyboard and on a phone; a l
   expect(page.url()).toBe(url);
   expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
   await page.keyboard.type("/work");
-  await page.locator('[data-service="api"]').waitFor({ state: "detached" });
-  expect(await page.locator("[data-service] strong").allTextContents()).toEqual(["worker"]);
+  await expect
+    .poll(() => page.locator("[data-service] strong").allTextContents(), { timeout: 30_000 })
+    .toEqual(["worker"]);
 
   changeAt(directory, Date.now(), ({ state, nowMs }) => {
     // Three seconds short of the five minutes that make it quiet.

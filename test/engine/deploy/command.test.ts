@@ -141,6 +141,6 @@ test("a deploy that leaves its named service stopped is unverified, and the stop
     actions: [],
   });
 
-  expect(await heal.pass("post-deploy")).toMatchObject({ code: 0, states: { web: "held" } });
+  expect(await heal.pass("post-deploy")).toMatchObject({ code: 3, states: { web: "held" } });
   expect(await site.status()).toBe("exited");
 });
