@@ -9,7 +9,7 @@ export function declaredStateDir(source: PolicySource): string | undefined {
   try {
     const file = findPolicyFile(source);
     if (file === undefined) return undefined;
-    const tree = salvageTree(file, readPolicyFile(file));
+    const tree = salvageTree(file, readPolicyFile(file, source));
     const value = tree.kind === "map" ? tree.entries.get("state_dir")?.value : undefined;
     if (value?.kind !== "text" || value.isNull) return undefined;
     const { text, faults } = interpolate(value.text, source.env);

@@ -1,7 +1,10 @@
-import { closeSync, constants, fstatSync, lstatSync, openSync, readSync } from "node:fs";
+import { closeSync, constants, fstatSync, lstatSync, openSync, readSync, type Stats } from "node:fs";
 import { resolve } from "node:path";
 import { HealError, systemCode } from "../model/error.ts";
+import { ownershipProblem } from "./ownership.ts";
+import { isMountPoint, stepsTo } from "./path-steps.ts";
 import { invalidPolicy } from "./problems.ts";
+import { shellWord } from "./shell-word.ts";
 
 export interface PolicySource {
   /** From --policy or HEAL_POLICY. It must exist. */
@@ -10,10 +13,11 @@ export interface PolicySource {
   cwd: string;
 }
 
+const SYSTEM_FILE = "/etc/heal/heal.yml";
 const MAX_BYTES = 1024 * 1024;
 
 /** The absolute path of the policy, or undefined where the embedded default applies. */
-export function findPolicyFile(source: PolicySource, systemFile = "/etc/heal/heal.yml"): string | undefined {
+export function findPolicyFile(source: PolicySource, systemFile = SYSTEM_FILE): string | undefined {
   if (source.file !== undefined) return resolve(source.cwd, source.file);
   return [resolve(source.cwd, "heal.yml"), systemFile].find(mayExist);
 }
@@ -28,12 +32,14 @@ function mayExist(file: string): boolean {
   }
 }
 
-export function readPolicyFile(file: string): string {
+export function readPolicyFile(file: string, source: PolicySource): string {
   let fd: number | undefined;
   try {
     // Without O_NONBLOCK, opening a pipe that has no writer would wait for ever.
     fd = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
-    checkKindAndMode(file, fd);
+    const stats = fstatSync(fd);
+    checkKindAndMode(file, stats);
+    checkOwners(file, stats, source);
     return new TextDecoder("utf-8", { fatal: true }).decode(readBounded(file, fd));
   } catch (error) {
     throw error instanceof HealError ? error : unreadable(file, error);
@@ -42,8 +48,7 @@ export function readPolicyFile(file: string): string {
   }
 }
 
-function checkKindAndMode(file: string, fd: number): void {
-  const stats = fstatSync(fd);
+function checkKindAndMode(file: string, stats: Stats): void {
   if (stats.isDirectory()) {
     throw refused(
       file,
@@ -62,9 +67,21 @@ function checkKindAndMode(file: string, fd: number): void {
     throw refused(
       file,
       "anyone may write this file, and so choose the commands that heal runs.",
-      `Check its contents, then run: chmod o-w ${file}`,
+      `Check its contents, then run: chmod o-w ${shellWord(file)}`,
     );
   }
+}
+
+function checkOwners(file: string, stats: Stats, source: PolicySource): void {
+  const problem = ownershipProblem(stepsTo(file, stats.uid), {
+    file,
+    byChance: source.file === undefined && file !== SYSTEM_FILE,
+    uid: process.geteuid?.() ?? 0,
+    // Not the source's, which holds the policy's variables: `heal install` lists what is read from that.
+    env: process.env,
+    isMountPoint,
+  });
+  if (problem) throw refused(file, problem.cause, problem.cure);
 }
 
 /** Counts what arrives, since files under /proc misstate their size. */

@@ -18,7 +18,7 @@ export function loadPolicy(source: PolicySource): Policy {
   const file = findPolicyFile(source);
   if (file === undefined) return embeddedPolicy(source.env);
 
-  const tree = parseTree(file, readPolicyFile(file));
+  const tree = parseTree(file, readPolicyFile(file, source));
   checkEmptyOrLater(file, tree);
 
   const reading = new Reading(source.env);

@@ -10,12 +10,12 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { shellWord } from "../../config/shell-word.ts";
 import { systemCode } from "../../model/error.ts";
 import { counted, listed } from "../../model/text.ts";
 import { verifyAudit } from "../../store/audit-verify.ts";
 import { StateDirectory } from "../../store/directory.ts";
 import { tolerating } from "../../store/directory-errors.ts";
-import { shellWord } from "../install/cron.ts";
 import { readState } from "../setting.ts";
 import { advice, type Finding, fine, problem } from "./finding.ts";
 

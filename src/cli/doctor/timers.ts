@@ -1,11 +1,11 @@
 import { existsSync, lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { shellWord } from "../../config/shell-word.ts";
 import type { State } from "../../model/state.ts";
 import { listed } from "../../model/text.ts";
 import { formatSpan, MINUTE } from "../../model/time.ts";
 import { statusOf } from "../../policy/status.ts";
 import { tolerating } from "../../store/directory-errors.ts";
 import { readHolder } from "../../store/lock.ts";
-import { shellWord } from "../install/cron.ts";
 import { below, CRON_FILE, type Paths, pathsIn, UNIT_FOLDER } from "../install/plan.ts";
 import { DAEMON_UNIT, enablingLink, unitsToEnable } from "../install/systemd.ts";
 import { faultsOf, lackingVariables, type VariablesFile } from "../install/variables.ts";

@@ -1,3 +1,4 @@
+import { shellWord } from "../../config/shell-word.ts";
 import { HealError } from "../../model/error.ts";
 import {
   argumentsFor,
@@ -25,10 +26,6 @@ export function cronFile(installation: Installation): PlannedFile {
     ]),
   ];
   return { path: CRON_FILE, text: `${lines.join("\n")}\n` };
-}
-
-export function shellWord(text: string): string {
-  return /^[\w@=:,./+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 function commandOf({ paths, environment }: Installation, { args, second }: Schedule): string {

@@ -1,13 +1,14 @@
 import { chmodSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { loadPolicy } from "../../config/load.ts";
+import { shellWord } from "../../config/shell-word.ts";
 import { HealError, messageOf, systemCode } from "../../model/error.ts";
 import type { Policy } from "../../model/policy.ts";
 import { tolerating } from "../../store/directory-errors.ts";
 import { saveChannels } from "../../store/last-channels.ts";
 import type { GlobalOptions } from "../options.ts";
 import { print, printJson } from "../output.ts";
-import { cronFile, shellWord } from "./cron.ts";
+import { cronFile } from "./cron.ts";
 import { below, type Installation, type PlannedFile, SYSTEM_STATE, VARIABLES_FILE } from "./plan.ts";
 import { groupId, prepareState, refuseForeignDirectory } from "./state.ts";
 import { DAEMON_UNIT, systemdFiles, unitsToEnable } from "./systemd.ts";

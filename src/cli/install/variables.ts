@@ -2,11 +2,11 @@ import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { loadPolicy } from "../../config/load.ts";
+import { shellWord } from "../../config/shell-word.ts";
 import { findEndpoint } from "../../docker/endpoint.ts";
 import { systemCode } from "../../model/error.ts";
 import type { Policy } from "../../model/policy.ts";
 import { counted, listed } from "../../model/text.ts";
-import { shellWord } from "./cron.ts";
 
 export interface Warning {
   text: string;

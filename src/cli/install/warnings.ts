@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
+import { shellWord } from "../../config/shell-word.ts";
 import type { Policy } from "../../model/policy.ts";
 import { listed } from "../../model/text.ts";
-import { shellWord } from "./cron.ts";
 import { below, CRON_FILE, type Paths, SYSTEM_STATE } from "./plan.ts";
 import { enablingLink, unitsToEnable } from "./systemd.ts";
 import type { Warning } from "./variables.ts";
