@@ -18,6 +18,7 @@ const DEFAULT_STOP_TIMEOUT_S = 10;
 const DEFAULT_HEALTH_PERIOD_MS = 30 * SECOND;
 const DEFAULT_HEALTH_RETRIES = 3;
 const SIGRTMIN = 34;
+const UP_FOR_MINUTES = /^Up (About an hour|\d+ (minutes|hours|days|weeks|months|years))/;
 
 export type InspectReply = ContainerInspectInfo & { Config: { StopSignal?: string; StopTimeout?: number } };
 
@@ -32,6 +33,7 @@ export function toSummary(reply: ContainerInfo, skewMs: number): ContainerSummar
     createdAtMs: reply.Created * SECOND - skewMs,
     networkOwner: networkOwnerOf(reply.HostConfig?.NetworkMode),
     listedHealth: /\((?:health: )?(healthy|unhealthy|starting)\)/.exec(reply.Status ?? "")?.[1],
+    upForMinutes: reply.State === "running" && UP_FOR_MINUTES.test(reply.Status ?? ""),
   };
 }
 

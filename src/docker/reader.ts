@@ -8,15 +8,21 @@ import { type Connection, refusedWith } from "./connection.ts";
 import { instantOf, toContainer, toSummary } from "./container.ts";
 import { EventMemory } from "./event-memory.ts";
 import { liveEvents, readHistory } from "./events.ts";
+import { SteadyContainers } from "./steady.ts";
 
 /** Chooses, from all containers, the ones to inspect. */
 export type Interest = (listed: ContainerSummary[]) => ContainerSummary[];
 
 export interface EngineReader {
-  /** A look that begins after this call. */
-  snapshot(interest: Interest): Promise<Snapshot>;
+  /** A look that begins after this call. One that is `routine` may reuse inspections, so nothing may act on it. */
+  snapshot(interest: Interest, routine?: boolean): Promise<Snapshot>;
   /** Resolves once subscribed. The events end with an error when the stream is cut or `signal` is aborted. */
   follow(signal: AbortSignal): Promise<AsyncIterable<EngineEvent>>;
+}
+
+interface Request {
+  interest: Interest;
+  routine: boolean;
 }
 
 const INSPECTS_IN_FLIGHT = 16;
@@ -24,8 +30,9 @@ const LIFE_EVENTS = ["start", "kill", "die", "stop", "destroy", "pause", "unpaus
 
 export class DockerReader implements EngineReader {
   private readonly events = new EventMemory();
+  private readonly steady = new SteadyContainers();
   private busy: Promise<unknown> = Promise.resolve();
-  private next?: { interests: Interest[]; snapshot: Promise<Snapshot> };
+  private next?: { requests: Request[]; snapshot: Promise<Snapshot> };
 
   constructor(
     private readonly connection: Connection,
@@ -34,17 +41,17 @@ export class DockerReader implements EngineReader {
   ) {}
 
   /** Callers that arrive during one look share the next, so that twenty repairs do not poll twenty times. */
-  snapshot(interest: Interest): Promise<Snapshot> {
+  snapshot(interest: Interest, routine = false): Promise<Snapshot> {
     if (!this.next) {
-      const interests: Interest[] = [];
+      const requests: Request[] = [];
       const snapshot = this.busy.then(() => {
         this.next = undefined;
-        return this.look(interests);
+        return this.look(requests);
       });
       this.busy = snapshot.catch(() => undefined);
-      this.next = { interests, snapshot };
+      this.next = { requests, snapshot };
     }
-    this.next.interests.push(interest);
+    this.next.requests.push({ interest, routine });
     return this.next.snapshot;
   }
 
@@ -56,15 +63,23 @@ export class DockerReader implements EngineReader {
           filters: { type: ["container"], event: LIFE_EVENTS },
           abortSignal: signal,
         });
-        return this.events.witness(liveEvents(stream, skewMs));
+        return this.steady.witness(this.events.witness(liveEvents(stream, skewMs)));
       },
     );
   }
 
-  private async look(interests: Interest[]): Promise<Snapshot> {
+  private async look(requests: Request[]): Promise<Snapshot> {
     const all = await this.list();
-    const wanted = new Set(interests.flatMap((interest) => interest(all)).map(({ id }) => id));
-    const { inspected, unreadable } = await this.inspectAll([...wanted]);
+    const wanted = new Set<string>();
+    const reused: Container[] = [];
+    for (const { interest, routine } of requests) {
+      for (const summary of interest(all)) {
+        const known = routine && this.steady.recall(summary);
+        if (known) reused.push(known);
+        else wanted.add(summary.id);
+      }
+    }
+    const { inspected, unreadable } = await this.inspectAll([...wanted], reused.filter(({ id }) => !wanted.has(id)));
     const anyDown = [...inspected.values()].some(({ status }) => status === "exited");
     const engineStartedAtMs = anyDown ? await this.engineStart() : undefined;
     // Read last, so that the events explain whatever the inspections saw. It also takes a new
@@ -84,15 +99,15 @@ export class DockerReader implements EngineReader {
   }
 
   /** One wedged container must not blind heal to the others. */
-  private async inspectAll(ids: string[]): Promise<Pick<Snapshot, "inspected" | "unreadable">> {
-    const inspected = new Map<string, Container>();
+  private async inspectAll(ids: string[], reused: Container[]): Promise<Pick<Snapshot, "inspected" | "unreadable">> {
+    const inspected = new Map(reused.map((container) => [container.id, container]));
     const errors = new Map<string, HealError>();
     const engineFailure = (): HealError | undefined =>
       inspected.size === 0 ? [...errors.values()][0] : undefined;
     await pLimit(INSPECTS_IN_FLIGHT).map(ids, async (id) => {
       if (errors.size >= INSPECTS_IN_FLIGHT / 2 && engineFailure()) return;
       try {
-        inspected.set(id, await this.inspect(id));
+        inspected.set(id, await this.steady.keep(id, () => this.inspect(id)));
       } catch (error) {
         if (!(error instanceof HealError)) throw error;
         if (!refusedWith(error, 404)) errors.set(id, error);

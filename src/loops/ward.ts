@@ -35,17 +35,19 @@ export class Ward {
   private readonly roster: Map<string, Subject>;
   private mass?: Promise<MassFailure | undefined>;
 
-  static async admit(run: Run, scope: Scope = (watched) => watched): Promise<Ward> {
+  static async admit(run: Run, scope: Scope = (watched) => watched, routine = false): Promise<Ward> {
     // A copy, so that both selections see the same incidents and nothing is judged uninspected.
     const { services, ...rest } = run.ledger.read();
     const state = {
       ...rest,
       services: new Map([...services].map(([name, record]) => [name, { ...record }])),
     };
-    const snapshot = await run.reader.snapshot((listed) =>
-      select(run, scope, listed, state).examined.flatMap(({ service }) =>
-        interestIn(service.selector, listed),
-      ),
+    const snapshot = await run.reader.snapshot(
+      (listed) =>
+        select(run, scope, listed, state).examined.flatMap(({ service }) =>
+          interestIn(service.selector, listed),
+        ),
+      routine,
     );
     return new Ward(run, snapshot, select(run, scope, snapshot.listed, state));
   }

@@ -24,7 +24,7 @@ export interface Rota {
 
 /** One pass: is everything running and answering? */
 export async function watch(run: Run, rota?: Rota): Promise<Findings> {
-  const ward = await Ward.admit(run, rota?.scope);
+  const ward = await Ward.admit(run, rota?.scope, rota?.whole);
   rota?.admitted(ward.patients);
   const services = await new Triage(ward).treatAll(rota?.save);
   const { failure, watched } = ward;

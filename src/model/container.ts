@@ -17,6 +17,8 @@ export interface ContainerSummary extends Labelled {
   networkOwner?: string;
   /** What the list says of its healthcheck. Unset without one, and unless it runs. */
   listedHealth?: string;
+  /** The list shows that it runs, and has done so for two minutes or more. */
+  upForMinutes?: boolean;
 }
 
 export interface HealthProbe {

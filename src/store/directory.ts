@@ -8,6 +8,7 @@ import {
   openSync,
   readdirSync,
   readFileSync,
+  readSync,
   renameSync,
   rmSync,
   statSync,
@@ -23,6 +24,7 @@ import {
   replaceFile,
   sweepDrafts,
   syncFolder,
+  withFile,
 } from "./directory-files.ts";
 import { claimAlarm, ensureAlarm, ensureReserve } from "./directory-reserve.ts";
 import { claimForLife, withGuard } from "./guard.ts";
@@ -72,6 +74,18 @@ export class StateDirectory {
 
   read(name: string): string | undefined {
     return this.explaining(() => tolerating(["ENOENT"], () => readFileSync(this.path(name), "utf8")));
+  }
+
+  /** Reads no more of the file than it takes to tell. */
+  startsWith(name: string, text: string): boolean {
+    const wanted = Buffer.from(text);
+    const found = Buffer.alloc(wanted.length);
+    this.explaining(() =>
+      tolerating(["ENOENT"], () =>
+        withFile(this.path(name), constants.O_RDONLY, (fd) => readSync(fd, found)),
+      ),
+    );
+    return found.equals(wanted);
   }
 
   /** Sorted names; none where the folder is missing. */

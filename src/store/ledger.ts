@@ -5,6 +5,7 @@ import { AuditLog } from "./audit.ts";
 import { readAudit } from "./audit-read.ts";
 import { verifyAudit } from "./audit-verify.ts";
 import type { StateDirectory } from "./directory.ts";
+import { sealOf } from "./sealed.ts";
 import { formatState, parseState, STATE_FILE } from "./state-file.ts";
 
 export type Rebuild = (entries: Iterable<AuditEntry>, nowMs: number) => State;
@@ -28,8 +29,11 @@ export class FileLedger implements Ledger {
     this.log = new AuditLog(directory);
   }
 
+  /** Every service asks many times in a pass, so the checksum alone says whether the file is still the same. */
   read(): State {
-    return this.load().state;
+    const { loaded, directory } = this;
+    const isSame = loaded?.text && !loaded.corrupt && directory.startsWith(STATE_FILE, sealOf(loaded.text));
+    return (isSame ? loaded : this.load()).state;
   }
 
   change<T>(edit: (change: Change) => T): T {

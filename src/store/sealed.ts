@@ -2,11 +2,18 @@ import { HealError } from "../model/error.ts";
 import { fingerprint } from "../model/fingerprint.ts";
 
 const VERSION = 1;
+const CHECKSUM_LENGTH = 16;
+const SEAL_LENGTH = `{"v":${VERSION},"checksum":"`.length + CHECKSUM_LENGTH;
 
 /** JSON with a format version and a checksum, which also catches damage that is still valid JSON. */
 export function seal(key: string, value: unknown): string {
   const body = JSON.stringify(value);
-  return `{"v":${VERSION},"checksum":"${fingerprint(body, 16)}","${key}":${body}}\n`;
+  return `{"v":${VERSION},"checksum":"${fingerprint(body, CHECKSUM_LENGTH)}","${key}":${body}}\n`;
+}
+
+/** The start of a sealed text, up to the end of its checksum. */
+export function sealOf(text: string): string {
+  return text.slice(0, SEAL_LENGTH);
 }
 
 /** Nothing, for a file that is not exactly what heal wrote. */
@@ -25,5 +32,7 @@ export function unseal<T>(key: string, text: string, file: string): T | undefine
     );
   }
   const value = stored?.[key];
-  return value && stored?.checksum === fingerprint(JSON.stringify(value), 16) ? (value as T) : undefined;
+  return value && stored?.checksum === fingerprint(JSON.stringify(value), CHECKSUM_LENGTH)
+    ? (value as T)
+    : undefined;
 }

@@ -40,6 +40,10 @@ export class Disk {
         user.enter();
         return files.get(name);
       },
+      startsWith(name: string, text: string) {
+        user.enter();
+        return files.get(name)?.startsWith(text) ?? false;
+      },
       list: (folder: string) =>
         [...new Set(under(folder).map((name) => name.slice(folder.length + 1).split("/")[0]))].sort(),
       write: (name: string, text: string) => writing(() => files.set(name, text)),

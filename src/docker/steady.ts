@@ -1,0 +1,38 @@
+import type { Container, ContainerSummary, EngineEvent } from "../model/container.ts";
+
+/**
+ * Inspections that still hold, so that the daemon need not repeat them at every pass. One holds while the
+ * live stream has told of no change, and the list, which would show one that a dead stream missed, agrees.
+ */
+export class SteadyContainers {
+  /** Unset while no stream is live. An entry is made before its inspection, so that an event during it counts. */
+  private entries?: Map<string, { container?: Container }>;
+
+  recall({ id, name, upForMinutes, listedHealth }: ContainerSummary): Container | undefined {
+    const known = this.entries?.get(id)?.container;
+    const isSound = known?.status === "running" && (known.health?.status ?? "healthy") === "healthy";
+    return isSound && upForMinutes && known.name === name && known.health?.status === listedHealth
+      ? known
+      : undefined;
+  }
+
+  async keep(id: string, inspect: () => Promise<Container>): Promise<Container> {
+    const entry: { container?: Container } = {};
+    this.entries?.set(id, entry);
+    entry.container = await inspect();
+    return entry.container;
+  }
+
+  /** Passes a live stream on, and forgets each container that it names. */
+  async *witness(events: AsyncIterable<EngineEvent>): AsyncGenerator<EngineEvent> {
+    this.entries = new Map();
+    try {
+      for await (const event of events) {
+        this.entries.delete(event.containerId);
+        yield event;
+      }
+    } finally {
+      this.entries = undefined;
+    }
+  }
+}
