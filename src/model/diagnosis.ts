@@ -60,6 +60,8 @@ export interface Ending {
 export interface Sighting {
   run: string;
   seenAtMs: number;
+  /** When this run began, or its container was created if it never started. Unlike the engine's date, never in the future. */
+  sinceMs?: number;
   /** When this run was last seen running. */
   runningAtMs?: number;
   restartCount: number;

@@ -26,7 +26,7 @@ const LONGEST_RETRY_AFTER_MS = 6 * HOUR;
 export class Courier {
   private readonly rounds = new Map<string, Promise<void>>();
   /** Kept in memory only: every new run tries at once. */
-  private readonly backOff = new Map<string, { ms: number; untilMs: number }>();
+  private readonly backOff = new Map<string, { ms: number; sinceMs: number }>();
 
   constructor(private readonly setting: CourierSetting) {}
 
@@ -58,7 +58,7 @@ export class Courier {
         continue;
       }
       const ms = Math.min(2 * (this.backOff.get(key)?.ms ?? FIRST_BACK_OFF_MS / 2), LONGEST_BACK_OFF_MS);
-      this.backOff.set(key, { ms, untilMs: clock.nowMs() + ms });
+      this.backOff.set(key, { ms, sinceMs: clock.nowMs() });
       log.warn(`${name} did not take a message (${delivery.reason}). It stays in the outbox.`);
       return;
     }
@@ -68,11 +68,10 @@ export class Courier {
     const { lease, retryAtMs = 0 } = state.channels[key] ?? {};
     const owner = lease?.owner as ProcessIdentity | undefined;
     const leased = lease && owner && nowMs < lease.untilMs && liveness(owner) !== "dead";
-    return (
-      !leased &&
-      nowMs >= Math.max(retryAtMs, this.backOff.get(key)?.untilMs ?? 0) &&
-      !!nextFor(channel, state, this.setting)
-    );
+    const { ms = 0, sinceMs = 0 } = this.backOff.get(key) ?? {};
+    // Either way round, or a clock that was set back would hold the message up.
+    const backsOff = Math.abs(nowMs - sinceMs) < ms;
+    return !leased && !backsOff && nowMs >= retryAtMs && !!nextFor(channel, state, this.setting);
   }
 
   private lease(channel: Channel, key: string, name: string, { state, nowMs }: Change): Message | undefined {

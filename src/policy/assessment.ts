@@ -20,6 +20,7 @@ import {
   membersOf,
   selects,
 } from "./selection.ts";
+import { redateContainer, redateMemory } from "./set-back.ts";
 import { sight } from "./sighting.ts";
 
 export interface ServiceFacts {
@@ -43,7 +44,8 @@ export interface Assessment {
 /** Faults that heal can repair go first, so that one replica's riddle does not keep the others waiting. */
 const FAULT_ORDER: Fault[] = ["down", "network-cut", "unhealthy", "crash-loop", "ambiguous"];
 
-export function assess(facts: ServiceFacts): Assessment {
+export function assess(given: ServiceFacts): Assessment {
+  const facts = { ...given, memory: redateMemory(given.memory, given.snapshot.atMs) };
   const { subject, snapshot, unfinished } = facts;
   const { service } = subject;
   const unreadable = membersOf(service.selector, snapshot.listed).flatMap(
@@ -59,8 +61,15 @@ export function assess(facts: ServiceFacts): Assessment {
     };
   }
 
-  const all = containersOf(service.selector, snapshot).filter(({ status }) => status !== "removing");
-  const sightings = new Map(all.map((container) => [container, sightingOf(container, facts)]));
+  const sightings = new Map(
+    containersOf(service.selector, snapshot)
+      .filter(({ status }) => status !== "removing")
+      .map((container) => {
+        const sighting = sightingOf(container, facts);
+        return [redateContainer(container, sighting), sighting];
+      }),
+  );
+  const all = [...sightings.keys()];
   const containers = dueOf(service, currentVersions(all));
   const isShort = containers.length < (service.replicas ?? 1) && !containers.some(isStandIn);
   const seenBefore = facts.memory.sightings !== undefined;

@@ -96,8 +96,9 @@ function crashLoop({ service, container, sighting, snapshot }: ContainerFacts): 
 /** A container that shares another's network keeps only loopback once that one has restarted. */
 function networkCut({ container, snapshot }: ContainerFacts): Failing | undefined {
   const owner = snapshot.inspected.get(networkOwnerOf(container, snapshot.listed)?.id ?? "");
-  if (owner?.status !== "running" || (owner.startedAtMs ?? 0) <= (container.startedAtMs ?? 0))
-    return undefined;
+  const [ownerMs = 0, ownMs = 0] = [owner?.startedAtMs, snapshot.inspected.get(container.id)?.startedAtMs];
+  const setBackBetween = ownerMs > snapshot.atMs && ownMs <= snapshot.atMs;
+  if (owner?.status !== "running" || ownerMs <= ownMs || setBackBetween) return undefined;
   return failing("network-cut", `it lost its network when ${owner.name} restarted`, container);
 }
 

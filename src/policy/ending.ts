@@ -28,7 +28,7 @@ const stopped = (how: string): Ending => ({ cause: "stopped", reason: `stopped b
 export function judgeEnding(facts: DownFacts): Ending {
   const { container, sighting, unfinished, completes } = facts;
   if (completes === "yes" && container.exitCode === 0 && !container.startError) return completed();
-  if (sighting.ending) return sighting.ending;
+  if (sighting.ending && !isRefuted(sighting.ending, facts)) return sighting.ending;
   if (isOwnRestart(container, unfinished, container.finishedAtMs ?? 0)) {
     return {
       cause: "interrupted",
@@ -43,6 +43,11 @@ export function judgeEnding(facts: DownFacts): Ending {
         reason: "stopped while one of heal's remedies ran, by that remedy or by a person",
       }
     : ending;
+}
+
+/** A clock that is set back hides events for a while, so a stop may come to light after the verdict. */
+function isRefuted({ cause }: Ending, facts: DownFacts): boolean {
+  return cause === "crash" && fromEvents(facts)?.cause === "stopped";
 }
 
 function stoppedDuringRemedy({ container, sighting, hostCommand }: DownFacts): boolean {

@@ -10,7 +10,8 @@ export function remember(change: Change, service: string, memory: Memory): void 
   const record = editRecord(change.state, service);
   for (const [id, sighting] of Object.entries(memory.sightings ?? {})) {
     const earlier = record.memory.sightings?.[id];
-    if (!sighting.ending || (earlier?.run === sighting.run && earlier.ending?.exit === sighting.ending.exit))
+    const known = earlier?.run === sighting.run ? earlier.ending : undefined;
+    if (!sighting.ending || (known?.exit === sighting.ending.exit && known.cause === sighting.ending.cause))
       continue;
     change.audit({ kind: "verdict", service, text: sighting.ending.reason, data: { id, sighting } });
   }

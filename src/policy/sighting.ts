@@ -65,6 +65,7 @@ export function sight(container: Container, snapshot: Snapshot, earlier: Sightin
   return {
     run: container.run,
     seenAtMs: snapshot.atMs,
+    sinceMs: Math.min(sameRun?.sinceMs ?? container.startedAtMs ?? container.createdAtMs, snapshot.atMs),
     runningAtMs: ["running", "restarting"].includes(container.status) ? snapshot.atMs : sameRun?.runningAtMs,
     restartCount: container.restartCount,
     restartsAtMs: recentRestarts(container, snapshot, earlier),
@@ -82,7 +83,7 @@ function recentRestarts(container: Container, snapshot: Snapshot, earlier: Sight
   if (restartCount === 0) return [];
   const known = earlier && earlier.restartCount <= restartCount ? earlier : undefined;
   const added = restartCount - (known?.restartCount ?? 0);
-  const lastMs = Math.max(startedAtMs, finishedAtMs);
+  const lastMs = Math.min(Math.max(startedAtMs, finishedAtMs), snapshot.atMs);
   const stepMs = Math.max(0, lastMs - (earlier?.seenAtMs ?? createdAtMs)) / added;
   const estimated = Array.from(
     { length: Math.min(added, RESTARTS_KEPT) },

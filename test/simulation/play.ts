@@ -59,8 +59,8 @@ export async function play({ setting, steps }: History, count: (what: string) =>
   }
 
   await wait(CALM_MS);
-  // heal is slow to judge a container whose start lies in the future: see docs/evidence.md.
-  await wait(clock.jumped.backMs);
+  // Half of the histories end with the clock still behind, and half after the hidden events are back.
+  if (steps.length % 2 === 1) await wait(clock.jumped.backMs);
   onEvent({ do: "resume" });
   for (let passes = 0; passes < CALM_PASSES; passes++) {
     const noted = world.trace.length;

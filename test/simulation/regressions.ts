@@ -36,6 +36,18 @@ export const REGRESSIONS: Record<string, History> = {
     [{ do: "start", service }, 3000],
     [{ do: "crash", service, code: 1 }, 0],
   ),
+  "a stop that the clock hid at first overrules the verdict of a crash": historyOf(
+    {},
+    [{ do: "pause", service }, 0],
+    [{ do: "stop", service }, 300],
+    [{ do: "jump", ms: -30_000 }, 300],
+    [{ do: "watch" }, 3000],
+  ),
+  "a container whose start lies in the future is cured without waiting for the clock": historyOf(
+    {},
+    [setBack, 300],
+    [{ do: "sicken", service, how: "curable" }, 300],
+  ),
   "a stop while the stand-in is created ends the swap": historyOf(
     {},
     [breaks, 3000],
