@@ -9,7 +9,7 @@ import {
 import { createServer as createTlsServer } from "node:https";
 import { connect } from "node:net";
 import { type Duplex, pipeline } from "node:stream";
-import { buffer } from "node:stream/consumers";
+import { buffer, text } from "node:stream/consumers";
 import { type Listening, listen } from "./server.ts";
 
 type Fault = "hang" | "drop-mid-reply" | "lose-reply" | "forbid";
@@ -28,6 +28,7 @@ export class EngineProxy {
   private faults: { pattern: RegExp; fault: Fault }[] = [];
   private hooks: { pattern: RegExp; hook: () => unknown }[] = [];
   private versions?: { min: string; max: string };
+  private aged = false;
   private readonly servers: Listening[] = [];
 
   constructor(private readonly socketPath: string) {}
@@ -62,6 +63,11 @@ export class EngineProxy {
   /** Poses as an engine that speaks only these API versions. */
   limitVersions(min: string, max: string): void {
     this.versions = { min, max };
+  }
+
+  /** Lists each running container as if it had been up for hours. */
+  ageContainers(): void {
+    this.aged = true;
   }
 
   /** The requests that could change something. */
@@ -112,6 +118,8 @@ export class EngineProxy {
       { socketPath: this.socketPath, method, path, headers, agent: false },
       (reply) => {
         if (fault === "lose-reply") return response.destroy();
+        if (this.aged && url.includes("/containers/json"))
+          return text(reply).then((list) => response.end(list.replace(/"Up [^"(]*/g, '"Up 3 hours ')));
         response.writeHead(reply.statusCode ?? 502, reply.headers).flushHeaders();
         if (fault !== "drop-mid-reply") return pipeline(reply, response, () => {});
         return reply.once("data", (chunk) => response.write(chunk.subarray(0, 1), () => response.destroy()));

@@ -143,3 +143,33 @@ test("with autoheal's variables and labels it needs no policy", async ({ app, he
   ]);
   expect(proxy.writes()).toEqual([expect.stringMatching(/restart\?t=7$/)]);
 });
+
+test("whole passes inspect a steady container once, and again after an event, and still find its sickness", async ({
+  app,
+  heal,
+  engine,
+  proxy,
+}) => {
+  const web = await app("web");
+  heal.policy({ defaults: { tolerate: "1s" }, services: servicesOf(web) });
+  proxy.ageContainers();
+  const daemon = await startDaemon(heal, "--interval", "200ms");
+  const count = (pattern: RegExp) => proxy.requests.filter((line) => pattern.test(line)).length;
+  const inspectionsInFivePasses = async () => {
+    const [lists, inspections] = [/containers\/json/, /containers\/\w+\/json/];
+    const [listed, inspected] = [count(lists), count(inspections)];
+    await waitFor("five passes", () => count(lists) >= listed + 5);
+    return count(inspections) - inspected;
+  };
+  await inspectionsInFivePasses();
+
+  expect(await inspectionsInFivePasses()).toBe(0);
+
+  const before = count(/containers\/\w+\/json/);
+  await engine.docker("kill", "--signal", "WINCH", "web");
+  await waitFor("another inspection", () => count(/containers\/\w+\/json/) > before);
+
+  await web.sicken();
+  await daemon.says("web is healed");
+  expect(web.restarts()).toBe(1);
+});
