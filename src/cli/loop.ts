@@ -1,4 +1,3 @@
-import { hostname } from "node:os";
 import { pingHeartbeat } from "../loops/heartbeat.ts";
 import type { Host } from "../loops/host.ts";
 import { failureText, recordFailure } from "../loops/run-record.ts";
@@ -103,12 +102,7 @@ export async function tellFailure(
       log,
       false,
     );
-    await notifier.alarm({
-      event: "escalated",
-      incident: `heal-state-${hostname()}`,
-      service: null,
-      text: failureText(error),
-    });
+    await notifier.stateAlarm(failureText(error));
   }
 }
 

@@ -106,6 +106,6 @@ async function alarm(
   if (!directory.alarmDue(Date.now(), HOUR)) return RECENT;
   const ledger = new MemoryLedger(emptyState(), systemClock);
   const { notifier } = openVoice(audience, directory, ledger, createLog(), false);
-  await notifier.alarm({ event: "escalated", incident: "heal-state", service: null, text });
+  await notifier.stateAlarm(text);
   return undefined;
 }

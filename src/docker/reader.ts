@@ -79,7 +79,10 @@ export class DockerReader implements EngineReader {
         else wanted.add(summary.id);
       }
     }
-    const { inspected, unreadable } = await this.inspectAll([...wanted], reused.filter(({ id }) => !wanted.has(id)));
+    const { inspected, unreadable } = await this.inspectAll(
+      [...wanted],
+      reused.filter(({ id }) => !wanted.has(id)),
+    );
     const anyDown = [...inspected.values()].some(({ status }) => status === "exited");
     const engineStartedAtMs = anyDown ? await this.engineStart() : undefined;
     // Read last, so that the events explain whatever the inspections saw. It also takes a new
@@ -99,7 +102,10 @@ export class DockerReader implements EngineReader {
   }
 
   /** One wedged container must not blind heal to the others. */
-  private async inspectAll(ids: string[], reused: Container[]): Promise<Pick<Snapshot, "inspected" | "unreadable">> {
+  private async inspectAll(
+    ids: string[],
+    reused: Container[],
+  ): Promise<Pick<Snapshot, "inspected" | "unreadable">> {
     const inspected = new Map(reused.map((container) => [container.id, container]));
     const errors = new Map<string, HealError>();
     const engineFailure = (): HealError | undefined =>

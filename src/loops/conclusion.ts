@@ -28,9 +28,11 @@ export function conclude(run: Run, beganMs: number, { failure, partial, ...findi
     return report;
   }
   const full = run.fullDisk();
+  const callsOffAlarm = !dryRun && !full && run.directory.alarmed;
   ledger.change((change) => {
     reportDamage(run, change);
     reportIgnoredRules(run, change);
+    if (callsOffAlarm) run.notifier.callOffStateAlarm(change);
     for (const kind of ["lock", "deploy"] as const) clearTrouble(run, change, kind);
     for (const kind of ["overdue", "bug"] as const) clearOwnTrouble(run, change, kind, loop);
     if (loop !== "learn") clearTrouble(run, change, "engine");
@@ -46,5 +48,6 @@ export function conclude(run: Run, beganMs: number, { failure, partial, ...findi
     remind(run, change);
     recordRun(change, report, true, run.byHand);
   });
+  if (callsOffAlarm) run.directory.resetAlarm();
   return report;
 }

@@ -42,6 +42,21 @@ export class Notifier {
     );
   }
 
+  /** The state cannot hold this incident, so it has one name for each host. */
+  stateAlarm(text: string): Promise<void> {
+    return this.alarm(this.aboutState("escalated", text));
+  }
+
+  callOffStateAlarm(change: Change): void {
+    const draft = this.aboutState("resolved", "heal can use its state directory again.");
+    change.audit({ kind: "notice", incident: draft.incident, text: draft.text });
+    this.tell(change, draft);
+  }
+
+  private aboutState(event: Draft["event"], text: string): Draft {
+    return { event, incident: `heal-state-${this.setting.hostname}`, service: null, text };
+  }
+
   private compose({ routine = false, text, ...draft }: Draft, atMs: number): Message {
     const { hostname: host } = this.setting;
     return { ...draft, id: randomUUID(), host, text: `[${host}] ${text}`, atMs, routine };

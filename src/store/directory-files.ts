@@ -6,6 +6,7 @@ import {
   fchownSync,
   fstatSync,
   fsyncSync,
+  futimesSync,
   lstatSync,
   mkdirSync,
   openSync,
@@ -75,12 +76,13 @@ export function ensureFolder(path: string, access: Access): void {
 }
 
 /** Not write-file-atomic: that ignores a short write, so a nearly full disk gets half a file renamed into place. */
-export function replaceFile(path: string, data: Buffer, access: Access): void {
+export function replaceFile(path: string, data: Buffer, access: Access, modified?: Date): void {
   const draft = join(dirname(path), `.draft-${randomBytes(8).toString("hex")}`);
   try {
     withFile(draft, O_WRONLY | O_CREAT | O_EXCL, (fd) => {
       conform(fd, access);
       for (let done = 0; done < data.length; ) done += writeSync(fd, data, done);
+      if (modified) futimesSync(fd, modified, modified);
       fsyncSync(fd);
     });
     renameSync(draft, path);

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { constants, existsSync, fstatSync, futimesSync, statfsSync, utimesSync, writeSync } from "node:fs";
+import { constants, existsSync, fstatSync, futimesSync, statfsSync, statSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import { tolerating } from "./directory-errors.ts";
 import { type Access, replaceFile, withFile } from "./directory-files.ts";
@@ -23,11 +23,15 @@ export function ensureReserve(path: string, access: Access): void {
 }
 
 export function ensureAlarm(path: string, access: Access): void {
-  if (existsSync(path)) return;
-  tolerating(NO_ROOM, () => {
-    replaceFile(path, Buffer.from(VERSION_LINE), access);
-    utimesSync(path, 0, 0);
-  });
+  if (!existsSync(path)) resetAlarm(path, access);
+}
+
+export function resetAlarm(path: string, access: Access): void {
+  tolerating(NO_ROOM, () => replaceFile(path, Buffer.from(VERSION_LINE), access, new Date(0)));
+}
+
+export function hasAlarmed(path: string): boolean {
+  return (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) !== 0;
 }
 
 /** The file's mtime is the last alarm, or 0 for none: setting it takes no room. */

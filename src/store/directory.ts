@@ -26,7 +26,7 @@ import {
   syncFolder,
   withFile,
 } from "./directory-files.ts";
-import { claimAlarm, ensureAlarm, ensureReserve } from "./directory-reserve.ts";
+import { claimAlarm, ensureAlarm, ensureReserve, hasAlarmed, resetAlarm } from "./directory-reserve.ts";
 import { claimForLife, withGuard } from "./guard.ts";
 
 const RESERVE = "reserve";
@@ -143,6 +143,15 @@ export class StateDirectory {
   /** True at most once in `everyMs`, even on a full disk, and always where that cannot be remembered. */
   alarmDue(nowMs: number, everyMs: number): boolean {
     return claimAlarm(this.path(ALARM), nowMs, everyMs);
+  }
+
+  /** An alarm has gone out, and has not been reset since. */
+  get alarmed(): boolean {
+    return this.explaining(() => hasAlarmed(this.path(ALARM)));
+  }
+
+  resetAlarm(): void {
+    this.explaining(() => resetAlarm(this.path(ALARM), accessOf(this.root)));
   }
 
   /** For the store's own writers. On a full disk, gives up the reserve and runs `write` once more. */

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { servicesOf } from "../support/app.ts";
@@ -53,6 +53,31 @@ test("on a full disk repairs go on, are recorded, and a person is told", async (
   await succeed(["rm", join(heal.stateDir, "filler")]);
   await heal.pass();
   expect(receiver.events()).toEqual(["escalated", "resolved"]);
+});
+
+test("once the reserve is used up too, nothing is repaired, and one alarm gets one all-clear", async ({
+  app,
+  heal,
+  receiver,
+  onTestFinished,
+}) => {
+  const web = await app("web");
+  mkdirSync(heal.stateDir);
+  await succeed(["mount", "-t", "tmpfs", "-o", "size=24m,mode=700", "tmpfs", heal.stateDir]);
+  onTestFinished(async () => void (await succeed(["umount", "--lazy", heal.stateDir])));
+  await heal.adopt({ services: servicesOf(web) });
+  rmSync(join(heal.stateDir, "reserve"));
+  expect(() => writeFileSync(join(heal.stateDir, "filler"), Buffer.alloc(24 << 20))).toThrow("ENOSPC");
+  await web.crash();
+
+  expect([(await heal.run()).code, (await heal.run()).code, await web.status()]).toEqual([1, 1, "exited"]);
+  expect(receiver.events()).toEqual(["escalated"]);
+
+  rmSync(join(heal.stateDir, "filler"));
+  expect(await heal.pass()).toMatchObject({ states: { web: "healed" } });
+  await heal.pass();
+  expect(receiver.events()).toEqual(["escalated", "resolved"]);
+  expect(new Set(receiver.messages.map(({ incident }) => incident)).size).toBe(1);
 });
 
 test("a state directory that cannot be written is an error, and nothing is repaired", async ({
