@@ -1,8 +1,8 @@
 import { pingHeartbeat } from "../loops/heartbeat.ts";
 import type { Host, Run } from "../loops/host.ts";
-import type { Findings } from "../loops/run.ts";
-import { isEngineTrouble, type LoopBody, runWithin } from "../loops/run.ts";
-import { messageOf } from "../model/error.ts";
+import type { LoopResult } from "../loops/run.ts";
+import { type LoopBody, runWithin } from "../loops/run.ts";
+import { isEngineTrouble, messageOf } from "../model/error.ts";
 import type { LoopName, LoopReport } from "../model/report.ts";
 import { MINUTE, SECOND } from "../model/time.ts";
 import { dueSlowLoop } from "./schedule.ts";
@@ -119,7 +119,7 @@ export class Daemon {
     });
   }
 
-  private async slowLoop(run: Run): Promise<Findings> {
+  private async slowLoop(run: Run): Promise<LoopResult> {
     if (run.loop === "smart") return (await import("../loops/smart.ts")).smart(run, this.watcher.claim);
     const { learn } = await import("../loops/learn.ts");
     return (await run.withLock(() => learn(run))) ?? { stop: "skipped", services: [], partial: true };

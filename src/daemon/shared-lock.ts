@@ -1,9 +1,9 @@
-import type { Host, Tenure } from "../loops/host.ts";
+import type { Host, LockUse } from "../loops/host.ts";
 import { lockedOut, takeLock } from "../loops/locking.ts";
 import type { Lock } from "../store/lock.ts";
 
 /** The host's lock as the daemon uses it: held while any repair needs it, and no longer. */
-export class SharedLock implements Tenure {
+export class SharedLock implements LockUse {
   private held?: Lock;
   private taking?: Promise<void>;
   private users = 0;

@@ -1,8 +1,8 @@
 import type { Case } from "../loops/case.ts";
 import type { Host, Run } from "../loops/host.ts";
-import type { Findings } from "../loops/run.ts";
+import { saveLastLooks } from "../loops/last-look.ts";
+import type { LoopResult } from "../loops/run.ts";
 import type { Claim } from "../loops/smart.ts";
-import { saveFindings } from "../loops/triage.ts";
 import type { Scope } from "../loops/ward.ts";
 import { watch } from "../loops/watchdog.ts";
 import type { EngineEvent } from "../model/container.ts";
@@ -22,7 +22,7 @@ export class Watcher {
   constructor(private readonly wake: () => void) {}
 
   /** `admitted` is called once the pass has claimed its services, and the next may begin. */
-  async pass(run: Run, whole: boolean, admitted: () => void): Promise<Findings> {
+  async pass(run: Run, whole: boolean, admitted: () => void): Promise<LoopResult> {
     // Frozen, so that a service that is freed during the look is not judged without having been inspected.
     const busy = new Set(this.busy);
     const due = this.agenda.takeDue(run.clock.nowMs(), busy);
@@ -99,7 +99,7 @@ export class Watcher {
       const saved = clock.sleep(BATCH_MS).then(() => {
         this.batch = undefined;
         ledger.change((change) =>
-          saveFindings(
+          saveLastLooks(
             change,
             findings.map(([each]) => each),
             findings.map(([, each]) => each),

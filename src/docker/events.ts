@@ -14,14 +14,14 @@ interface EventReply {
   timeNano?: number;
 }
 
-export async function* eventReplies(stream: NodeJS.ReadableStream): AsyncGenerator<EventReply> {
+async function* eventReplies(stream: NodeJS.ReadableStream): AsyncGenerator<EventReply> {
   for await (const line of createInterface({ input: stream })) {
     if (line.trim()) yield JSON.parse(line);
   }
 }
 
 /** Unset for events that are not about a container's life: networks, images, the runs of healthchecks. */
-export function toEvent(reply: EventReply, skewMs: number): EngineEvent | undefined {
+function toEvent(reply: EventReply, skewMs: number): EngineEvent | undefined {
   const { Type, Action = "", Actor } = reply;
   if (Type !== "container" || Action.startsWith("exec_") || !Actor?.ID) return undefined;
   const labels = Actor.Attributes ?? {};

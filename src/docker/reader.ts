@@ -74,7 +74,7 @@ export class DockerReader implements EngineReader {
     const reused: Container[] = [];
     for (const { interest, routine } of requests) {
       for (const summary of interest(all)) {
-        const known = routine && this.steady.recall(summary);
+        const known = routine && this.steady.reusable(summary);
         if (known) reused.push(known);
         else wanted.add(summary.id);
       }

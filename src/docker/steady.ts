@@ -8,7 +8,7 @@ export class SteadyContainers {
   /** Unset while no stream is live. An entry is made before its inspection, so that an event during it counts. */
   private entries?: Map<string, { container?: Container }>;
 
-  recall({ id, name, upForMinutes, listedHealth }: ContainerSummary): Container | undefined {
+  reusable({ id, name, upForMinutes, listedHealth }: ContainerSummary): Container | undefined {
     const known = this.entries?.get(id)?.container;
     const isSound = known?.status === "running" && (known.health?.status ?? "healthy") === "healthy";
     return isSound && upForMinutes && known.name === name && known.health?.status === listedHealth

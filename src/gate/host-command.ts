@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { systemCode } from "../model/error.ts";
+import { signalGroup } from "../store/process-group.ts";
 
 export interface HostCommand {
   argv: string[];
@@ -56,12 +57,12 @@ export async function runOnHost({
     forget = adopt(pid);
     child.stdin.on("error", () => undefined).end("\n");
     const [exitCode, exitSignal] = await once(child, "exit", { signal: limit });
-    endGroup(pid);
+    signalGroup(pid, "SIGKILL");
     // A daemon that left the group may keep the pipes open for ever.
     await Promise.race([closed, once(AbortSignal.timeout(DRAIN_MS), "abort")]);
     return { kind: "exited", exitCode: exitCode ?? exitSignal, output };
   } catch (error) {
-    endGroup(pid);
+    signalGroup(pid, "SIGKILL");
     if (timeout.aborted || signal.aborted) return { kind: "ended" };
     throw error;
   } finally {
@@ -74,13 +75,4 @@ export async function runOnHost({
 export async function notStarted(child: ChildProcess): Promise<string> {
   const [error] = await once(child, "error");
   return systemCode(error) === "ENOENT" ? `${child.spawnfile} was not found` : error.message;
-}
-
-function endGroup(pid: number): void {
-  try {
-    process.kill(-pid, "SIGKILL");
-  } catch (error) {
-    // The group is empty, or all that is left of it runs as another user.
-    if (!["ESRCH", "EPERM"].includes(systemCode(error) ?? "")) throw error;
-  }
 }

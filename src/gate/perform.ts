@@ -10,9 +10,9 @@ import type { Lock } from "../store/lock.ts";
 import { endJob } from "./end-job.ts";
 import type { Hands } from "./hands.ts";
 import type { HostResult } from "./host-command.ts";
-import { type Bench, commitSwap, swapIn, undoSwap } from "./swap.ts";
+import { commitSwap, type SwapTools, swapIn, undoSwap } from "./swap.ts";
 
-export interface Workplace extends Bench, Hands {
+export interface Workplace extends SwapTools, Hands {
   service: string;
   invokedBy: string;
   cwd?: string;

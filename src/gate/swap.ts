@@ -8,7 +8,7 @@ import { inComposesWay } from "../policy/replay.ts";
 import { asideName, isUp, realName } from "../policy/selection.ts";
 import { isBeingHeld } from "../policy/sighting.ts";
 
-export interface Bench {
+export interface SwapTools {
   engine: EngineWriter;
   reader: EngineReader;
   shelf: Shelf;
@@ -22,8 +22,8 @@ const NEVER = { name: "no", maxRetries: 0 };
  * Puts the stand-ins in the originals' places. Each is created before its original is touched,
  * and started only once that has stopped and cannot come back with the engine.
  */
-export async function swapIn(swap: Swap, recipes: Recipe[], bench: Bench): Promise<void> {
-  const { engine, shelf, step } = bench;
+export async function swapIn(swap: Swap, recipes: Recipe[], tools: SwapTools): Promise<void> {
+  const { engine, shelf, step } = tools;
   shelf.saveSwap(swap);
   const standIns: string[] = [];
   for (const recipe of recipes) {
@@ -31,7 +31,7 @@ export async function swapIn(swap: Swap, recipes: Recipe[], bench: Bench): Promi
     standIns.push(await engine.create(recipe, swap.imageId, asideName(recipe.name, "new", swap.id)));
   }
   for (const [index, { name, original }] of swap.slots.entries()) {
-    const snapshot = await look(swap, bench);
+    const snapshot = await look(swap, tools);
     const container = original && snapshot.inspected.get(original.id);
     if (original && !container) throw changed(`${name} was removed during the swap`);
     // One that has been down all along has a stop that the plan knew of.
@@ -51,7 +51,7 @@ export async function swapIn(swap: Swap, recipes: Recipe[], bench: Bench): Promi
     step(`start the known-good ${name}`);
     await engine.rename(standIns[index] as string, name);
     // Its stop and the renames took time, in which someone may have started the original again.
-    const kept = original && (await look(swap, bench)).inspected.get(original.id);
+    const kept = original && (await look(swap, tools)).inspected.get(original.id);
     if (kept && isUp(kept)) throw changed(`${name} was started again during the swap`);
     await engine.start(standIns[index] as string);
   }
@@ -59,30 +59,30 @@ export async function swapIn(swap: Swap, recipes: Recipe[], bench: Bench): Promi
 }
 
 /** The stand-ins have passed, so they get the restart policy that the release had. */
-export async function commitSwap(swap: Swap, bench: Bench): Promise<void> {
-  const snapshot = await look(swap, bench);
+export async function commitSwap(swap: Swap, tools: SwapTools): Promise<void> {
+  const snapshot = await look(swap, tools);
   for (const standIn of standInsOf(swap, snapshot)) {
     const policy = swap.slots.find(({ name }) => name === standIn.name)?.restartPolicy;
     if (policy && policy.name !== standIn.restartPolicy.name)
-      await bench.engine.setRestartPolicy(standIn.id, policy);
+      await tools.engine.setRestartPolicy(standIn.id, policy);
   }
-  bench.shelf.saveSwap({ ...swap, phase: "serving" });
+  tools.shelf.saveSwap({ ...swap, phase: "serving" });
   for (const original of inComposesWay(swap, snapshot.listed)) {
-    bench.step(`remove ${original.name}, which Compose would count as a replica`);
-    await bench.engine.remove(original.id);
+    tools.step(`remove ${original.name}, which Compose would count as a replica`);
+    await tools.engine.remove(original.id);
   }
 }
 
 /** Goes back from any point of a swap, by what the engine shows. It may itself be cut short and run again. */
-export async function undoSwap(swap: Swap, bench: Bench): Promise<void> {
-  const { engine, shelf, step } = bench;
+export async function undoSwap(swap: Swap, tools: SwapTools): Promise<void> {
+  const { engine, shelf, step } = tools;
   shelf.saveSwap({ ...swap, phase: "undoing" });
-  for (const standIn of standInsOf(swap, await look(swap, bench))) {
+  for (const standIn of standInsOf(swap, await look(swap, tools))) {
     step(`remove the stand-in for ${realName(standIn)}`);
     await engine.stop(standIn);
     await engine.remove(standIn.id);
   }
-  const { inspected, listed } = await look(swap, bench);
+  const { inspected, listed } = await look(swap, tools);
   let refusal: HealError | undefined;
   for (const { name, original } of swap.slots) {
     const container = inspected.get(original?.id ?? "");
@@ -109,7 +109,7 @@ export async function undoSwap(swap: Swap, bench: Bench): Promise<void> {
   if (refusal) throw refusal;
 }
 
-async function look(swap: Swap, { reader }: Bench): Promise<Snapshot> {
+async function look(swap: Swap, { reader }: SwapTools): Promise<Snapshot> {
   const concerns = ({ id, labels }: ContainerSummary): boolean =>
     labels[SWAP_ID] === swap.id || swap.slots.some(({ original }) => original?.id === id);
   const snapshot = await reader.snapshot((listed) => listed.filter(concerns));

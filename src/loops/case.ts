@@ -6,12 +6,13 @@ import { recordOf, type ServiceRecord } from "../model/state.ts";
 import { SECOND } from "../model/time.ts";
 import { type Assessment, assess } from "../policy/assessment.ts";
 import { DEFAULT_TOLERATE_MS, settleMsOf } from "../policy/condition.ts";
+import type { Dependency } from "../policy/dependencies.ts";
 import {
+  carriedOver,
   diagnose,
   LONGEST_WAIT_IN_PASS_MS,
   needsProbes,
   reachabilityOf,
-  recall,
   withPages,
 } from "../policy/diagnosis.ts";
 import { holdOn } from "../policy/holds.ts";
@@ -49,7 +50,7 @@ export class Case {
     private readonly inScope: boolean,
   ) {
     this.name = subject.service.name;
-    this.memory = recall(found.memory, subject.service, found.incident?.told !== undefined);
+    this.memory = carriedOver(found.memory, subject.service, found.incident?.told !== undefined);
     this.assessment = {
       diagnosis: this.diagnosis,
       memory: this.memory,
@@ -93,6 +94,13 @@ export class Case {
   hold(): string | undefined {
     const { policy, ledger, clock } = this.run;
     return holdOn(this.name, policy, ledger.read(), clock.nowMs());
+  }
+
+  asDependency(): Dependency {
+    const { subject, diagnosis, assessment, record } = this;
+    const affected = diagnosis.kind === "failing" ? diagnosis.targets : [];
+    const serving = assessment.serving.some((each) => !affected.includes(each));
+    return { subject, diagnosis, serving, hold: this.hold(), incident: record.incident };
   }
 
   /** Evidence from before now no longer counts against it. */

@@ -2,13 +2,13 @@ import type { LoopReport } from "../model/report.ts";
 import { holdOn } from "../policy/holds.ts";
 import { reportIgnoredRules } from "./experience.ts";
 import type { Run } from "./host.ts";
-import type { Findings } from "./run.ts";
+import type { LoopResult } from "./run.ts";
 import { auditRun, recordFailure, recordRun, reportDamage } from "./run-record.ts";
 import { clearOwnTrouble, clearTrouble, trackTrouble } from "./troubles.ts";
 import { noticeQuietLoops, remind } from "./upkeep.ts";
 
 /** Writes down how a run ended, and what that says of heal's own health. */
-export function conclude(run: Run, beganMs: number, { failure, partial, ...findings }: Findings): LoopReport {
+export function conclude(run: Run, beganMs: number, { failure, partial, ...result }: LoopResult): LoopReport {
   const { loop, ledger, policy, clock, dryRun } = run;
   if (failure) {
     const report = recordFailure(
@@ -17,13 +17,12 @@ export function conclude(run: Run, beganMs: number, { failure, partial, ...findi
       failure,
       (state) => !!holdOn(undefined, policy, state, clock.nowMs()),
     );
-    const stop =
-      failure.code === "run-overdue" && findings.services.length > 0 ? "budget-spent" : "unverified";
-    return { ...report, dryRun, stop, services: findings.services, reason: failure.message };
+    const stop = failure.code === "run-overdue" && result.services.length > 0 ? "budget-spent" : "unverified";
+    return { ...report, dryRun, stop, services: result.services, reason: failure.message };
   }
-  const report = { loop, dryRun, ...findings };
+  const report = { loop, dryRun, ...result };
   if (partial) {
-    if (findings.services.some(({ actions }) => actions.length > 0))
+    if (result.services.some(({ actions }) => actions.length > 0))
       ledger.change((change) => auditRun(change, report, true));
     return report;
   }

@@ -1,6 +1,6 @@
 import type { Container } from "../model/container.ts";
 import type { Failing } from "../model/diagnosis.ts";
-import { hasCode } from "../model/error.ts";
+import { isEngineTrouble } from "../model/error.ts";
 import type { Rule } from "../model/rule.ts";
 import { scrubberFor } from "../model/secrets.ts";
 import { type Change, editRecord, type Incident, incidentOf } from "../model/state.ts";
@@ -103,7 +103,7 @@ async function logBefore({ inventory }: Host, container: Container, atMs: number
       atMs,
     );
   } catch (error) {
-    if (!hasCode(error, "engine-unreachable", "engine-forbidden", "engine-refused")) throw error;
+    if (!isEngineTrouble(error)) throw error;
     return "";
   }
 }

@@ -9,7 +9,7 @@ import type { LoopName } from "../model/report.ts";
 import type { Scrub } from "../model/secrets.ts";
 import type { Ledger } from "../model/state.ts";
 import type { Notifier } from "../notify/notifier.ts";
-import type { Workshop } from "../releases/workshop.ts";
+import type { ReleaseTools } from "../releases/tools.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import type { Acquisition, Holder, Lock, LockRequest } from "../store/lock.ts";
 
@@ -24,7 +24,7 @@ export interface Voice {
 }
 
 /** Everything that a loop sees and touches. */
-export interface Host extends Voice, Omit<Workshop, "signal"> {
+export interface Host extends Voice, Omit<ReleaseTools, "signal"> {
   policy: Policy;
   directory: StateDirectory;
   rulebook: Pick<Rulebook, "all" | "active">;
@@ -51,14 +51,14 @@ export interface Host extends Voice, Omit<Workshop, "signal"> {
 }
 
 /** How a run holds the lock: throughout, or, in the daemon, only while it changes something. */
-export interface Tenure {
+export interface LockUse {
   lock: Lock;
   /** Gives nothing if another process holds the lock. */
   withLock<T>(work: () => Promise<T>): Promise<T | undefined>;
 }
 
 /** One run of one loop. */
-export interface Run extends Host, Pick<Tenure, "withLock"> {
+export interface Run extends Host, Pick<LockUse, "withLock"> {
   loop: LoopName;
   /** Aborted at the run's deadline, or when heal is asked to stop. */
   signal: AbortSignal;

@@ -22,10 +22,10 @@ import type { Voice } from "./host.ts";
 import { notice } from "./troubles.ts";
 
 /** The other services that an incident concerns. */
-export type Company = Pick<Incident, "affected" | "canary">;
+export type Affected = Pick<Incident, "affected" | "canary">;
 
 /** Under the lock, before any repair: settles what an earlier run left open, and notices a new release. */
-export function takeUp(patient: Case): void {
+export function catchUpOnRecord(patient: Case): void {
   const { run, name, assessment, found } = patient;
   const { incident } = found;
   // The daemon looks before it takes the lock, and may have seen another run's action under way.
@@ -60,7 +60,7 @@ export async function escalate(
   patient: Case,
   failing: Failing,
   escalation: Escalation,
-  company: Company,
+  others: Affected,
 ): Promise<void> {
   const { run, name: service } = patient;
   const { stop, reason: why, final } = escalation;
@@ -79,7 +79,7 @@ export async function escalate(
     const incident = openIncident(change, service, failing);
     if (news) editCounts(change.state, service).escalations++;
     const gaveUp = final ? { stop, reason: why } : undefined;
-    Object.assign(incident, joined(incident, company), {
+    Object.assign(incident, joined(incident, others), {
       gaveUp,
       told: why,
       toldWhileUp: isUp,
@@ -109,13 +109,13 @@ export async function escalate(
 }
 
 /** Closes the service's incident, now that its checks pass. */
-export function close(patient: Case, company: Company): void {
+export function closeRecovered(patient: Case, others: Affected): void {
   const { run, name } = patient;
   run.ledger.change((change) => {
     remember(change, name, patient.memory);
     const { incident } = editRecord(change.state, name);
     if (!incident) return;
-    Object.assign(incident, joined(incident, company));
+    Object.assign(incident, joined(incident, others));
     closeIncident(run, change, name, closingText(name, incident, patient.diagnosis.reason, change.nowMs));
   });
 }
@@ -147,16 +147,16 @@ export function closeIncident(
 }
 
 /** Names other services in an incident that is open. */
-export function join({ run, name, record }: Case, company: Company): void {
+export function noteAffected({ run, name, record }: Case, others: Affected): void {
   const known = record.incident;
   if (
     !known ||
-    (company.affected.every((each) => known.affected.includes(each)) && (known.canary || !company.canary))
+    (others.affected.every((each) => known.affected.includes(each)) && (known.canary || !others.canary))
   )
     return;
   run.ledger.change(({ state }) => {
     const { incident } = editRecord(state, name);
-    if (incident) Object.assign(incident, joined(incident, company));
+    if (incident) Object.assign(incident, joined(incident, others));
   });
 }
 
@@ -175,6 +175,6 @@ export function announceStop(patient: Case): void {
   });
 }
 
-function joined(incident: Incident, { affected, canary }: Company): Company {
+function joined(incident: Incident, { affected, canary }: Affected): Affected {
   return { affected: [...new Set([...incident.affected, ...affected])], canary: incident.canary || canary };
 }

@@ -11,7 +11,8 @@ import {
 } from "../policy/plan.ts";
 import type { Case } from "./case.ts";
 import { findRule, gatherEvidence } from "./experience.ts";
-import { finishSwap, prepareSwap } from "./stand-in.ts";
+import { finishSwap } from "./swap-completion.ts";
+import { prepareSwap } from "./swap-preparation.ts";
 
 /** What a loop adds to the ladder. */
 export interface Ladder {

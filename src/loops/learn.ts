@@ -6,10 +6,10 @@ import { entriesOf } from "../learn/promotion.ts";
 import { counted } from "../model/text.ts";
 import { readAudit } from "../store/audit-read.ts";
 import type { Run } from "./host.ts";
-import type { Findings } from "./run.ts";
+import type { LoopResult } from "./run.ts";
 
 /** Capture, consolidate, promote. It changes no rule: only a person's signature does that. */
-export async function learn(run: Run): Promise<Findings> {
+export async function learn(run: Run): Promise<LoopResult> {
   const { directory, policy, ledger, clock, rulebook } = run;
   const nowMs = clock.nowMs();
   const past = pastOf(readAudit(directory));

@@ -9,9 +9,10 @@ import type { Run } from "./host.ts";
 import { escalate } from "./incidents.ts";
 import { condemnRelease, tendReleases } from "./known-good.ts";
 import { climb } from "./ladder.ts";
-import type { Findings } from "./run.ts";
+import { saveLastLooks } from "./last-look.ts";
+import type { LoopResult } from "./run.ts";
 import { reportOf } from "./service-report.ts";
-import { saveFindings, type Treatment, Triage } from "./triage.ts";
+import { type Treatment, Triage } from "./triage.ts";
 import { notice } from "./troubles.ts";
 import { type Scope, Ward } from "./ward.ts";
 
@@ -23,7 +24,7 @@ export interface Deploy {
 }
 
 /** Runs the deploy if there is one, then checks, repairs and checks again, three times at most. */
-export async function postDeploy(run: Run, { services: names, command }: Deploy): Promise<Findings> {
+export async function postDeploy(run: Run, { services: names, command }: Deploy): Promise<LoopResult> {
   const scope: Scope = (watched) =>
     watched.filter(({ service }) => names.length === 0 || names.includes(service.name));
   const beganMs = run.clock.nowMs();
@@ -46,7 +47,7 @@ export async function postDeploy(run: Run, { services: names, command }: Deploy)
       );
     }),
   );
-  run.ledger.change((change) => saveFindings(change, ward.patients, services));
+  run.ledger.change((change) => saveLastLooks(change, ward.patients, services));
 
   // A labelled container is known by name only while it exists.
   for (const name of names.filter((each) => !ward.watched.has(each))) {
@@ -93,7 +94,7 @@ async function deploy(run: Run, scope: Scope, argv: string[]): Promise<Outcome> 
     await tendReleases(patient);
   }
   run.ledger.change((change) =>
-    saveFindings(
+    saveLastLooks(
       change,
       before.patients,
       before.patients.map((patient) => reportOf(patient)),
@@ -138,7 +139,7 @@ async function checkAgain(patient: Case, ward: Ward): Promise<ServiceReport | un
   const diagnosis = await patient.verify();
   if (diagnosis.kind !== "failing") return reportOf(patient);
   const ending = askPerson("it began to fail when the deploy command was run again");
-  await escalate(patient, diagnosis, ending, await ward.companyOf(patient));
+  await escalate(patient, diagnosis, ending, await ward.affectedBy(patient));
   return reportOf(patient, ending);
 }
 

@@ -1,23 +1,23 @@
 import { setMaxListeners } from "node:events";
 import { Gate } from "../gate/gate.ts";
-import { HealError, hasCode } from "../model/error.ts";
+import { HealError, isEngineTrouble } from "../model/error.ts";
 import type { LoopName, LoopReport } from "../model/report.ts";
 import { formatSpan } from "../model/time.ts";
 import type { Lock } from "../store/lock.ts";
 import { conclude } from "./conclusion.ts";
 import { Deadline } from "./deadline.ts";
-import type { Host, Run, Tenure } from "./host.ts";
+import type { Host, LockUse, Run } from "./host.ts";
 import { auditSkipped, lockedOut, takeLock } from "./locking.ts";
 import { raiseTrouble } from "./troubles.ts";
 
-export type Findings = Pick<LoopReport, "stop" | "services" | "reason" | "notes" | "whole"> & {
+export type LoopResult = Pick<LoopReport, "stop" | "services" | "reason" | "notes" | "whole"> & {
   /** What kept the loop from finishing its work. */
   failure?: HealError;
   /** It looked only at what an event named, and is no run of the loop's schedule. */
   partial?: boolean;
 };
 
-export type LoopBody = (run: Run) => Promise<Findings>;
+export type LoopBody = (run: Run) => Promise<LoopResult>;
 
 /** What every loop shares: the lock, the deadline, the record of the run, and a loud failure. */
 export async function runLoop(
@@ -46,19 +46,15 @@ export async function runLoop(
   }
 }
 
-export function isEngineTrouble(error: unknown): error is HealError {
-  return hasCode(error, "engine-unreachable", "engine-forbidden", "engine-refused");
-}
-
 /** `stop` also ends a remedy that is running. `retire` lets it finish, and only begins nothing new. */
 export async function runWithin(
   host: Host,
   loop: LoopName,
   body: LoopBody,
   { stop, retire }: { stop: AbortSignal; retire?: AbortSignal },
-  tenure?: Tenure,
+  lockUse?: LockUse,
 ): Promise<LoopReport> {
-  const lock = tenure?.lock;
+  const lock = lockUse?.lock;
   const beganMs = host.clock.nowMs();
   const { runMs } = host.policy.limits;
   const deadline = new Deadline(host.clock, runMs);
@@ -70,15 +66,15 @@ export async function runWithin(
     loop,
     signal,
     gate: lock && new Gate({ ...host, loop, lock, signal, ending: ending.signal }),
-    withLock: (work) => (tenure ? tenure.withLock(work) : work()),
+    withLock: (work) => (lockUse ? lockUse.withLock(work) : work()),
     whileDeploying: (work) => whileDeploying(host, deadline, lock, work),
   };
   void deadline.start();
   try {
-    const givenUp = deadline.hopeless.then((): Findings => ({ stop: "unverified", services: [] }));
-    const findings = await Promise.race([body(run), givenUp]);
-    const failure = findings.failure ?? (deadline.signal.aborted ? overran(runMs) : undefined);
-    return conclude(run, beganMs, { ...findings, failure, partial: findings.partial || signal.aborted });
+    const givenUp = deadline.hopeless.then((): LoopResult => ({ stop: "unverified", services: [] }));
+    const result = await Promise.race([body(run), givenUp]);
+    const failure = result.failure ?? (deadline.signal.aborted ? overran(runMs) : undefined);
+    return conclude(run, beganMs, { ...result, failure, partial: result.partial || signal.aborted });
   } catch (error) {
     if (!isEngineTrouble(error)) throw error;
     return conclude(run, beganMs, { stop: "unverified", services: [], failure: error });

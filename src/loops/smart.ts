@@ -11,13 +11,12 @@ import type { Case } from "./case.ts";
 import { settle, treatFinding, type Verdict } from "./degradation.ts";
 import { watchDisks } from "./disk-watch.ts";
 import type { Run } from "./host.ts";
-import { takeUp } from "./incidents.ts";
+import { catchUpOnRecord } from "./incidents.ts";
 import { watchJobs } from "./job-watch.ts";
 import { tendReleases } from "./known-good.ts";
-import type { Findings } from "./run.ts";
+import type { LoopResult } from "./run.ts";
 import { reportOf } from "./service-report.ts";
 import { reconnectSidecars } from "./sidecars.ts";
-import { asDependency } from "./triage.ts";
 import { trackTrouble } from "./troubles.ts";
 import { Vitals } from "./vitals.ts";
 import { Ward } from "./ward.ts";
@@ -26,7 +25,7 @@ import { Ward } from "./ward.ts";
 export type Claim = <T>(service: string, work: () => Promise<T>) => Promise<T | undefined>;
 
 /** One slow pass: is everything that runs also getting anywhere? */
-export async function smart(run: Run, claim: Claim = (_, work) => work()): Promise<Findings> {
+export async function smart(run: Run, claim: Claim = (_, work) => work()): Promise<LoopResult> {
   // Jobs need no engine, so they come first.
   const jobs = await watchJobs(run);
   const history = new History(readSamples<Stored>(run.directory));
@@ -60,7 +59,7 @@ export async function smart(run: Run, claim: Claim = (_, work) => work()): Promi
 async function examine(patient: Case, ward: Ward, history: History, claim: Claim): Promise<Verdict[]> {
   const { run, name } = patient;
   // What an earlier run left unfinished is the watchdog's to settle.
-  if (!patient.found.unfinished) takeUp(patient);
+  if (!patient.found.unfinished) catchUpOnRecord(patient);
   if (patient.assessment.serving.length === 0) return [];
   const vitals = new Vitals(patient, history);
   const findings = await vitals.takeAll();
@@ -70,7 +69,7 @@ async function examine(patient: Case, ward: Ward, history: History, claim: Claim
   const causes = await Promise.all(
     ward
       .ancestorsOf(name)
-      .map((each) => ward.bed(each).confirmed.then(() => asDependency(ward.bed(each).patient))),
+      .map((each) => ward.bed(each).confirmed.then(() => ward.bed(each).patient.asDependency())),
   );
   const blocked = planForDependent(name, causes, 0, 0);
   const verdicts: Verdict[] = [];

@@ -1,21 +1,20 @@
 import type { ServiceReport } from "../model/report.ts";
-import { type Change, editRecord } from "../model/state.ts";
 import { MINUTE } from "../model/time.ts";
 import { keepsReleases } from "../policy/allowlist.ts";
-import { type Dependency, planForDependent, type Wait } from "../policy/dependencies.ts";
+import { planForDependent, type Wait } from "../policy/dependencies.ts";
 import { earlierTries } from "../policy/incident.ts";
 import { failsWhileRunning } from "../policy/mass-failure.ts";
-import { remember } from "../policy/memory.ts";
 import type { Escalation } from "../policy/plan.ts";
-import { withPulse } from "../policy/pulse.ts";
 import { leftoversOf } from "../policy/selection.ts";
 import type { Case } from "./case.ts";
-import { announceStop, close, escalate, join, takeUp } from "./incidents.ts";
+import { announceStop, catchUpOnRecord, closeRecovered, escalate, noteAffected } from "./incidents.ts";
 import { tendReleases } from "./known-good.ts";
 import { climb, type Ladder } from "./ladder.ts";
 import { reportOf } from "./service-report.ts";
 import { reconnectSidecars } from "./sidecars.ts";
-import { announceStandIn, clearLeftovers, finishSwap, prepareSwap } from "./stand-in.ts";
+import { announceStandIn, clearLeftovers } from "./stand-in.ts";
+import { finishSwap } from "./swap-completion.ts";
+import { showConditions } from "./swap-preparation.ts";
 import type { Ward } from "./ward.ts";
 
 /** A dependent's healthcheck may report a dependency's outage this long after it is over. */
@@ -60,7 +59,7 @@ export class Triage {
     const report = await this.ward.surviving(patient, async () => {
       await this.followNetworkOwner(patient);
       const attend = async (): Promise<Wait | Escalation | undefined> => {
-        takeUp(patient);
+        catchUpOnRecord(patient);
         const ending = (await resumeSwap(patient)) ?? (await this.repair(patient));
         if (!patient.hold()) await this.record(patient, ending);
         return ending;
@@ -97,7 +96,12 @@ export class Triage {
     const causes = names.map((name) => this.ward.bed(name).patient);
     const nowMs = patient.run.clock.nowMs();
     const { waitingSinceMs } = patient.memory;
-    const blocked = planForDependent(patient.name, causes.map(asDependency), waitingSinceMs ?? nowMs, nowMs);
+    const blocked = planForDependent(
+      patient.name,
+      causes.map((cause) => cause.asDependency()),
+      waitingSinceMs ?? nowMs,
+      nowMs,
+    );
     patient.memory = { ...patient.memory, waitingSinceMs: blocked && (waitingSinceMs ?? nowMs) };
     const sinceMs = Math.max(patient.memory.graceFromMs ?? 0, nowMs - RECENT_MS);
     const justBack = causes.some(({ recovered, memory }) => recovered || (memory.failedAtMs ?? 0) > sinceMs);
@@ -126,43 +130,18 @@ export class Triage {
     const { diagnosis } = patient;
     const { ward } = this;
     if (ending?.kind === "wait")
-      join(ward.bed(ending.on).patient, { affected: [patient.name], canary: ending.canary });
+      noteAffected(ward.bed(ending.on).patient, { affected: [patient.name], canary: ending.canary });
     else if (ending && diagnosis.kind === "failing")
-      await escalate(patient, diagnosis, ending, await ward.companyOf(patient));
+      await escalate(patient, diagnosis, ending, await ward.affectedBy(patient));
     else if (diagnosis.kind === "held" && diagnosis.hold === "stopped") announceStop(patient);
     else if (diagnosis.kind === "healthy" && patient.standsIn) announceStandIn(patient);
     else if (diagnosis.kind === "healthy") {
       if (diagnosis.partly) announceStop(patient);
       await clearLeftovers(patient);
-      if (patient.recovered) close(patient, await ward.companyOf(patient));
+      if (patient.recovered) closeRecovered(patient, await ward.affectedBy(patient));
     }
-    if (patient.acted && diagnosis.kind !== "healthy") join(patient, await ward.companyOf(patient));
+    if (patient.acted && diagnosis.kind !== "healthy") noteAffected(patient, await ward.affectedBy(patient));
   }
-}
-
-/** Saves what the run saw and concluded, for the next run and for `status`. */
-export function saveFindings(change: Change, patients: Case[], reports: ServiceReport[]): void {
-  for (const [index, { name, memory, run, firstProbes = [] }] of patients.entries()) {
-    const { state, reason } = reports[index] as ServiceReport;
-    const record = editRecord(change.state, name);
-    // A service that is being deployed or mended by hand says nothing of its usual self.
-    if (run.loop === "watch" && state !== "held" && state !== "starting")
-      record.pulse = withPulse(record, firstProbes, memory, state);
-    remember(change, name, memory);
-    record.last = { state, reason, atMs: change.nowMs, policyFile: run.policy.file };
-  }
-}
-
-export function asDependency(cause: Case): Dependency {
-  const { subject, diagnosis, assessment, record } = cause;
-  const affected = diagnosis.kind === "failing" ? diagnosis.targets : [];
-  return {
-    subject,
-    diagnosis,
-    serving: assessment.serving.some((each) => !affected.includes(each)),
-    hold: cause.hold(),
-    incident: record.incident,
-  };
 }
 
 function needsLock(patient: Case): boolean {
@@ -181,20 +160,4 @@ async function resumeSwap(patient: Case): Promise<Escalation | undefined> {
   // A reset since the swap began has given the ladder its tries back, and undoing the swap must not take them.
   const wasReset = ending && earlierTries(patient.record, undefined, patient.run.clock.nowMs()).length === 0;
   return wasReset && !patient.run.shelf.swap(patient.name) ? undefined : ending;
-}
-
-/** A dry run shows whether an emergency container could start, even while other remedies come first. */
-async function showConditions(patient: Case): Promise<void> {
-  const { run, subject, diagnosis, conditions, standsIn } = patient;
-  const action = run.loop === "watch" ? "emergency" : "rollback";
-  const allowed = subject.service.allow.some((each) => each.action === action);
-  if (
-    run.dryRun &&
-    allowed &&
-    !conditions &&
-    !standsIn &&
-    (diagnosis.kind === "failing" || diagnosis.kind === "held")
-  ) {
-    await prepareSwap(patient, action);
-  }
 }

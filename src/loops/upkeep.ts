@@ -3,6 +3,7 @@ import type { Change, Reminded } from "../model/state.ts";
 import { incidentsOf } from "../model/state.ts";
 import { formatSpan, MINUTE } from "../model/time.ts";
 import { reminderText } from "../notify/wording.ts";
+import { pauseOn } from "../policy/holds.ts";
 import { hasGoneQuiet, keepsPace } from "../policy/quiet.ts";
 import { isReminderDue } from "../policy/reminders.ts";
 import type { Host, Voice } from "./host.ts";
@@ -24,11 +25,9 @@ export function remind({ notifier, remindAfterMs }: Voice, change: Change): void
     subject.reminders = { count: (subject.reminders?.count ?? 0) + 1, atMs: nowMs };
     notifier.tell(change, { event: "reminder", incident: subject.id, service, text: text() });
   };
-  const isPaused = (service?: string): boolean =>
-    state.pauses.some((pause) => nowMs < pause.untilMs && (pause.service ?? service) === service);
   for (const [service, record] of state.services) {
     // Whoever has paused or stopped it is already looking.
-    if (record.last?.state === "held" || isPaused(service)) continue;
+    if (record.last?.state === "held" || pauseOn(service, state, nowMs)) continue;
     for (const incident of incidentsOf(record)) {
       const latest = incident === record.incident ? record.last?.reason : record.advice?.join("; ");
       if (incident.escalatedAtMs)
@@ -37,7 +36,7 @@ export function remind({ notifier, remindAfterMs }: Voice, change: Change): void
         );
     }
   }
-  for (const trouble of isPaused() ? [] : Object.values(state.troubles)) {
+  for (const trouble of pauseOn(undefined, state, nowMs) ? [] : Object.values(state.troubles)) {
     if (trouble)
       repeat(
         trouble,

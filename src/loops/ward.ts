@@ -1,6 +1,6 @@
 import type { ContainerSummary, Snapshot } from "../model/container.ts";
 import type { Diagnosis } from "../model/diagnosis.ts";
-import type { HealError } from "../model/error.ts";
+import { type HealError, isEngineTrouble } from "../model/error.ts";
 import type { State } from "../model/state.ts";
 import { recordOf } from "../model/state.ts";
 import { FEWEST_SERVICES, type MassFailure, massFailureAmong } from "../policy/mass-failure.ts";
@@ -8,9 +8,8 @@ import { ancestorsOf, rosterOf, type Subject } from "../policy/roster.ts";
 import { interestIn, membersOf, selects } from "../policy/selection.ts";
 import { Case } from "./case.ts";
 import type { Run } from "./host.ts";
-import type { Company } from "./incidents.ts";
+import type { Affected } from "./incidents.ts";
 import { planFor } from "./ladder.ts";
-import { isEngineTrouble } from "./run.ts";
 
 interface Bed {
   patient: Case;
@@ -101,7 +100,7 @@ export class Ward {
   }
 
   /** The services that failed because of this one, or together with it. */
-  async companyOf({ name }: Case): Promise<Company> {
+  async affectedBy({ name }: Case): Promise<Affected> {
     const mass = await this.mass;
     const canary = mass?.canary === name;
     const dependents = this.patients.filter((each) => this.ancestorsOf(each.name).includes(name));

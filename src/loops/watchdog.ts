@@ -7,13 +7,14 @@ import { holdOn } from "../policy/holds.ts";
 import type { Case } from "./case.ts";
 import type { Run } from "./host.ts";
 import { closeIncident } from "./incidents.ts";
-import type { Findings } from "./run.ts";
-import { saveFindings, Triage } from "./triage.ts";
+import { saveLastLooks } from "./last-look.ts";
+import type { LoopResult } from "./run.ts";
+import { Triage } from "./triage.ts";
 import { trackTrouble } from "./troubles.ts";
 import { type Scope, Ward } from "./ward.ts";
 
 /** How the daemon shares the services out among passes that overlap. */
-export interface Rota {
+export interface DaemonPass {
   /** It covers every service that no other pass has in hand. */
   whole: boolean;
   scope: Scope;
@@ -23,16 +24,16 @@ export interface Rota {
 }
 
 /** One pass: is everything running and answering? */
-export async function watch(run: Run, rota?: Rota): Promise<Findings> {
-  const ward = await Ward.admit(run, rota?.scope, rota?.whole);
-  rota?.admitted(ward.patients);
-  const services = await new Triage(ward).treatAll(rota?.save);
+export async function watch(run: Run, daemon?: DaemonPass): Promise<LoopResult> {
+  const ward = await Ward.admit(run, daemon?.scope, daemon?.whole);
+  daemon?.admitted(ward.patients);
+  const services = await new Triage(ward).treatAll(daemon?.save);
   const { failure, watched } = ward;
-  if (rota && !rota.whole) return { services, failure, partial: true, stop: overallStop(services) };
+  if (daemon && !daemon.whole) return { services, failure, partial: true, stop: overallStop(services) };
 
   const reason = watched.size === 0 ? nothingToWatch(run) : undefined;
   run.ledger.change((change) => {
-    if (!rota) saveFindings(change, ward.patients, services);
+    if (!daemon) saveLastLooks(change, ward.patients, services);
     if (failure || run.signal.aborted || holdOn(undefined, run.policy, change.state, change.nowMs)) return;
     forgetUnwatched(run, change, watched, ward.admittedAtMs);
     trackTrouble(run, change, "nothing", reason);

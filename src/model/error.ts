@@ -28,6 +28,10 @@ export function hasCode(error: unknown, ...codes: ErrorCode[]): error is HealErr
   return error instanceof HealError && codes.includes(error.code);
 }
 
+export function isEngineTrouble(error: unknown): error is HealError {
+  return hasCode(error, "engine-unreachable", "engine-forbidden", "engine-refused");
+}
+
 /** The `code` of a system or library error, such as ENOENT. */
 export function systemCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;

@@ -1,10 +1,4 @@
-/** One process, for good, as the store identifies it. */
-export interface JobProcess {
-  pid: number;
-  startTicks: number;
-  bootId: string;
-  pidNamespace: string;
-}
+import type { ProcessIdentity } from "./process.ts";
 
 export interface JobScript {
   path: string;
@@ -28,9 +22,9 @@ export interface Job {
   endWhenStuck: boolean;
   progressFile?: { path: string; startBytes: number };
   counter?: { url: string; json?: string; metric?: string };
-  wrapper: JobProcess;
+  wrapper: ProcessIdentity;
   /** Leads the job's process group. Unset until it has started. */
-  leader?: JobProcess;
+  leader?: ProcessIdentity;
 }
 
 /** What the wrapper has seen of a job's output. */

@@ -58,6 +58,10 @@ export interface Shelved {
 
 export type SwapAction = "rollback" | "emergency";
 
+export function isSwapAction(action: string): action is SwapAction {
+  return action === "rollback" || action === "emergency";
+}
+
 /** One container's place in a service, and who held it before the swap. */
 export interface Slot {
   name: string;

@@ -1,6 +1,7 @@
 import type { AuditRecord } from "./audit.ts";
 import type { Fault, Memory } from "./diagnosis.ts";
 import type { Message } from "./message.ts";
+import type { ProcessIdentity } from "./process.ts";
 import type { ServiceState, Stop } from "./report.ts";
 import type { Evidence, Lesson, RuleStanding } from "./rule.ts";
 import type { Pulse } from "./signal.ts";
@@ -146,7 +147,7 @@ export interface OutboxEntry {
 export interface ChannelRecord {
   name: string;
   /** The process that is delivering now, so that no other sends the same message. */
-  lease?: { owner: unknown; untilMs: number };
+  lease?: { owner?: ProcessIdentity; untilMs: number };
   /** The receiver asked to be left alone until then. */
   retryAtMs?: number;
   failure?: { reason: string; atMs: number; permanent: boolean };

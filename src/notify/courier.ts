@@ -5,7 +5,7 @@ import type { Log } from "../model/log.ts";
 import type { Message } from "../model/message.ts";
 import type { Change, Ledger, State } from "../model/state.ts";
 import { type Clock, HOUR, MINUTE, SECOND } from "../model/time.ts";
-import { identify, liveness, type ProcessIdentity } from "../store/process.ts";
+import { identify, liveness } from "../store/process.ts";
 import type { Delivery, Send } from "./channels/channel.ts";
 import { type Addressees, keyOf, nextFor, prune } from "./outbox.ts";
 
@@ -66,8 +66,7 @@ export class Courier {
 
   private isDue(channel: Channel, key: string, state: State, nowMs: number): boolean {
     const { lease, retryAtMs = 0 } = state.channels[key] ?? {};
-    const owner = lease?.owner as ProcessIdentity | undefined;
-    const leased = lease && owner && nowMs < lease.untilMs && liveness(owner) !== "dead";
+    const leased = lease?.owner && nowMs < lease.untilMs && liveness(lease.owner) !== "dead";
     const { ms = 0, sinceMs = 0 } = this.backOff.get(key) ?? {};
     // Either way round, or a clock that was set back would hold the message up.
     const backsOff = Math.abs(nowMs - sinceMs) < ms;

@@ -1,5 +1,6 @@
 import type { Container } from "../model/container.ts";
 import type { Service } from "../model/policy.ts";
+import { isSwapAction } from "../model/release.ts";
 import { formatInstant } from "../model/time.ts";
 import { orchestratorOf } from "./selection.ts";
 
@@ -21,5 +22,5 @@ export function ownershipRefusal(container: Container, ownIds: string[]): string
 }
 
 export function keepsReleases({ allow }: Service): boolean {
-  return allow.some(({ action }) => action === "rollback" || action === "emergency");
+  return allow.some(({ action }) => isSwapAction(action));
 }

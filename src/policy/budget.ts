@@ -1,4 +1,5 @@
 import type { Policy, Service } from "../model/policy.ts";
+import { isSwapAction } from "../model/release.ts";
 import { editRecord, recordOf, type State } from "../model/state.ts";
 import { counted } from "../model/text.ts";
 import { formatInstant, HOUR } from "../model/time.ts";
@@ -42,7 +43,6 @@ export function hostBudgetRefusal(
 
 /** A swap counts against the host's budget alone. */
 export function charge(state: State, service: string, action: string, atMs: number, nowMs: number): void {
-  const payers =
-    action === "rollback" || action === "emergency" ? [state] : [state, editRecord(state, service)];
+  const payers = isSwapAction(action) ? [state] : [state, editRecord(state, service)];
   for (const payer of payers) payer.repairsAtMs = withinHour([...payer.repairsAtMs, atMs], nowMs);
 }

@@ -5,7 +5,7 @@ import { SECOND } from "../model/time.ts";
 import type { Assessment } from "./assessment.ts";
 import { DEFAULT_TOLERATE_MS, settleMsOf } from "./condition.ts";
 
-export interface Findings {
+export interface Observation {
   service: Service;
   assessment: Assessment;
   probes: ProbeResult[];
@@ -25,18 +25,18 @@ export function needsProbes({ diagnosis, serving }: Assessment): boolean {
 }
 
 /** Joins the engine's word with the HTTP checks, and gives a failing check its time. */
-export function diagnose(findings: Findings): { diagnosis: Diagnosis; memory: Memory } {
-  const { service, assessment, nowMs } = findings;
+export function diagnose(observation: Observation): { diagnosis: Diagnosis; memory: Memory } {
+  const { service, assessment, nowMs } = observation;
   const { memory } = assessment;
-  const found = withProbes(findings);
-  const fails = found.kind === "failing" || findings.probes.some(({ verdict }) => verdict === "fail");
+  const found = withProbes(observation);
+  const fails = found.kind === "failing" || observation.probes.some(({ verdict }) => verdict === "fail");
   const failingSinceMs = fails ? Math.max(memory.failingSinceMs ?? nowMs, beganAtMs(assessment)) : undefined;
   const passedAtMs = found.kind === "healthy" ? nowMs : memory.passedAtMs;
   const waitingSinceMs = found.kind === "healthy" ? undefined : memory.waitingSinceMs;
   const updated = { ...memory, failingSinceMs, passedAtMs, waitingSinceMs };
   if (found.kind !== "failing" || failingSinceMs === undefined) return { diagnosis: found, memory: updated };
 
-  const probed = findings.probes.length > 0;
+  const probed = observation.probes.length > 0;
   const tolerateMs = probed
     ? (service.tolerateMs ?? DEFAULT_TOLERATE_MS)
     : found.fault === "unhealthy"
@@ -64,13 +64,13 @@ export function reachabilityOf({ url, headers, address, timeoutMs }: PageCheck):
 }
 
 /** A miss in an earlier pass says nothing about the time in between, unless a person already knows of it. */
-export function recall(memory: Memory, service: Service, escalated: boolean): Memory {
+export function carriedOver(memory: Memory, service: Service, escalated: boolean): Memory {
   const carriesOver = escalated || (service.tolerateMs ?? 0) > LONGEST_WAIT_IN_PASS_MS;
   return carriesOver ? memory : { ...memory, failingSinceMs: undefined };
 }
 
-function withProbes(findings: Findings): Diagnosis {
-  const { service, assessment, probes, nowMs } = findings;
+function withProbes(observation: Observation): Diagnosis {
+  const { service, assessment, probes, nowMs } = observation;
   const { diagnosis, serving, memory } = assessment;
   if (diagnosis.kind === "failing" || diagnosis.kind === "starting") return diagnosis;
 
@@ -102,7 +102,7 @@ function withProbes(findings: Findings): Diagnosis {
 
   const proofMs = Math.min(service.settleMs ?? UNCHECKED_PROOF_MS, UNCHECKED_PROOF_MS);
   const unproven = serving.some(({ health, startedAtMs = 0 }) => !health && nowMs - startedAtMs < proofMs);
-  return findings.onProbation && unproven
+  return observation.onProbation && unproven
     ? { kind: "starting", reason: "it has only just started" }
     : diagnosis;
 }

@@ -1,6 +1,6 @@
 import { Cron } from "croner";
 import type { MaintenanceWindow, Policy } from "../model/policy.ts";
-import type { State } from "../model/state.ts";
+import type { Pause, State } from "../model/state.ts";
 import { formatInstant, SECOND } from "../model/time.ts";
 
 /** The pause or maintenance window that keeps heal away from a service, or, with no name, from the whole host. */
@@ -10,7 +10,7 @@ export function holdOn(
   state: State,
   nowMs: number,
 ): string | undefined {
-  const pause = state.pauses.find((each) => nowMs < each.untilMs && (each.service ?? service) === service);
+  const pause = pauseOn(service, state, nowMs);
   if (pause) return `paused until ${formatInstant(pause.untilMs)}${pause.reason ? `: ${pause.reason}` : ""}`;
   for (const window of policy.maintenance) {
     if (window.services && !window.services.some((name) => name === service)) continue;
@@ -18,6 +18,10 @@ export function holdOn(
     if (endMs) return `in a maintenance window until ${formatInstant(endMs)}`;
   }
   return undefined;
+}
+
+export function pauseOn(service: string | undefined, { pauses }: State, nowMs: number): Pause | undefined {
+  return pauses.find((each) => nowMs < each.untilMs && (each.service ?? service) === service);
 }
 
 const lastAnswers = new WeakMap<MaintenanceWindow, { second: number; endMs?: number }>();

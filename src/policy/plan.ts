@@ -2,6 +2,7 @@ import type { Action } from "../model/action.ts";
 import type { Failing, Fault } from "../model/diagnosis.ts";
 import type { Policy, Service } from "../model/policy.ts";
 import type { SwapAction } from "../model/release.ts";
+import { isSwapAction } from "../model/release.ts";
 import type { LoopName, Stop } from "../model/report.ts";
 import type { Rule } from "../model/rule.ts";
 import { incidentOf, recordOf, type State } from "../model/state.ts";
@@ -171,12 +172,7 @@ function swapTurn({
   const fits =
     FITS[failing.fault].includes("swap") || (name === "rollback" && failing.closedPort !== undefined);
   if (!name || swapRefusal || !fits || failing.targets.some(isStandIn)) return undefined;
-  if (
-    earlierTries(record, undefined, nowMs).some(
-      ({ action }) => action === "rollback" || action === "emergency",
-    )
-  )
-    return undefined;
+  if (earlierTries(record, undefined, nowMs).some(({ action }) => isSwapAction(action))) return undefined;
   if (record.incident?.gaveUp?.stop === "needs-human") return undefined;
   const refusal = allowlistRefusal(service, name, nowMs) ?? hostBudgetRefusal(service, policy, state, nowMs);
   return refusal ? undefined : { kind: "swap", name };

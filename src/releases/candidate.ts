@@ -7,7 +7,7 @@ import type { Assessment } from "../policy/assessment.ts";
 import { describeRelease, type Place, releaseId, replay } from "../policy/replay.ts";
 import { isUp, realName } from "../policy/selection.ts";
 import { NO_RELEASE, releaseVerified } from "../policy/swap-conditions.ts";
-import type { Workshop } from "./workshop.ts";
+import type { ReleaseTools } from "./tools.ts";
 
 export interface Candidate {
   verified: Condition;
@@ -20,9 +20,9 @@ export async function findCandidate(
   action: SwapAction,
   service: Service,
   known: Assessment,
-  workshop: Workshop,
+  tools: ReleaseTools,
 ): Promise<Candidate> {
-  const { shelf, reader, inventory, ledger, clock } = workshop;
+  const { shelf, reader, inventory, ledger, clock } = tools;
   const shelved = shelf.releases(service.name);
   if (shelved.length === 0) return { verified: NO_RELEASE };
 
@@ -59,7 +59,7 @@ export async function findCandidate(
       assessment,
       image: each.intact ? await inventory.image(release.imageId) : undefined,
       enginePlatform: await inventory.platform(),
-      absent: await absentFrom(recipes, workshop),
+      absent: await absentFrom(recipes, tools),
     });
     refusal ??= verified;
     if (!verified.holds) continue;
@@ -93,7 +93,7 @@ export async function findCandidate(
 }
 
 /** The engine would make a missing volume anew, and the service would start on empty data. */
-async function absentFrom(recipes: Recipe[], { inventory }: Workshop): Promise<string[]> {
+async function absentFrom(recipes: Recipe[], { inventory }: ReleaseTools): Promise<string[]> {
   const networks = new Set(recipes.flatMap((recipe) => recipe.networks.map(({ network }) => network)));
   const volumes = new Set(
     recipes.flatMap(({ mounts }) =>

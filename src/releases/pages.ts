@@ -1,7 +1,7 @@
 import { fingerprint } from "../model/fingerprint.ts";
 import type { PageCheck, PageResult } from "../model/page.ts";
 import type { Service } from "../model/policy.ts";
-import type { Workshop } from "./workshop.ts";
+import type { ReleaseTools } from "./tools.ts";
 
 /** A picture is comparable only with one of the same page, window and masks. */
 export function pageKey({ url, viewport, mask }: PageCheck): string {
@@ -9,9 +9,9 @@ export function pageKey({ url, viewport, mask }: PageCheck): string {
 }
 
 /** Judges a service's pages against the latest known-good release that has them. */
-export async function judgePages(service: Service, workshop: Workshop): Promise<PageResult[]> {
+export async function judgePages(service: Service, tools: ReleaseTools): Promise<PageResult[]> {
   if (service.pages.length === 0) return [];
-  const { shelf } = workshop;
+  const { shelf } = tools;
   const releases = shelf.releases(service.name).map(({ release }) => release);
   const pages = service.pages.map((check) => {
     const key = pageKey(check);
@@ -24,5 +24,5 @@ export async function judgePages(service: Service, workshop: Workshop): Promise<
       },
     };
   });
-  return workshop.checkPages(pages, workshop.signal);
+  return tools.checkPages(pages, tools.signal);
 }

@@ -8,7 +8,7 @@ import { editRecord, type ReleaseNotes, type State } from "../model/state.ts";
 import { guardNames } from "../policy/image-guard.ts";
 import { describeRelease, releaseId } from "../policy/replay.ts";
 import { pageKey } from "./pages.ts";
-import type { Workshop } from "./workshop.ts";
+import type { ReleaseTools } from "./tools.ts";
 
 const RELEASES_KEPT = 3;
 const BAD_KEPT = 10;
@@ -22,12 +22,12 @@ export function editNotes(state: State, service: string): ReleaseNotes {
 export async function idOf(
   container: Container,
   listed: ContainerSummary[],
-  { inventory }: Workshop,
+  { inventory }: ReleaseTools,
 ): Promise<string> {
   return releaseId(container.imageId, await inventory.recipe(container.id, listed));
 }
 
-export function markBad(service: string, id: string, reason: string, { ledger }: Workshop): void {
+export function markBad(service: string, id: string, reason: string, { ledger }: ReleaseTools): void {
   ledger.change(({ state, nowMs, audit }) => {
     const notes = editNotes(state, service);
     if (!notes.bad.some((each) => each.id === id))
@@ -43,16 +43,16 @@ export async function recordRelease(
   containers: [Container, ...Container[]],
   listed: ContainerSummary[],
   pages: PageResult[],
-  workshop: Workshop & { gate: Gate },
+  tools: ReleaseTools & { gate: Gate },
 ): Promise<string | undefined> {
-  const { inventory, shelf, ledger, clock, gate } = workshop;
+  const { inventory, shelf, ledger, clock, gate } = tools;
   const [first] = containers;
   const image = await inventory.image(first.imageId);
   if (!image) return `the engine no longer has its image, ${first.imageName}`;
   const recipes = await Promise.all(containers.map(({ id }) => inventory.recipe(id, listed)));
   const keyed = service.pages.map((check, index) => ({ key: pageKey(check), page: pages[index] }));
   const release: Release = {
-    id: await idOf(first, listed, workshop),
+    id: await idOf(first, listed, tools),
     service: service.name,
     recordedAtMs: clock.nowMs(),
     imageId: image.id,
@@ -108,7 +108,7 @@ export interface Inspection {
 export async function inspectShelf(
   service: string,
   listed: ContainerSummary[],
-  { shelf, inventory }: Workshop,
+  { shelf, inventory }: ReleaseTools,
 ): Promise<Inspection> {
   const unguarded = new Map<string, Image>();
   const lost = new Map<string, string>();

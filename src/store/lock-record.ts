@@ -1,6 +1,7 @@
+import type { ProcessIdentity } from "../model/process.ts";
 import { formatInstant } from "../model/time.ts";
 import type { StateDirectory } from "./directory.ts";
-import { isProcessIdentity, type ProcessIdentity } from "./process.ts";
+import { isProcessIdentity } from "./process.ts";
 
 export const LOCK_FOLDER = "lock";
 const RECORD = `${LOCK_FOLDER}/holder.json`;

@@ -5,7 +5,8 @@ import type { StateDirectory } from "./directory.ts";
 import { HeldLock, type Lock, type LockRequest } from "./lock-held.ts";
 import { type Holder, holderOf, LOCK_FOLDER, type LockRecord } from "./lock-record.ts";
 import { judgeLock, type Standing } from "./lock-standing.ts";
-import { endGroup, endProcess, liveness } from "./process.ts";
+import { endProcess, liveness } from "./process.ts";
+import { endGroup } from "./process-group.ts";
 
 export type { Lock, LockRequest } from "./lock-held.ts";
 export { describeHolder, type Holder } from "./lock-record.ts";

@@ -1,15 +1,14 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { systemCode } from "../model/error.ts";
 import { type Job, markOf } from "../model/job.ts";
-import { identifySelf, liveness } from "./process.ts";
-
-export interface ProcessEntry {
-  pid: number;
-  parent: number;
-  group: number;
-  session: number;
-  startTicks: number;
-}
+import type { ProcessIdentity } from "../model/process.ts";
+import {
+  type Delivery,
+  identifySelf,
+  liveness,
+  type ProcessEntry,
+  parseStat,
+  sendSignal,
+} from "./process.ts";
 
 /** `foreign`: it may run, where this process cannot see it. */
 export type GroupStanding = { kind: "alive"; group: number } | { kind: "gone" | "foreign" };
@@ -27,23 +26,19 @@ export function readProc(pid: number, file: string): string | undefined {
 export function processTable(): ProcessEntry[] {
   return readdirSync("/proc").flatMap((name) => {
     const stat = /^\d+$/.test(name) && readProc(Number(name), "stat");
-    if (!stat) return [];
-    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    if (fields[0] === "Z" || fields[0] === "X") return [];
-    const at = (index: number): number => Number(fields[index]);
-    return [{ pid: Number(name), parent: at(1), group: at(2), session: at(3), startTicks: at(19) }];
+    const entry = stat ? parseStat(Number(name), stat) : undefined;
+    return entry?.running ? [entry] : [];
   });
 }
 
-export function signalGroup(group: number, signal: NodeJS.Signals | 0): "sent" | "gone" | "refused" {
+/** Ends the process group that `identity` leads. */
+export function endGroup(identity: ProcessIdentity): void {
+  if (liveness(identity) === "alive") signalGroup(identity.pid, "SIGKILL");
+}
+
+export function signalGroup(group: number, signal: NodeJS.Signals | 0): Delivery {
   // To kill(2), -1 means every process, and 0 the caller's own group.
-  if (!Number.isInteger(group) || group <= 1) return "gone";
-  try {
-    process.kill(-group, signal);
-    return "sent";
-  } catch (error) {
-    return systemCode(error) === "EPERM" ? "refused" : "gone";
-  }
+  return Number.isInteger(group) && group > 1 ? sendSignal(-group, signal) : "gone";
 }
 
 export function groupRuns(group: number): boolean {

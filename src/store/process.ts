@@ -1,14 +1,16 @@
 import { readFileSync, readlinkSync } from "node:fs";
 import { HealError, messageOf, systemCode } from "../model/error.ts";
+import type { ProcessIdentity } from "../model/process.ts";
 
-/** One process, for good: a pid alone is reused, and means something else in another namespace. */
-export interface ProcessIdentity {
+export interface ProcessEntry {
   pid: number;
+  parent: number;
+  group: number;
+  session: number;
   startTicks: number;
-  bootId: string;
-  /** The namespace in which `pid` has its meaning. */
-  pidNamespace: string;
 }
+
+export type Delivery = "sent" | "gone" | "refused";
 
 type Place = Pick<ProcessIdentity, "bootId" | "pidNamespace">;
 
@@ -48,23 +50,26 @@ export function liveness(identity: ProcessIdentity): "alive" | "dead" | "foreign
   if (identity.pidNamespace !== here().pidNamespace) return "foreign";
   const stat = readStat(identity.pid);
   // With hidepid, another user's process is missing from /proc although it runs.
-  if (!stat) return send(identity.pid, 0) === "refused" ? "foreign" : "dead";
+  if (!stat) return sendSignal(identity.pid, 0) === "refused" ? "foreign" : "dead";
   return stat.running && stat.startTicks === identity.startTicks ? "alive" : "dead";
 }
 
 export function maySignal(identity: ProcessIdentity): boolean {
-  return send(identity.pid, 0) !== "refused";
+  return sendSignal(identity.pid, 0) !== "refused";
 }
 
 /** Ends the process alone: its group may hold the shell or CI runner that started it. */
 export function endProcess(identity: ProcessIdentity): void {
-  if (liveness(identity) === "alive") send(identity.pid, "SIGKILL");
+  if (liveness(identity) === "alive") sendSignal(identity.pid, "SIGKILL");
 }
 
-/** Ends the process group that `identity` leads. */
-export function endGroup(identity: ProcessIdentity): void {
-  // To kill(2), -1 means every process.
-  if (identity.pid > 1 && liveness(identity) === "alive") send(-identity.pid, "SIGKILL");
+/** The text of /proc/PID/stat. A zombie does not run. */
+export function parseStat(pid: number, text: string): ProcessEntry & { running: boolean } {
+  // The command's name may hold spaces and brackets. After it come proc(5)'s fields from the third on.
+  const fields = text.slice(text.lastIndexOf(")") + 2).split(" ");
+  const at = (index: number): number => Number(fields[index]);
+  const running = fields[0] !== "Z" && fields[0] !== "X";
+  return { pid, running, parent: at(1), group: at(2), session: at(3), startTicks: at(19) };
 }
 
 export function isProcessIdentity(value: unknown): value is ProcessIdentity {
@@ -81,7 +86,7 @@ function isPid(pid: unknown): boolean {
   return typeof pid === "number" && Number.isInteger(pid) && pid > 0 && pid < 2 ** 31;
 }
 
-function send(target: number, signal: "SIGKILL" | 0): "sent" | "gone" | "refused" {
+export function sendSignal(target: number, signal: NodeJS.Signals | 0): Delivery {
   try {
     process.kill(target, signal);
     return "sent";
@@ -90,17 +95,13 @@ function send(target: number, signal: "SIGKILL" | 0): "sent" | "gone" | "refused
   }
 }
 
-function readStat(pid: number): { running: boolean; startTicks: number } | undefined {
-  let text: string;
+function readStat(pid: number): ReturnType<typeof parseStat> | undefined {
   try {
-    text = readFileSync(`/proc/${pid}/stat`, "utf8");
+    return parseStat(pid, readFileSync(`/proc/${pid}/stat`, "utf8"));
   } catch (error) {
     if (["ENOENT", "ESRCH", "EACCES", "EPERM"].includes(systemCode(error) ?? "")) return undefined;
     throw noProc(messageOf(error));
   }
-  // The command's name may hold spaces and brackets. After it come proc(5)'s fields from the third on.
-  const fields = text.slice(text.lastIndexOf(")") + 2).split(" ");
-  return { running: fields[0] !== "Z" && fields[0] !== "X", startTicks: Number(fields[19]) };
 }
 
 function fromProc<T>(read: () => T): T {

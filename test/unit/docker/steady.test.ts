@@ -47,29 +47,29 @@ test.each([
 ])("the inspection of a container that is %s", async (_, inspected, listed, holds) => {
   const { steady } = following();
   const container = await steady.keep("id-web", async () => containerOf(inspected));
-  expect(steady.recall(listed)).toBe(holds ? container : undefined);
+  expect(steady.reusable(listed)).toBe(holds ? container : undefined);
 });
 
 test("its own event ends it, and another container's does not", async () => {
   const { steady, tell } = following();
   await steady.keep("id-web", async () => containerOf());
   await tell(eventOf("die", 0, undefined, "db"));
-  expect(steady.recall(STEADY)).toBeDefined();
+  expect(steady.reusable(STEADY)).toBeDefined();
   await tell(eventOf("kill", 0, 15));
-  expect(steady.recall(STEADY)).toBeUndefined();
+  expect(steady.reusable(STEADY)).toBeUndefined();
 });
 
 test("so does an event that comes while it is being made", async () => {
   const { steady, tell } = following();
   await steady.keep("id-web", () => tell(eventOf("kill", 0, 15)).then(() => containerOf()));
-  expect(steady.recall(STEADY)).toBeUndefined();
+  expect(steady.reusable(STEADY)).toBeUndefined();
 });
 
 test("none holds once the stream is cut, old or new", async () => {
   const { steady, cut } = following();
   await steady.keep("id-web", async () => containerOf());
   await cut();
-  expect(steady.recall(STEADY)).toBeUndefined();
+  expect(steady.reusable(STEADY)).toBeUndefined();
   await steady.keep("id-web", async () => containerOf());
-  expect(steady.recall(STEADY)).toBeUndefined();
+  expect(steady.reusable(STEADY)).toBeUndefined();
 });

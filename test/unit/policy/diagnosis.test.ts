@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { assess } from "../../../src/policy/assessment.ts";
-import { diagnose, needsProbes, recall } from "../../../src/policy/diagnosis.ts";
+import { carriedOver, diagnose, needsProbes } from "../../../src/policy/diagnosis.ts";
 import { containerOf, eventOf, NOW, serviceOf, snapshotOf, subjectOf } from "../../support/facts.ts";
 
 const probeAt = (agoMs: number, passed = false) => ({ startedAtMs: NOW - agoMs, passed, output: "" });
@@ -181,6 +181,8 @@ test.each([
 });
 
 test("a miss from an earlier pass counts only where tolerate spans passes", () => {
-  expect(recall(failingFor(60_000), serviceOf(), false).failingSinceMs).toBeUndefined();
-  expect(recall(failingFor(60_000), serviceOf({ tolerateMs: 300_000 }), false)).toEqual(failingFor(60_000));
+  expect(carriedOver(failingFor(60_000), serviceOf(), false).failingSinceMs).toBeUndefined();
+  expect(carriedOver(failingFor(60_000), serviceOf({ tolerateMs: 300_000 }), false)).toEqual(
+    failingFor(60_000),
+  );
 });

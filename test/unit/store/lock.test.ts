@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, statSync, utimesSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
+import type { ProcessIdentity } from "../../../src/model/process.ts";
 import type { StateDirectory } from "../../../src/store/directory.ts";
 import { acquireLock, describeHolder, type Lock, readHolder } from "../../../src/store/lock.ts";
 import { type LockRecord, readRecord, writeRecord } from "../../../src/store/lock-record.ts";
-import { liveness, type ProcessIdentity } from "../../../src/store/process.ts";
+import { liveness } from "../../../src/store/process.ts";
 import { endAfterTest, scratchDirectory, until, useWorkers } from "./support/harness.ts";
 
 const startWorker = useWorkers();

@@ -2,7 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { endGroup, identify, identifySelf, liveness } from "../../../src/store/process.ts";
+import { identify, identifySelf, liveness } from "../../../src/store/process.ts";
+import { endGroup } from "../../../src/store/process-group.ts";
 import { endAfterTest, scratchDirectory } from "./support/harness.ts";
 
 /** A group leader with one child, which it never reaps. */

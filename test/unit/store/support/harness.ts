@@ -6,8 +6,10 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
 import { afterAll, beforeAll, onTestFinished, vi } from "vitest";
+import type { ProcessIdentity } from "../../../../src/model/process.ts";
 import { StateDirectory } from "../../../../src/store/directory.ts";
-import { endGroup, identify, type ProcessIdentity } from "../../../../src/store/process.ts";
+import { identify } from "../../../../src/store/process.ts";
+import { endGroup } from "../../../../src/store/process-group.ts";
 import type { Commands } from "./worker.ts";
 
 export function scratchDirectory(): StateDirectory {

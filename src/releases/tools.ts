@@ -6,7 +6,7 @@ import type { Ledger } from "../model/state.ts";
 import type { Clock } from "../model/time.ts";
 
 /** The part of a run that work on releases needs. */
-export interface Workshop {
+export interface ReleaseTools {
   reader: EngineReader;
   inventory: Inventory;
   shelf: Shelf;
