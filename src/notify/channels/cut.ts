@@ -1,3 +1,5 @@
+import { oneLine } from "../../model/text.ts";
+
 const CUT = "…";
 
 /**
@@ -29,5 +31,5 @@ export function cutToLength(text: string, most: number): string {
 /** The first line, safe for a header or a title. */
 export function headline(text: string, most: number): string {
   const [first = ""] = text.split("\n", 1);
-  return cutToLength(first.replace(/[\p{Cc}\p{Bidi_Control}\s]+/gu, " ").trim(), most);
+  return cutToLength(oneLine(first, first.length), most);
 }

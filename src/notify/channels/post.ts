@@ -10,6 +10,8 @@ const MOST_TRIES = 3;
 const MAX_REPLY_BYTES = 64 * 1024;
 /** A proxy in front of a receiver that is being deployed gives 404 too, so only these are final. */
 const FINAL_STATUSES = [400, 401, 403, 405, 410, 413, 415, 422];
+/** Firewalls in front of many services refuse a request that names no agent. */
+const USUAL_HEADERS = { "content-type": "application/json", "user-agent": "heal" };
 
 export interface Answer {
   status: number;
@@ -17,7 +19,7 @@ export interface Answer {
   body: string;
 }
 
-export interface Post {
+interface Post {
   url: string;
   json: unknown;
   headers?: Record<string, string>;
@@ -39,7 +41,7 @@ export function post(order: Post): Promise<Delivery> {
   });
 }
 
-async function exchange({ url, json, headers }: Post, signal: AbortSignal): Promise<Answer> {
+async function exchange({ url, json, headers = {} }: Post, signal: AbortSignal): Promise<Answer> {
   const { username, password } = new URL(url);
   // A request's own signal does not reach a socket that is still connecting.
   const connect = { signal, timeout: DELIVERY_TIMEOUT_MS };
@@ -50,7 +52,7 @@ async function exchange({ url, json, headers }: Post, signal: AbortSignal): Prom
       dispatcher,
       signal,
       method: "POST",
-      headers: { "content-type": "application/json", ...basicAuthorization(username, password), ...headers },
+      headers: { ...USUAL_HEADERS, ...basicAuthorization(username, password), ...lowerCased(headers) },
       body: JSON.stringify(json),
     });
     return {
@@ -61,6 +63,11 @@ async function exchange({ url, json, headers }: Post, signal: AbortSignal): Prom
   } finally {
     await dispatcher.destroy();
   }
+}
+
+/** In any other case, a policy's header would be sent beside heal's own and not in its place. */
+function lowerCased(headers: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
 }
 
 /** The status has already said whether the message arrived, so a body that breaks off changes nothing. */

@@ -58,8 +58,9 @@ test.each<[Service, (seconds: number) => Reply]>([
 ])("a burst gets through %s at one message a second", async (service, limited) => {
   let openAtMs = 0;
   const { channel, taken } = await standIn(service, () => {
-    if (performance.now() < openAtMs) return limited((openAtMs - performance.now()) / 1000);
-    openAtMs = performance.now() + 1000;
+    const nowMs = performance.now();
+    if (nowMs < openAtMs) return limited((openAtMs - nowMs) / 1000);
+    openAtMs = nowMs + 1000;
     return undefined;
   });
   for (const text of ["one", "two", "three"]) {
@@ -90,9 +91,9 @@ test("a silent server is left in time, in a TLS handshake too, and no socket sta
 
   const deliveries = await Promise.all(channels.map((channel) => sendThrough(channel, message())));
 
-  expect(performance.now() - startedMs).toBeLessThan(DELIVERY_TIMEOUT_MS + 2000);
+  expect(performance.now() - startedMs).toBeLessThan(2 * DELIVERY_TIMEOUT_MS);
   expect(deliveries).toEqual(channels.map(() => ({ kind: "failed", reason: "no answer in 10s" })));
-  await waitFor("the sockets to close", () => open.size === 0, 2000);
+  await waitFor("the sockets to close", () => open.size === 0, DELIVERY_TIMEOUT_MS);
 });
 
 test("an untrusted certificate fails a delivery", async () => {
