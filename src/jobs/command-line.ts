@@ -26,55 +26,66 @@ interface Interpreter {
 const SHELL = /^(?:ba|da|a|z|k|mk|fi)?sh$/;
 const INTERPRETERS: Interpreter[] = [
   { name: SHELL, inline: /^-[a-z]*[cs][a-z]*$/, valued: /^(?:[-+][a-z]*[oO]|--rcfile|--init-file)$/ },
-  { name: /^(?:python|pypy)[\d.]*$/, inline: /^-[a-zA-Z]{0,3}[cm]$|^-m./, valued: /^-[WX]$/ },
+  { name: /^(?:python|pypy)[\d.]*$/, inline: /^-[a-zA-Z]{0,3}[cm]$|^-[cm]./, valued: /^-[WX]$/ },
   {
     name: /^(?:node|nodejs|tsx|ts-node|bun|deno)$/,
     inline: /^(?:-p|-e|-pe|--eval|--print)(?:=|$)/,
     valued: /^(?:-r|--require|--import|--loader|--env-file)$/,
   },
-  { name: /^(?:perl|ruby|lua|Rscript)[\d.]*$/, inline: /^-[a-z]{0,4}[eE]$/, valued: /^-[Ir]$/ },
+  { name: /^(?:perl|ruby|lua|Rscript)[\d.]*$/, inline: /^-[a-z]{0,4}[eE]$|^-e./, valued: /^-[Ir]$/ },
   { name: /^php[\d.]*$/, inline: /^-[rS]$/, valued: /^-[dc]$/ },
 ];
 
+const NO_OPTION = /^$/;
 /** Programs that only start another, and their options that take a value. */
 const LAUNCHERS = new Map(
   Object.entries({
-    env: /^-[uC]$/,
-    sudo: /^-[ugD]$/,
-    nice: /^-n$/,
-    ionice: /^-[cn]$/,
-    timeout: /^-[sk]$/,
-    stdbuf: /^-[ioe]$/,
-    time: /^-[fo]$/,
-    nohup: /^$/,
-    setsid: /^$/,
-    exec: /^$/,
-    busybox: /^$/,
+    env: /^(?:-[uC]|--unset|--chdir)$/,
+    sudo: /^(?:-[ugDp]|--user|--group|--chdir|--prompt)$/,
+    nice: /^(?:-n|--adjustment)$/,
+    ionice: /^(?:-[cn]|--class|--classdata)$/,
+    timeout: /^(?:-[sk]|--signal|--kill-after)$/,
+    stdbuf: /^(?:-[ioe]|--input|--output|--error)$/,
+    time: /^(?:-[fo]|--format|--output)$/,
+    nohup: NO_OPTION,
+    setsid: NO_OPTION,
+    exec: NO_OPTION,
+    busybox: NO_OPTION,
     npx: /^(?:-p|--package)$/,
-    flock: /^-[wE]$/,
-    uv: /^--(?:with|python|project)$/,
-    poetry: /^-C$/,
-    pipenv: /^$/,
+    flock: /^(?:-[wE]|--wait|--timeout|--conflict-exit-code)$/,
+    uv: /^--(?:with|python|project|directory|env-file)$/,
+    poetry: /^(?:-C|--directory)$/,
+    pipenv: NO_OPTION,
   }),
 );
+/** Launchers only under their subcommand `run`. */
+const RUNNERS = ["uv", "poetry", "pipenv"];
+/** What may stand before a command in a shell string. */
+const SHELL_KEYWORDS = /^(?:(?:if|then|elif|else|while|until|do|!|\{)\s+|\(\s*)+/;
+
+/** The command that a launcher starts, if it is one and starts any. */
+function launchedBy(name: string, args: string[]): string[] | undefined {
+  const valued = LAUNCHERS.get(name);
+  if (!valued) return undefined;
+  const isOwn = (arg: string, at: number): boolean =>
+    /^-|^\w+=|^[\d.]+[smhd]?$/.test(arg) || valued.test(args[at - 1] ?? "-");
+  const [first, second] = args.flatMap((arg, at) => (isOwn(arg, at) ? [] : [at]));
+  if (first === undefined || (RUNNERS.includes(name) && args[first] !== "run")) return undefined;
+  if (name === "flock" && args[first + 1] === "-c") return ["sh", ...args.slice(first + 1)];
+  // flock's first operand is its lock.
+  const start = name === "flock" || RUNNERS.includes(name) ? second : first;
+  return start === undefined ? undefined : args.slice(start);
+}
 
 export function invocationOf([program = "", ...args]: string[]): Invocation {
   const name = basename(program);
-  const launcher = LAUNCHERS.get(name);
-  if (launcher) {
-    const isOwn = (arg: string, at: number): boolean =>
-      /^-|^\w+=|^[\d.]+[smhd]?$/.test(arg) || launcher.test(args[at - 1] ?? "-");
-    const start = args.findIndex((arg, at) => !isOwn(arg, at));
-    // flock's first operand is its lock, and that of the others is `run`.
-    const rest = args.slice(start + Number(["flock", "uv", "poetry", "pipenv"].includes(name)));
-    if (start >= 0 && rest.length > 0)
-      return invocationOf(rest[0]?.startsWith("-") ? [rest[0] === "-c" ? "sh" : "env", ...rest] : rest);
-  }
+  const launched = launchedBy(name, args);
+  if (launched) return invocationOf(launched);
   const interpreter = INTERPRETERS.find((each) => each.name.test(name));
   if (!interpreter) return { program, interpreted: false };
   for (const [at, arg] of args.entries()) {
     if (interpreter.valued.test(args[at - 1] ?? "")) continue;
-    if (arg === "-" || interpreter.inline.test(arg)) {
+    if (arg === "-" || (name === "deno" && arg === "eval") || interpreter.inline.test(arg)) {
       const shellCode = SHELL.test(name) && arg.includes("c") ? args[at + 1] : undefined;
       return { program, interpreted: true, inline: true, shellCode };
     }
@@ -87,12 +98,8 @@ export function invocationOf([program = "", ...args]: string[]): Invocation {
 /** The invocation itself, then the plain commands of its shell string, as far as words alone tell. */
 export function invocationsIn(argv: string[]): Invocation[] {
   const outer = invocationOf(argv);
-  const unquoted = outer.shellCode?.replace(/"([^"]*)"|'([^']*)'/g, (_, double, single) =>
-    String(double ?? single).replace(/[\s;&|]/g, "_"),
-  );
   let folder: string | undefined;
-  const inner = (unquoted?.split(/[;&|\n]+/) ?? []).map((command) => {
-    const [word = "", ...args] = command.trim().split(/\s+/);
+  const inner = (outer.shellCode ? commandsIn(outer.shellCode) : []).map(([word = "", ...args]) => {
     if (word === "cd" && args[0]) folder = isAbsolute(args[0]) ? args[0] : join(folder ?? ".", args[0]);
     return {
       ...invocationOf([".", "source"].includes(word) ? ["sh", ...args] : ["env", word, ...args]),
@@ -100,6 +107,19 @@ export function invocationsIn(argv: string[]): Invocation[] {
     };
   });
   return [outer, ...inner];
+}
+
+function commandsIn(shellCode: string): string[][] {
+  return (
+    shellCode
+      .replaceAll("\\\n", "")
+      .replace(/"([^"]*)"|'([^']*)'/g, (_, double, single) =>
+        String(double ?? single).replace(/[\s;&|]/g, "_"),
+      )
+      // In `2>&1` and `>|`, neither sign ends a command.
+      .split(/[;\n]|(?<![<>])[&|]/)
+      .map((command) => command.trim().replace(SHELL_KEYWORDS, "").split(/\s+/))
+  );
 }
 
 /** A command without its arguments, which may hold secrets of any shape. */
@@ -114,7 +134,8 @@ export function secretsOfCommand(argv: string[], env: NodeJS.ProcessEnv): Secret
   const named = [argv, words].flatMap((list) =>
     list.flatMap((word, at) => {
       const next = list[at + 1] ?? "";
-      if (/^(?:-u|--user)$/.test(word)) return [`password=${/:(.*)/.exec(next)?.[1] ?? ""}`];
+      const login = /^(?:-u|--user)$/.test(word) ? next : /^(?:-u|--user=)(.*:.*)/.exec(word)?.[1];
+      if (login !== undefined) return [`password=${/:(.*)/.exec(login)?.[1] ?? ""}`];
       if (/^(?:Bearer|Basic)$/.test(word)) return [`token=${next}`];
       if (/^-p\S/.test(word)) return [`password=${word.slice(2)}`];
       if (/^-[\w-]+$|^[\w-]+:$/.test(word)) return [`${word.replaceAll("-", "_").replace(":", "")}=${next}`];

@@ -5,7 +5,7 @@ import { findGroup } from "../store/process-group.ts";
 import { endedJobs, runningJobs } from "./registry.ts";
 
 /** `orphaned`: it lives on without its wrapper. `lost`: both are gone. `unknown`: it cannot be seen from here. */
-export type JobStanding = "running" | "orphaned" | "lost" | "unknown";
+type JobStanding = "running" | "orphaned" | "lost" | "unknown";
 
 export interface JobList {
   running: (Job & { standing: JobStanding })[];

@@ -6,7 +6,7 @@ import { uptimeMs } from "../store/process.ts";
 import { findGroup } from "../store/process-group.ts";
 import { seal, unseal } from "../store/sealed.ts";
 
-const RUNNING = "jobs/running";
+export const RUNNING_JOBS_FOLDER = "jobs/running";
 const HISTORY = "jobs/history.json";
 const MOST_ENDED = 100;
 /** So that a job that runs every minute does not push out the nightly one. */
@@ -14,7 +14,7 @@ const MOST_ENDED_OF_A_NAME = 10;
 /** Short, since a job's output and exit code wait meanwhile. */
 export const GUARD_WAIT_MS = 5 * SECOND;
 
-const jobFile = (name: string): string => `${RUNNING}/${name}.json`;
+const jobFile = (name: string): string => `${RUNNING_JOBS_FOLDER}/${name}.json`;
 export const pulseFile = (name: string): string => `jobs/pulse/${name}.json`;
 
 export function readSealed<T>(directory: StateDirectory, file: string, key: string): T | undefined {
@@ -24,8 +24,8 @@ export function readSealed<T>(directory: StateDirectory, file: string, key: stri
 export function runningJobs(directory: StateDirectory): { jobs: Job[]; damaged: string[] } {
   const jobs: Job[] = [];
   const damaged: string[] = [];
-  for (const name of directory.list(RUNNING)) {
-    const file = `${RUNNING}/${name}`;
+  for (const name of directory.list(RUNNING_JOBS_FOLDER)) {
+    const file = `${RUNNING_JOBS_FOLDER}/${name}`;
     const job = readSealed<Job>(directory, file, "job");
     if (job) jobs.push(job);
     else if (directory.read(file) !== undefined) damaged.push(directory.path(file));
@@ -74,14 +74,14 @@ export function finishJob(directory: StateDirectory, job: Job, end: JobEnd): voi
       ...(stands ? known : end),
       exitCode: end.exitCode ?? known?.exitCode,
     };
-    directory.write(HISTORY, seal("ended", bounded([ended, ...before.filter((each) => each !== known)])));
+    directory.write(HISTORY, seal("ended", trimHistory([ended, ...before.filter((each) => each !== known)])));
     if (readSealed<Job>(directory, jobFile(name), "job")?.id !== id) return;
     directory.remove(jobFile(name));
     directory.remove(pulseFile(name));
   }, GUARD_WAIT_MS);
 }
 
-export function bounded<T extends { name: string }>(newestFirst: T[]): T[] {
+export function trimHistory<T extends { name: string }>(newestFirst: T[]): T[] {
   const counts = new Map<string, number>();
   return newestFirst
     .filter(({ name }) => {

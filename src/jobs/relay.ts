@@ -13,7 +13,7 @@ const IDLE_POLLS = 25;
 /** More than a pipe holds. */
 const LAST_BYTES = 2 * 1024 * 1024;
 
-export interface Relay {
+interface Relay {
   /** For the job to write to. The caller closes it once the job has it. */
   fd: number;
   /** Resolves once all that the ended job wrote has been passed on. */

@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type SpawnOptions, spawn } from "node:child_process";
 import { closeSync, fstatSync, openSync } from "node:fs";
 import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -22,7 +22,7 @@ const FORWARDED: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "
 const AT_LIMIT = 124;
 const POLL_MS = 250;
 
-export interface WrapperSetting {
+interface WrapperSetting {
   directory: StateDirectory;
   scrub: Scrub;
   /** The job is about to be ended at its limit. This and the next may fail. */
@@ -34,7 +34,7 @@ export interface WrapperSetting {
 export async function runJob(job: Job, argv: string[], setting: WrapperSetting): Promise<number> {
   const { directory, scrub } = setting;
   const meter = new OutputMeter();
-  const { say, failed, attempt } = bookkeeping(job, scrub);
+  const { say, failed, attempt, warned } = bookkeeping(job, scrub);
   // Two streams that go to one place share a pipe, which keeps their order.
   const relays = (sameFile(1, 2) ? [1] : [1, 2]).map((fd) =>
     openRelay(directory.path(`job-${job.name}.pipe`), fd, meter.stream(), failed),
@@ -44,16 +44,16 @@ export async function runJob(job: Job, argv: string[], setting: WrapperSetting):
     const ignored = signal === "SIGHUP" && isUnderNohup();
     process.on(signal, () => ignored || signalGroup(group, signal));
   }
-  const child = spawn(argv[0] ?? "", argv.slice(1), {
+  const options: SpawnOptions = {
     stdio: ["inherit", relays[0]?.fd, relays.at(-1)?.fd],
     env: { ...process.env, HEAL_INVOKED_BY: markOf(job) },
     detached: true,
-  });
-  group = child.pid ?? 0;
-  for (const { fd } of relays) closeSync(fd);
-  const exited = exitOf(child, (cause) =>
+  };
+  const { pid, exited } = launch(argv, options, (cause) =>
     say(`${job.command} did not start (${cause}).\nCheck its path and mode.`),
   );
+  group = pid ?? 0;
+  for (const { fd } of relays) closeSync(fd);
   await attempt(() => group && saveJob(directory, { ...job, leader: identify(group) }));
 
   const over = new AbortController();
@@ -84,6 +84,7 @@ export async function runJob(job: Job, argv: string[], setting: WrapperSetting):
   if (!survives) await attempt(() => finishJob(directory, job, { outcome, exitCode, endedAtMs: Date.now() }));
   for (const signal of FORWARDED) process.removeAllListeners(signal);
   await Promise.all([told, ...relays.map((relay) => relay.drain())]);
+  await warned();
   return exitCode;
 }
 
@@ -91,20 +92,20 @@ interface Bookkeeping {
   say(text: string): Promise<void>;
   failed(error: unknown): void;
   attempt(work: () => unknown): Promise<void>;
+  /** Resolves once the warning, if there was one, is written: an exit would drop it. */
+  warned(): Promise<void> | undefined;
 }
 
 /** Once the job runs, a failure of heal's own is said once and changes nothing. */
 function bookkeeping(job: Job, scrub: Scrub): Bookkeeping {
-  let said = false;
+  let warning: Promise<void> | undefined;
   const say = (text: string): Promise<void> =>
     writeAll(2, Buffer.from(`heal: ${text}\n`)).catch(() => undefined);
   const failed = (error: unknown): void => {
     const cause = oneLine(scrub(messageOf(error)), 400);
-    if (!said)
-      void say(
-        `The record or the output of the job ${job.name} cannot be kept: ${cause}\nThe job is not affected. Run: heal doctor`,
-      );
-    said = true;
+    warning ??= say(
+      `The record or the output of the job ${job.name} cannot be kept: ${cause}\nThe job is not affected. Run: heal doctor`,
+    );
   };
   const attempt = async (work: () => unknown): Promise<void> => {
     try {
@@ -113,18 +114,31 @@ function bookkeeping(job: Job, scrub: Scrub): Bookkeeping {
       failed(error);
     }
   };
-  return { say, failed, attempt };
+  return { say, failed, attempt, warned: () => warning };
 }
 
-/** The exit code as a shell would give it. */
-function exitOf(child: ChildProcess, notStarted: (cause: string) => Promise<void>): Promise<number> {
-  return new Promise((resolve) => {
-    child.on("exit", (code, signal) => resolve(code ?? 128 + (signal ? constants.signals[signal] : 0)));
-    child.on("error", (error) => {
-      const cause = systemCode(error) ?? "unknown cause";
-      void notStarted(cause).then(() => resolve(cause === "ENOENT" ? 127 : 126));
+/** `exited` gives the exit code as a shell would. */
+function launch(
+  [program = "", ...args]: string[],
+  options: SpawnOptions,
+  notStarted: (cause: string) => Promise<void>,
+): { pid?: number; exited: Promise<number> } {
+  const refused = async (error: unknown): Promise<number> => {
+    const cause = systemCode(error) ?? "unknown cause";
+    await notStarted(cause);
+    return cause === "ENOENT" ? 127 : 126;
+  };
+  try {
+    const child = spawn(program, args, options);
+    const exited = new Promise<number>((resolve) => {
+      child.on("exit", (code, signal) => resolve(code ?? 128 + (signal ? constants.signals[signal] : 0)));
+      child.on("error", (error) => resolve(refused(error)));
     });
-  });
+    return { pid: child.pid, exited };
+  } catch (error) {
+    // Node emits the common causes, and throws the rest, such as ENOTDIR.
+    return { exited: refused(error) };
+  }
 }
 
 function sameFile(one: number, other: number): boolean {

@@ -21,7 +21,21 @@ test("input, both streams and the exit code pass through, with no engine or poli
   expect(readFileSync(join(heal.dir, "out")).equals(data)).toBe(true);
   expect(readFileSync(join(heal.dir, "err"), "utf8")).toMatch(/^heal job crawl \(.*\)\n$/);
   expect((await jobs(heal)).ended).toMatchObject([{ name: "crawl", outcome: "failed", exit_code: 7 }]);
-  expect((await heal.run("job", "run", "--name", "x", "--limit", "1m", "--", "./none")).code).toBe(127);
+});
+
+test("a command that cannot start says why, with a shell's exit code", async ({ heal, expect }) => {
+  writeFileSync(join(heal.dir, "data"), "");
+  for (const [program, cause, code] of [
+    ["./none", "ENOENT", 127],
+    ["./data", "EACCES", 126],
+    ["./data/x", "ENOTDIR", 126],
+  ] as const) {
+    expect(await heal.run("job", "run", "--name", "x", "--limit", "1m", "--", program)).toMatchObject({
+      code,
+      stderr: expect.stringContaining(`${program} did not start (${cause})`),
+    });
+  }
+  expect((await jobs(heal)).ended.map(({ outcome }) => outcome)).toEqual(["failed", "failed", "failed"]);
 });
 
 test("a reader that leaves ends the job, and one that stalls cannot lift the limit", async ({
@@ -39,12 +53,12 @@ test("a reader that leaves ends the job, and one that stalls cannot lift the lim
 test("the limit ends the whole group, even a deaf child left behind", async ({ heal, receiver, expect }) => {
   heal.policy({});
   const code = '(trap "" TERM; exec sleep 300) & echo $! >pid; echo "login $2 refused"';
-  const { finished } = startJob(heal, "--limit 1s", code, "--token", "hunter2-hunter2");
+  const { finished } = startJob(heal, "--limit 3s", code, "--token", "hunter2-hunter2");
   const child = await numberIn(heal, "pid");
   expect((await finished).code).toBe(124);
   expect(isAlive(child)).toBe(false);
   expect(receiver.messages).toHaveLength(1);
-  expect(receiver.messages[0]?.text).toMatch(/limit of 1s: .* was killed\.\n1× login \[secret\] refused/);
+  expect(receiver.messages[0]?.text).toMatch(/limit of 3s: .* was killed\.\n1× login \[secret\] refused/);
   const audited = (await heal.audit()).filter(({ action }) => action === "end-job");
   expect(audited.map(({ kind }) => kind)).toEqual(["intent", "outcome"]);
   expect((await start(["grep", "-r", "hunter2", heal.stateDir]).finished).code).toBe(1);

@@ -16,12 +16,11 @@ const smart = async (heal: Heal, ...args: string[]): Promise<number | null> =>
   (await heal.run("smart", ...args)).code;
 
 test("a flood of one error is escalated once, left running, and resolved", async ({
-  app,
   heal,
   receiver,
   expect,
 }) => {
-  heal.policy({ services: servicesOf(await app("web")) });
+  heal.policy({});
   const job = startJob(
     heal,
     "--stall 2s",
@@ -40,13 +39,8 @@ test("a flood of one error is escalated once, left running, and resolved", async
   expect((await job.finished).code).toBe(0);
 });
 
-test("--end-when-stuck ends it, though not in a dry run or a pause", async ({
-  app,
-  heal,
-  receiver,
-  expect,
-}) => {
-  heal.policy({ services: servicesOf(await app("web")) });
+test("--end-when-stuck ends it, though not in a dry run or a pause", async ({ heal, receiver, expect }) => {
+  heal.policy({});
   const job = startJob(heal, "--stall 1s --end-when-stuck", "echo $$ >pid; sleep 300");
   const pid = await numberIn(heal, "pid");
   await stillFor(heal, 1000);
@@ -73,14 +67,8 @@ test("the limit holds when the wrapper and the leader are dead", async ({ app, h
   expect(receiver.events()).toEqual(["notice"]);
 });
 
-test("a silent job moves while its file or its counter does", async ({
-  app,
-  heal,
-  receiver,
-  site,
-  expect,
-}) => {
-  heal.policy({ services: servicesOf(await app("web")) });
+test("a silent job moves while its file or its counter does", async ({ heal, receiver, site, expect }) => {
+  heal.policy({});
   let [done, step] = [0, 1];
   const url = await site((_request, response) => {
     done += step;
@@ -106,6 +94,7 @@ test("strays are reported and never touched", async ({ heal, engine, expect }) =
   for (const name of ["left.sh", "registered.sh"]) writeFileSync(join(heal.dir, name), until("end"));
   const stray = start(["setsid", "sh", "left.sh", "hunter2"], { cwd: heal.dir });
   const job = startJob(heal, "--stall 4m", "sh registered.sh; :");
+  await waitFor("the job", async () => (await jobs(heal)).running[0]?.pid);
   await engine.docker("run", "-d", "--name", "forgotten", APP_IMAGE);
   await engine.docker("run", "-d", "--name", "kept", "--restart", "always", APP_IMAGE);
   const report = await waitFor("the report", async () => {
@@ -133,7 +122,7 @@ test("a model only adds to the message, within its caps", async ({ heal, receive
     model: "stand-in",
     api_key: "key-of-the-model",
     calls_per_hour: 2,
-    timeout: "4s",
+    timeout: "8s",
   };
   heal.policy({ jobs: { second_opinion: model } });
   const running = [];
@@ -150,7 +139,7 @@ test("a model only adds to the message, within its caps", async ({ heal, receive
   );
   expect(receiver.messages.map((message) => message.text)).toEqual([
     expect.stringContaining("decides nothing: It progresses. End it, with [secret]."),
-    expect.stringContaining("no answer within 4s"),
+    expect.stringContaining("no answer within 8s"),
     expect.stringContaining("calls_per_hour is used up"),
   ]);
   touch(heal, "end");

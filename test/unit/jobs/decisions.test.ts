@@ -1,6 +1,11 @@
 import { expect, test } from "vitest";
-import { invocationOf, invocationsIn, secretsOfCommand } from "../../../src/jobs/command-line.ts";
-import { bounded } from "../../../src/jobs/registry.ts";
+import {
+  describeInvocation,
+  invocationOf,
+  invocationsIn,
+  secretsOfCommand,
+} from "../../../src/jobs/command-line.ts";
+import { trimHistory } from "../../../src/jobs/registry.ts";
 import { capRefusal } from "../../../src/jobs/second-opinion.ts";
 import { judgeJob, type Sign } from "../../../src/jobs/verdict.ts";
 import { scrubberOf } from "../../../src/model/secrets.ts";
@@ -32,9 +37,21 @@ test.each([
   ["flock -n /run/a.lock sh a.sh", "a.sh"],
   ["npx tsx a.ts", "a.ts"],
   ["uv run python a.py", "a.py"],
+  ["uv run --with rich python a.py", "a.py"],
   ["gzip /tmp/data", undefined],
 ])("the script of `%s` is %s", (line, script) => {
   expect(invocationOf(line.split(" ")).script).toBe(script);
+});
+
+test.each([
+  ["poetry config pypi-token.pypi s3cr3t", "poetry"],
+  ["uv publish s3cr3t", "uv"],
+  ["uv --quiet run python a.py s3cr3t", "python a.py"],
+  ["deno eval login('s3cr3t')", "deno (inline code)"],
+  ["python3 -clogin() s3cr3t", "python3 (inline code)"],
+  ["perl -elogin() s3cr3t", "perl (inline code)"],
+])("`%s` is stored as `%s`", (line, stored) => {
+  expect(describeInvocation(invocationOf(line.split(" ")))).toBe(stored);
 });
 
 test.each([
@@ -42,6 +59,8 @@ test.each([
   [["x", "--password=s3cr3t"]],
   [["mysql", "-ps3cr3t"]],
   [["curl", "-u", "me:s3cr3t"]],
+  [["curl", "--user=me:s3cr3t"]],
+  [["curl", "-ume:s3cr3t"]],
   [["curl", "-H", "Authorization: Bearer s3cr3t"]],
   [["psql", "postgres://me:s3cr3t@db/shop"]],
   [["sh", "-c", "DB_PASS=s3cr3t ./x"]],
@@ -63,8 +82,8 @@ test.each([
 });
 
 test("the history is bounded, and a frequent job does not push out a rare one", () => {
-  expect(bounded([...Array(500).fill({ name: "often" }), { name: "rare" }])).toHaveLength(11);
-  expect(bounded(Array.from({ length: 500 }, (_, n) => ({ name: `job${n}` })))).toHaveLength(100);
+  expect(trimHistory([...Array(500).fill({ name: "often" }), { name: "rare" }])).toHaveLength(11);
+  expect(trimHistory(Array.from({ length: 500 }, (_, n) => ({ name: `job${n}` })))).toHaveLength(100);
 });
 
 test("a shell string's `cd` is followed", () => {
