@@ -51,13 +51,14 @@ export function conflictScan(rule: Rule, service: Service | undefined, active: R
 
 export function replay(rule: Rule, service: Service, policy: Policy, lessons: Lesson[], nowMs: number): Step {
   const own = lessons.filter((lesson) => concerns(rule.when, lesson));
-  const [without, withRule] = [undefined, rule].map((each) => {
-    const runs = own.map((lesson) => replayLesson(lesson, service, policy, each, nowMs));
+  const tally = (followed: Rule | undefined): Tally => {
+    const runs = own.map((lesson) => replayLesson(lesson, service, policy, followed, nowMs));
     return {
       actions: runs.flatMap(({ actions }) => actions).length,
       cures: runs.filter(({ cured }) => cured).length,
     };
-  }) as [Tally, Tally];
+  };
+  const [without, withRule] = [tally(undefined), tally(rule)];
   const show = ({ actions, cures }: Tally): string => `${counted(actions, "action")}, ${cures} cured`;
   const detail = `${counted(own.length, "recorded incident")}: without the rule ${show(without)}; with it ${show(withRule)}`;
   const isWorse = withRule.cures < without.cures || withRule.actions > without.actions;

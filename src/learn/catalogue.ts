@@ -2,10 +2,10 @@ import type { Candidate, RuleEntry } from "../model/rule.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { seal, unseal } from "../store/sealed.ts";
 
-const FILE = "learning.json";
+export const CATALOGUE_FILE = "learning.json";
 
 /** What the last `heal learn` found. It is derived from the audit log, so the next one makes a lost file anew. */
-export interface Catalogue {
+interface Catalogue {
   candidates: Candidate[];
   patterns: string[];
   /** As they stood when last written, for readers that have no policy. */
@@ -14,7 +14,7 @@ export interface Catalogue {
 
 export function readCatalogue(directory: StateDirectory): Catalogue {
   return (
-    unseal<Catalogue>("learning", directory.read(FILE) ?? "", directory.path(FILE)) ?? {
+    unseal<Catalogue>("learning", directory.read(CATALOGUE_FILE) ?? "", directory.path(CATALOGUE_FILE)) ?? {
       candidates: [],
       patterns: [],
       entries: [],
@@ -23,7 +23,7 @@ export function readCatalogue(directory: StateDirectory): Catalogue {
 }
 
 export function writeCatalogue(directory: StateDirectory, catalogue: Catalogue): void {
-  directory.write(FILE, seal("learning", catalogue));
+  directory.write(CATALOGUE_FILE, seal("learning", catalogue));
 }
 
 export function readRuleEntries(directory: StateDirectory): RuleEntry[] {

@@ -18,7 +18,7 @@ export function entriesOf(
   state: State,
   nowMs: number,
 ): RuleEntry[] {
-  const filed = files.flatMap(({ rule, problem }) => (rule ? [{ rule, problem }] : []));
+  const filed = oneForEachId(files);
   const unlearned = filed
     .filter(({ rule }) => !candidates.some(({ id }) => id === rule.id))
     .map(
@@ -53,6 +53,14 @@ export function entriesOf(
       ...stateOf(facts, standing, onFile, stale),
     };
   });
+}
+
+/** A copy of a rule's file has the same id. The one that is followed speaks for it. */
+function oneForEachId(files: RuleOnFile[]): { rule: Rule; problem?: string }[] {
+  const byId = new Map<string, { rule: Rule; problem?: string }>();
+  for (const { rule, problem } of files)
+    if (rule && (!problem || !byId.has(rule.id))) byId.set(rule.id, { rule, problem });
+  return [...byId.values()];
 }
 
 export function isReady({ score, runs }: Pick<RuleEntry, "score" | "runs">): boolean {

@@ -6,7 +6,7 @@ import { emptyState } from "../model/state.ts";
 import { openIncident } from "../policy/incident.ts";
 import { planRepair } from "../policy/plan.ts";
 
-export interface Replayed {
+interface Replayed {
   actions: string[];
   cured: boolean;
 }

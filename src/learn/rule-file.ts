@@ -19,7 +19,7 @@ const ruleFile = z.strictObject({
   approved: z.optional(z.unknown()),
 });
 
-export interface Approval {
+interface Approval {
   by: string;
   at: string;
   score: number;
@@ -39,16 +39,28 @@ export function formatRule(rule: Rule, line: string | undefined, approved: Appro
   return `# A heal rule: ${oneLine(describeRule(rule, line), 400)}.\n# It is signed. After any edit, heal ignores it.\n${stringify(body)}`;
 }
 
-export function parseRule(text: string): Rule | undefined {
+export function parseRule(
+  text: string,
+): { rule: Rule; problem?: undefined } | { rule?: undefined; problem: string } {
+  let document: unknown;
   try {
-    const {
-      id,
-      version,
-      when,
-      do: { first, skip, escalate_after: escalateAfter },
-    } = ruleFile.parse(parse(text));
-    return { id, version, when, effect: { first, skip, escalateAfter } };
+    document = parse(text);
   } catch {
-    return undefined;
+    return { problem: "it is not valid YAML" };
   }
+  const { data, error } = ruleFile.safeParse(document, { reportInput: true });
+  if (!data) return { problem: oneLine(error.issues.map(problemOf).join("; ")) };
+  const { id, version, when } = data;
+  const { first, skip, escalate_after: escalateAfter } = data.do;
+  return { rule: { id, version, when, effect: { first, skip, escalateAfter } } };
+}
+
+function problemOf(issue: z.core.$ZodIssue): string {
+  if (issue.code === "unrecognized_keys")
+    return `\`${[...issue.path, issue.keys[0]].join(".")}\` is not a key of a rule`;
+  if (issue.path.length === 0) return "it is not a rule";
+  // An error's name is hexadecimal, and YAML reads some of those as numbers.
+  const isUnquoted =
+    issue.code === "invalid_type" && issue.expected === "string" && typeof issue.input === "number";
+  return `\`${issue.path.join(".")}\` ${isUnquoted ? "must be in quotes" : "is missing or wrong"}`;
 }

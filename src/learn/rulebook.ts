@@ -7,7 +7,7 @@ import type { State } from "../model/state.ts";
 import { conflicts, isSuspended } from "../policy/rules.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { parseRule } from "./rule-file.ts";
-import { keyFingerprint, signerOf } from "./signature.ts";
+import { keyFingerprint, type Signed, signerOf } from "./signature.ts";
 
 export interface RuleOnFile {
   file: string;
@@ -33,9 +33,7 @@ export class Rulebook {
 
   /** The rules that loops may follow. */
   active(state: State): Rule[] {
-    return this.all(state).flatMap(({ rule, problem }) =>
-      rule && !problem && !isSuspended(state.rules[rule.id]) ? [rule] : [],
-    );
+    return followable(this.all(state), state);
   }
 
   all(state: State): RuleOnFile[] {
@@ -44,9 +42,7 @@ export class Rulebook {
       const revoked = rule && !problem && rule.version <= (state.rules[rule.id]?.revokedThrough ?? 0);
       return revoked ? { ...each, problem: "it has been revoked" } : each;
     });
-    const trusted = found.flatMap(({ rule, problem }) =>
-      rule && !problem && !isSuspended(state.rules[rule.id]) ? [rule] : [],
-    );
+    const trusted = followable(found, state);
     return found.map((each) => {
       const { rule } = each;
       const rival = rule && trusted.includes(rule) && trusted.find((other) => conflicts(rule, other));
@@ -78,29 +74,34 @@ export class Rulebook {
       const stats = statSync(file);
       if (!stats.isFile() || stats.size > MAX_BYTES)
         return { file, problem: "it is not a file of at most 64 kB" };
-      // git may check a file out with other line ends than it was signed with.
-      const text = readFileSync(file, "utf8").replaceAll("\r\n", "\n");
-      const signature = existsSync(`${file}.sig`) ? readFileSync(`${file}.sig`, "utf8") : undefined;
-      const content = `${text}\0${signature}`;
+      const text = readFileSync(file, "utf8");
+      if (!existsSync(`${file}.sig`)) return this.judge(file, text, { problem: "it is not signed" });
+      const content = `${text}\0${readFileSync(`${file}.sig`, "utf8")}`;
       const known = this.checked.get(file);
-      const verdict =
-        known?.content === content ? known.verdict : this.judge(file, text, signature !== undefined);
-      this.checked.set(file, { content, verdict });
+      if (known?.content === content) return known.verdict;
+      const signed = signerOf(text, `${file}.sig`);
+      const verdict = this.judge(file, text, signed);
+      if ("signer" in signed || !signed.unchecked) this.checked.set(file, { content, verdict });
       return verdict;
     } catch (error) {
       return { file, problem: `it cannot be read: ${messageOf(error)}` };
     }
   }
 
-  private judge(file: string, text: string, isSigned: boolean): RuleOnFile {
-    const rule = parseRule(text);
-    const signed = isSigned ? signerOf(text, `${file}.sig`) : { problem: "it is not signed" };
+  private judge(file: string, text: string, signed: Signed): RuleOnFile {
+    const { rule, problem } = parseRule(text);
     if ("problem" in signed) return { file, rule, problem: signed.problem };
     if (!this.trusts(signed.signer))
       return { file, rule, problem: `its key, ${signed.signer}, is not among the policy's rules.signers` };
-    if (!rule) return { file, problem: "it is not a rule that this heal can read" };
+    if (!rule) return { file, problem };
     return file === this.fileOf(rule.id)
       ? { file, rule }
       : { file, rule, problem: `its file must be named ${rule.id}.yml` };
   }
+}
+
+function followable(files: RuleOnFile[], state: State): Rule[] {
+  return files.flatMap(({ rule, problem }) =>
+    rule && !problem && !isSuspended(state.rules[rule.id]) ? [rule] : [],
+  );
 }

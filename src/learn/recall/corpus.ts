@@ -21,7 +21,7 @@ interface StoredIndex {
   rules: Indexed[];
 }
 
-export interface Corpus {
+interface Corpus {
   entries: Indexed[];
   indexed: number;
   unchanged: number;

@@ -14,7 +14,7 @@ import { queryTerms } from "./terms.ts";
 /** Short, since the nightly run holds the host's lock. The next one goes on from there. */
 const NIGHTLY_MS = MINUTE;
 
-export interface Search {
+interface Search {
   text: string;
   count: number;
   dryRun?: boolean;

@@ -3,7 +3,7 @@ const SECTION_CHARS = 1400;
 const HEADING = /^ {0,3}(#{1,6})[ \t]+(\S.*)$/;
 const FENCE = /^\s*(`{3,}(?!.*`)|~{3,})/;
 
-export interface Section {
+interface Section {
   /** Outermost first. */
   headings: string[];
   line: number;
