@@ -6,7 +6,7 @@ import { HealError } from "../model/error.ts";
 const SHORTEST_TOKEN = 16;
 const COOKIE_SECONDS = 30 * 24 * 3600;
 
-export type Admission =
+type Admission =
   | { kind: "admitted" }
   /** The token came in the URL, and is to be traded for this cookie. */
   | { kind: "cookie"; cookie: string }

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { type JobList, listJobs } from "../jobs/list.ts";
-import { awaitsReview, readRuleEntries } from "../learn/catalogue.ts";
+import { RUNNING_JOBS_FOLDER } from "../jobs/registry.ts";
+import { awaitsReview, CATALOGUE_FILE, readRuleEntries } from "../learn/catalogue.ts";
 import { messageOf } from "../model/error.ts";
 import type { Policy } from "../model/policy.ts";
 import type { RuleEntry } from "../model/rule.ts";
@@ -18,7 +19,6 @@ import { STATE_FILE } from "../store/state-file.ts";
 import { type Tracks, tracksOf } from "./charts.ts";
 
 const SAMPLES_FILE = "samples.json";
-const RULES_FILE = "learning.json";
 
 /** What the page and the metrics are both made of. */
 export interface Facts {
@@ -58,7 +58,7 @@ export class FactReader {
 
   /** Cheap, and changes when there is something new to read. */
   stamp(): string {
-    return [STATE_FILE, SAMPLES_FILE, RULES_FILE, LAST_DEPLOY_FILE, "jobs/running"]
+    return [STATE_FILE, SAMPLES_FILE, CATALOGUE_FILE, LAST_DEPLOY_FILE, RUNNING_JOBS_FOLDER]
       .map((name) => this.stampOf(name))
       .join();
   }
@@ -86,7 +86,7 @@ export class FactReader {
       this.cached("tracks", this.stampOf(SAMPLES_FILE), () => tracksOf(readSamples<Stored>(directory) ?? {})),
     );
     const rules = lesser("the rules", () =>
-      this.cached("rules", this.stampOf(RULES_FILE), () => readRuleEntries(directory)),
+      this.cached("rules", this.stampOf(CATALOGUE_FILE), () => readRuleEntries(directory)),
     );
     return {
       nowMs,

@@ -7,8 +7,9 @@ import type { Asset } from "./assets.ts";
 import type { Chronicle } from "./chronicle.ts";
 import type { FactReader } from "./facts.ts";
 import { metricsText } from "./metrics.ts";
+import { scrubbedJson } from "./scrubbed-json.ts";
 import type { Streams } from "./stream.ts";
-import { scrubbedJson, viewOf } from "./view.ts";
+import { viewOf } from "./view.ts";
 
 const USUAL_SERVICES = 50;
 const HEADERS = {

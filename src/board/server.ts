@@ -31,7 +31,7 @@ export interface BoardSetting {
   limits?: StreamLimits;
 }
 
-export interface Board {
+interface Board {
   url: string;
   close(): void;
 }

@@ -6,7 +6,7 @@ import { findChainEnd } from "../store/audit-head.ts";
 import { followAudit } from "../store/audit-read.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { stepOf } from "./chronicle.ts";
-import { scrubbedJson } from "./view.ts";
+import { scrubbedJson } from "./scrubbed-json.ts";
 
 export interface StreamLimits {
   clients: number;

@@ -1,6 +1,5 @@
 import { hostname } from "node:os";
 import { STATES_GRAVEST_FIRST } from "../model/report.ts";
-import type { Scrub } from "../model/secrets.ts";
 import { recordOf } from "../model/state.ts";
 import { counted } from "../model/text.ts";
 import { MINUTE } from "../model/time.ts";
@@ -16,19 +15,8 @@ const MOST_INCIDENTS = 10;
 const MOST_LISTED = 8;
 /** The next pass calls it healthy, long before a person has found the page. */
 const HEALED_FOR_MS = 15 * MINUTE;
-const PROSE = new Set([
-  "text",
-  "reason",
-  "tried",
-  "waiting",
-  "detail",
-  "summary",
-  "remark",
-  "command",
-  "url",
-]);
 
-export interface Query {
+interface Query {
   /** Part of a name, or a state. */
   filter: string;
   limit: number;
@@ -91,13 +79,6 @@ export function viewOf(facts: Facts, chronicle: Chronicle, { filter, limit }: Qu
     deploy: facts.deploy,
     activity: chronicle.activity,
   };
-}
-
-/** JSON for the browser. Writers scrub what they store, but a person may have typed a secret into a reason. */
-export function scrubbedJson(value: object, scrub: Scrub): string {
-  return JSON.stringify(value, (key, each) =>
-    typeof each === "string" && PROSE.has(key) ? scrub(each) : each,
-  );
 }
 
 function some<T>(all: T[]): Some<T> {

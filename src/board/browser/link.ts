@@ -5,7 +5,7 @@ const RETRY_MS = 1000;
 const SHORTEST_GAP_MS = 150;
 const NO_ANSWER = "The board does not answer; trying again.";
 
-export interface Listener {
+interface Listener {
   query(): URLSearchParams;
   onView(view: View): void;
   onSteps(steps: Step[]): void;

@@ -5,7 +5,7 @@ export const NEAR_SHARE = 0.9;
 export const BRINK_SHARE = 0.98;
 const FEWEST_SAMPLES = 3;
 
-export interface Crowding {
+interface Crowding {
   value: number;
   spanMs: number;
   atBrink: boolean;

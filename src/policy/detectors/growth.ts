@@ -38,7 +38,7 @@ const HORIZONS = [
   { fromSpanMs: CYCLES_RULED_OUT_MS, spans: 3, atMostMs: 7 * DAY },
 ];
 
-export interface Growth {
+interface Growth {
   perMs: number;
   spanMs: number;
   exhaustedInMs: number;

@@ -63,7 +63,7 @@ test("a client that reads nothing is dropped, not buffered for, and resumes with
   await until(() => slow.destroyed);
   expect(before.ids().length).toBeLessThan(600);
 
-  const headers = { "last-event-id": String(before.ids().at(-1)) };
+  const headers = { "last-event-id": String(before.ids().at(-1) ?? 0) };
   const after = hear(await (await open(directory)).ask("/events", { headers }));
   await until(() => after.ids().includes(600));
   expect([...before.ids(), ...after.ids()]).toEqual(range(1, 600));

@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { writeCatalogue } from "../../../src/learn/catalogue.ts";
 import { refreshIndex } from "../../../src/learn/recall/index.ts";
+import { waitFor } from "../../support/wait.ts";
 import { Host } from "./host.ts";
 
 test("only what is new is indexed", async () => {
@@ -20,10 +21,14 @@ test("only what is new is indexed", async () => {
 
 test("an edit that keeps size and date is seen, and so is a deletion", async () => {
   const host = new Host();
-  utimesSync(host.runbook("a.md", "apple"), 1, 1);
-  expect(await host.texts("apple")).toEqual(["apple"]);
-  const path = host.runbook("a.md", "melon");
+  const path = host.runbook("a.md", "apple");
   utimesSync(path, 1, 1);
+  const { ctimeMs } = statSync(path);
+  expect(await host.texts("apple")).toEqual(["apple"]);
+  await waitFor("the file system's coarse clock to tick", () => {
+    utimesSync(host.runbook("a.md", "melon"), 1, 1);
+    return statSync(path).ctimeMs !== ctimeMs;
+  });
   expect(await host.texts("apple melon")).toEqual(["melon"]);
   rmSync(path);
   expect(await host.texts("melon")).toEqual([]);
