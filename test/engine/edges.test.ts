@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { servicesOf } from "../support/app.ts";
 import { test } from "../support/bed.ts";
+import { waitFor } from "../support/wait.ts";
 
 test("a stop by heal's own remedy is not passed off as an operator's", async ({ app, heal, receiver }) => {
   const web = await app("web");
@@ -50,6 +51,8 @@ test("a service that heal gave up on is started after a reboot, and its crash is
   await engine.stop();
   await engine.start();
   expect((await heal.pass()).actions).toEqual(["web start done"]);
+  // The pass gave up after a second. Until the app answers, it would ignore the order to crash.
+  await waitFor("web to answer", () => fetch(web.url));
   await web.crash();
   expect((await heal.passes(2)).flatMap(({ actions }) => actions)).toEqual([]);
   expect(receiver.events()).toEqual(["escalated web", "reminder web"]);

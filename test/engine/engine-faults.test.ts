@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { servicesOf } from "../support/app.ts";
 import { test } from "../support/bed.ts";
+import { waitFor } from "../support/wait.ts";
 
 test("an engine that is down is told once, and so is its return", async ({ app, engine, heal, receiver }) => {
   await heal.adopt({ services: servicesOf(await app("web")) });
@@ -45,8 +46,9 @@ test("a restart whose reply is lost is not sent again", async ({ app, heal, prox
   await heal.run();
 
   expect(await heal.pass()).toMatchObject({ code: 0, actions: [] });
+  await waitFor("web to serve", () => web.serves());
   expect(proxy.writes()).toHaveLength(1);
-  expect(await web.serves()).toBe(true);
+  expect(web.restarts()).toBe(1);
 });
 
 test.for([

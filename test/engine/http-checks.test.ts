@@ -14,21 +14,35 @@ const pour =
     response.on("close", () => clearInterval(timer));
   };
 
-test.for<[string, RequestListener]>([
-  ["accepts and never answers", () => {}],
-  ["drips its body", pour(".", 100)],
-  ["redirects in a circle", (_request, response) => response.writeHead(302, { location: "/" }).end()],
-  ["gives 200 without the expected text", (_request, response) => response.end("maintenance")],
-])("an endpoint that %s fails its check in good time", async ([, listener], { app, heal, site }) => {
-  const web = await app("web");
-  const http = [{ url: await site(listener), contains: "ok", timeout: "500ms" }];
-  heal.policy({ defaults: { settle: "1ms" }, services: { web: { container: web.name, http } } });
+const circle: RequestListener = (_request, response) => response.writeHead(302, { location: "/" }).end();
+const maintenance: RequestListener = (_request, response) => response.end("maintenance");
 
-  const pass = await heal.pass();
+// Those that do answer get a long timeout, or a busy machine would fail them for the wrong reason.
+test.for<[string, RequestListener, string, string]>([
+  ["accepts and never answers", () => {}, "500ms", "timed out"],
+  ["drips its body", pour(".", 100), "500ms", "timed out"],
+  ["redirects in a circle", circle, "10m", "more than 10 redirects"],
+  ["gives 200 without the expected text", maintenance, "10m", 'without "ok"'],
+])(
+  "an endpoint that %s fails its check in good time",
+  async ([, listener, timeout, cause], { app, heal, site }) => {
+    const web = await app("web");
+    let firstAskedMs: number | undefined;
+    const url = await site((request, response) => {
+      firstAskedMs ??= performance.now();
+      listener(request, response);
+    });
+    const http = [{ url, contains: "ok", timeout }];
+    heal.policy({ defaults: { settle: "1ms" }, services: { web: { container: web.name, http } } });
 
-  expect(pass).toMatchObject({ code: 1, states: { web: "failing" } });
-  expect(pass.tookMs).toBeLessThan(15_000);
-});
+    const pass = await heal.pass();
+
+    expect(pass).toMatchObject({ code: 1, states: { web: "failing" } });
+    expect(pass.reasons.web).toContain(cause);
+    // From the first probe on: how long heal takes to start is the machine's affair.
+    expect(performance.now() - (firstAskedMs ?? 0)).toBeLessThan(15_000);
+  },
+);
 
 test("an endless body is read only so far, and text not found in it is unknown", async ({
   app,
@@ -102,8 +116,9 @@ test.for([
     const [cert, key] = ["cert", "key"].map((name) => readFileSync(`${heal.dir}/${name}.pem`));
     const front = await listen(createServer({ cert, key }, (_request, response) => response.end("ok")));
     onTestFinished(front.close);
-    if (fault === "a dead proxy") front.close();
-    heal.policy({ services: { web: web.service({ http: [{ url: `https://127.0.0.1:${front.port}/` }] }) } });
+    // A port that has just been freed may go to a test that runs beside this one.
+    const port = fault === "a dead proxy" ? 1 : front.port;
+    heal.policy({ services: { web: web.service({ http: [{ url: `https://127.0.0.1:${port}/` }] }) } });
     await web.reachesAge(SETTLE_MS);
 
     expect(await heal.pass()).toMatchObject({ code: 1, stop: "needs-human", actions: [] });

@@ -6,6 +6,10 @@ import { isAlive } from "../support/process.ts";
 import { StuckRemedy } from "../support/stuck-remedy.ts";
 import { waitFor } from "../support/wait.ts";
 
+/** Leaves a busy machine time to reach the remedy first. */
+const DEADLINE_MS = 12_000;
+const SHORT_RUN = { run: `${DEADLINE_MS}ms` };
+
 /** Starts a pass that holds the lock, stuck in a remedy. A restart, next on the ladder, would cure. */
 async function startStuckRepair(heal: Heal, web: App, limits = {}) {
   const stuck = new StuckRemedy(heal.dir);
@@ -66,7 +70,7 @@ test("a killed holder's lock is taken over, audited, and its remedy ended", asyn
 
 test("a holder frozen past its deadline is ended, and a person is told", async ({ app, heal, receiver }) => {
   const web = await app("web");
-  const { holder } = await startStuckRepair(heal, web, { run: "6s" });
+  const { holder } = await startStuckRepair(heal, web, SHORT_RUN);
   holder.child.kill("SIGSTOP");
 
   await waitFor("a takeover", async () => (await heal.pass()).stop !== "skipped", 90_000);
@@ -79,12 +83,12 @@ test("a holder frozen past its deadline is ended, and a person is told", async (
 });
 
 test("a run ends at its deadline, with its children, and says so", async ({ app, heal, receiver }) => {
-  const { holder, remedyPid } = await startStuckRepair(heal, await app("web"), { run: "6s" });
+  const { holder, remedyPid } = await startStuckRepair(heal, await app("web"), SHORT_RUN);
 
   const { code, tookMs } = await holder.finished;
 
   expect([1, 3]).toContain(code);
-  expect(tookMs).toBeLessThan(25_000);
+  expect(tookMs).toBeLessThan(DEADLINE_MS + 19_000);
   expect(isAlive(remedyPid)).toBe(false);
   await heal.pass();
   expect(receiver.events()[0]).toMatch(/^escalated/);
@@ -107,11 +111,17 @@ test("kill -9 at every restart never refills the budget", async ({ app, heal, pr
   let run = heal.start();
   for (let kills = 0; kills < 4; kills++) proxy.before(/^POST .*\/restart/, () => run.child.kill("SIGKILL"));
 
-  await waitFor("heal to give up", async () => {
-    if ((await run.finished).code === 1) return true;
-    run = heal.start();
-    return false;
-  });
+  await waitFor(
+    "heal to give up",
+    async () => {
+      if ((await run.finished).code === 1) return true;
+      // The restart outlives heal, and a run that met it halfway would rightly send a start as well.
+      await waitFor("the restart to end", () => web.restarts() >= proxy.writes().length);
+      run = heal.start();
+      return false;
+    },
+    90_000,
+  );
 
   expect(proxy.writes()).toHaveLength(2);
   expect(receiver.events()).toContain("escalated web");

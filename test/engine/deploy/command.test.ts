@@ -47,6 +47,7 @@ test("a deploy gets three repairs at most, whatever `attempts` says", async ({ e
   await site.deploy(BAD);
 
   expect(await heal.pass("post-deploy")).toMatchObject({ code: 1, stop: "budget-spent" });
+  await waitFor("the last start to be under way", () => fetch(site.url));
   expect(site.restarts()).toBe(3);
 });
 

@@ -1,5 +1,7 @@
 import { expect } from "vitest";
 import { test } from "../../support/bed.ts";
+import type { Engine } from "../../support/engine.ts";
+import type { Heal } from "../../support/heal.ts";
 import { APP_IMAGE } from "../../support/image.ts";
 import { killAtWrite } from "../../support/release-kill.ts";
 import { NAME, Site } from "../../support/release-site.ts";
@@ -7,6 +9,15 @@ import { NAME, Site } from "../../support/release-site.ts";
 const SWAP_WRITES = ["create", "connect", "update", "stop", "rename", "rename", "start"];
 const UNDO_WRITES = ["stop", "remove", "rename", "update", "start"];
 const networks = { front: [], back: [] };
+const SHORT_SETTLE_MS = 1000;
+const NOT_UNDONE = { code: 1, actions: ["web emergency failed", "web restore failed"] };
+
+/** A bad release runs, and a known-good one is on record. */
+async function dueForSwap(engine: Engine, heal: Heal): Promise<Site> {
+  const site = await new Site(engine, heal).establish();
+  await site.deployBad();
+  return site;
+}
 
 test.for([
   { tool: "docker run", points: [0, 2, 4, 6] },
@@ -18,13 +29,17 @@ test.for([
   { timeout: 240_000 },
   async ({ tool, points }, { engine, heal, proxy, receiver }) => {
     for (const name of Object.keys(networks)) await engine.api.createNetwork({ Name: name });
-    const site = await new Site(engine, heal, tool, { networks }).establish({ settle: "1s" });
-    await site.deployBad(1000);
+    const site = await new Site(engine, heal, tool, { networks }).establish({
+      settle: `${SHORT_SETTLE_MS}ms`,
+    });
+    await site.deployBad(SHORT_SETTLE_MS);
     // The known-good release fails too, so that the swap is undone.
     await site.break();
     const { Id } = await site.inspect();
 
     for (const point of points) {
+      // The last round may have started the original again, and a pass leaves a young container alone.
+      await site.reachesAge(SHORT_SETTLE_MS);
       const told = receiver.messages.length;
       expect(await killAtWrite(heal, proxy, point)).toBe([...SWAP_WRITES, ...UNDO_WRITES][point]);
 
@@ -46,8 +61,7 @@ test("killed once the stand-in runs, the next pass verifies it and lets it stay"
   proxy,
   receiver,
 }) => {
-  const site = await new Site(engine, heal).establish();
-  await site.deployBad();
+  const site = await dueForSwap(engine, heal);
 
   expect(await killAtWrite(heal, proxy, 6, "post-deploy")).toBe("update");
   expect(await heal.pass("--dry-run")).toMatchObject({ code: 1, actions: ["web restore planned"] });
@@ -82,8 +96,7 @@ test("when creation fails the original is never touched, and a person is told", 
   proxy,
   receiver,
 }) => {
-  const site = await new Site(engine, heal).establish();
-  await site.deployBad();
+  const site = await dueForSwap(engine, heal);
   const { Id, State } = await site.inspect();
   proxy.fail("forbid", /^POST \/containers\/create/);
 
@@ -94,8 +107,7 @@ test("when creation fails the original is never touched, and a person is told", 
 });
 
 test("an operator's stop in the middle of a swap is not undone with it", async ({ engine, heal, proxy }) => {
-  const site = await new Site(engine, heal).establish();
-  await site.deployBad();
+  const site = await dueForSwap(engine, heal);
   proxy.before(/^POST \/containers\/create/, () => engine.docker("stop", NAME));
   await site.break();
 
@@ -110,14 +122,10 @@ test("an undoing that fails is not taken for an operator's stop, and the next pa
   proxy,
   receiver,
 }) => {
-  const site = await new Site(engine, heal).establish();
-  await site.deployBad();
+  const site = await dueForSwap(engine, heal);
   proxy.fail("forbid", /\/rename|\/start/);
 
-  expect(await heal.pass()).toMatchObject({
-    code: 1,
-    actions: ["web emergency failed", "web restore failed"],
-  });
+  expect(await heal.pass()).toMatchObject(NOT_UNDONE);
   expect(receiver.events()).toEqual(["escalated web"]);
 
   proxy.recover();
@@ -130,15 +138,11 @@ test("an original that the engine will not start again is not tried in every pas
   heal,
   proxy,
 }) => {
-  const site = await new Site(engine, heal).establish();
-  await site.deployBad();
+  const site = await dueForSwap(engine, heal);
   const squat = ["run", "--detach", `--publish=${engine.address}:${site.port}:8080`, APP_IMAGE];
   proxy.before(/\/start/, () => engine.docker(...squat, "sleep", "1000"));
 
-  expect(await heal.pass()).toMatchObject({
-    code: 1,
-    actions: ["web emergency failed", "web restore failed"],
-  });
+  expect(await heal.pass()).toMatchObject(NOT_UNDONE);
 
   expect(await heal.pass()).toMatchObject({ code: 1, actions: [] });
   expect(await site.containers()).toEqual([`${NAME} exited`]);

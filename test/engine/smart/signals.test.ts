@@ -161,7 +161,7 @@ test("replicas go one at a time, and never while a sibling is down", async ({ ap
   const pass = await passUntil(heal, ({ actions }) => actions.length > 0);
 
   expect(pass.actions).toEqual(["web restart done", "web restart done"]);
-  const firstPassed = (
+  const events = (
     await engine.docker(
       "events",
       "--since=0",
@@ -169,8 +169,7 @@ test("replicas go one at a time, and never while a sibling is down", async ({ ap
       "--format={{.Actor.Attributes.name}} {{.Action}}",
     )
   ).split("\n");
-  expect(firstPassed.lastIndexOf("one health_status: healthy")).toBeLessThan(
-    firstPassed.lastIndexOf("two kill"),
-  );
+  const steps = ["one kill", "one health_status: healthy", "two kill"];
+  expect(events.filter((event) => steps.includes(event)).slice(-steps.length)).toEqual(steps);
   expect(one.restarts()).toBe(1);
 });
