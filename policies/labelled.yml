@@ -9,4 +9,4 @@ defaults:
 
 notify:
   - type: webhook
-    url: ${HEAL_WEBHOOK} # set it in the crontab or the unit: neither reads a shell profile
+    url: ${HEAL_WEBHOOK} # set it in /etc/heal/heal.env: cron and systemd read no shell profile
