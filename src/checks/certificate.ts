@@ -2,7 +2,7 @@ import { isIP } from "node:net";
 import { connect } from "node:tls";
 import type { HttpCheck } from "../model/policy.ts";
 
-export interface Validity {
+interface Validity {
   fromMs: number;
   untilMs: number;
 }

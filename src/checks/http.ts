@@ -1,12 +1,15 @@
+import { isUtf8 } from "node:buffer";
 import { lookup } from "node:dns";
 import { isIP, type LookupFunction } from "node:net";
+import { MIMEType } from "node:util";
 import { Agent, type Dispatcher, request } from "undici";
 import type { ProbeResult } from "../model/diagnosis.ts";
 import { messageOf, systemCode } from "../model/error.ts";
 import type { HttpCheck } from "../model/policy.ts";
-import { basicAuthorization, type Scrub } from "../model/secrets.ts";
+import type { Scrub } from "../model/secrets.ts";
 import { oneLine } from "../model/text.ts";
 import { formatSpan } from "../model/time.ts";
+import { ownHeaders } from "./headers.ts";
 
 const MAX_BODY_BYTES = 2 * 1024 * 1024;
 const MAX_REDIRECTS = 10;
@@ -91,7 +94,7 @@ async function follow(check: HttpCheck, progress: Progress, agents: Agent[]): Pr
     agents.push(dispatcher);
     progress.stage = "connect";
     dispatcher.once("connect", () => Object.assign(progress, { stage: "response" }));
-    const headers = { "user-agent": "heal", host: url.host, ...(trusted && ownHeaders(check, first)) };
+    const headers = { "user-agent": "heal", host: url.host, ...(trusted && ownHeaders(check)) };
     const response = await request(target, { dispatcher, headers });
 
     const { location } = response.headers;
@@ -99,15 +102,11 @@ async function follow(check: HttpCheck, progress: Progress, agents: Agent[]): Pr
     if (!goesOn || typeof location !== "string") return read(response);
     response.body.on("error", () => undefined).destroy();
     if (hops === MAX_REDIRECTS) throw new Error(`more than ${MAX_REDIRECTS} redirects`);
-    progress.url = new URL(location, url);
+    const next = URL.parse(location, url.href);
+    if (!next || !/^https?:$/.test(next.protocol))
+      throw new Error("its redirect is no http:// or https:// URL");
+    progress.url = next;
   }
-}
-
-function ownHeaders({ headers }: HttpCheck, { username, password }: URL): Record<string, string> {
-  const lowered = Object.fromEntries(
-    Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]),
-  );
-  return { ...basicAuthorization(username, password), ...lowered };
 }
 
 function resolver(progress: Progress, ip: string | undefined): LookupFunction {
@@ -120,7 +119,7 @@ function resolver(progress: Progress, ip: string | undefined): LookupFunction {
   };
 }
 
-async function read({ statusCode: status, body }: Dispatcher.ResponseData): Promise<Reply> {
+async function read({ statusCode: status, headers, body }: Dispatcher.ResponseData): Promise<Reply> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of body) {
@@ -128,7 +127,21 @@ async function read({ statusCode: status, body }: Dispatcher.ResponseData): Prom
     bytes += chunk.length;
     if (bytes > MAX_BODY_BYTES) break;
   }
-  return { status, body: Buffer.concat(chunks).toString(), cut: bytes > MAX_BODY_BYTES };
+  return {
+    status,
+    body: textOf(Buffer.concat(chunks), `${headers["content-type"]}`),
+    cut: bytes > MAX_BODY_BYTES,
+  };
+}
+
+/** Valid UTF-8 outranks the declared charset, which is often only a server's default. */
+function textOf(bytes: Buffer, contentType: string): string {
+  try {
+    const charset = isUtf8(bytes) ? undefined : new MIMEType(contentType).params.get("charset");
+    return new TextDecoder(charset ?? "utf-8").decode(bytes);
+  } catch {
+    return bytes.toString();
+  }
 }
 
 export function judgeReply(check: HttpCheck, { status, body, cut }: Reply): Finding {

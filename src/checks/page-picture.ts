@@ -7,7 +7,7 @@ const CHANGED: [number, number, number] = [222, 64, 96];
 /** The least difference in one channel, of 255, that makes a mark. */
 const FAINTEST_INK = 6;
 
-export interface Drift {
+interface Drift {
   drift: number;
   diff: Buffer;
 }

@@ -1,7 +1,7 @@
 import type { CDPSession, Page, Request, Response } from "playwright-core";
 import { messageOf } from "../model/error.ts";
 import type { PageCheck } from "../model/page.ts";
-import { basicAuthorization } from "../model/secrets.ts";
+import { ownHeaders, withLowerCaseNames } from "./headers.ts";
 import { isOwnOrigin } from "./page-address.ts";
 
 const MOST_ERRORS = 200;
@@ -102,7 +102,7 @@ export async function sendOwnHeaders(
   check: PageCheck,
 ): Promise<{ refused: Promise<void> }> {
   const url = new URL(check.url);
-  const own = { ...basicAuthorization(url.username, url.password), ...lowered(check.headers) };
+  const own = ownHeaders(check);
   let refuse = (): void => undefined;
   const refused = new Promise<void>((resolve) => {
     refuse = resolve;
@@ -110,7 +110,7 @@ export async function sendOwnHeaders(
   if (Object.keys(own).length === 0) return { refused };
   session.on("Fetch.requestPaused", ({ requestId, request }) => {
     // Set from here, the referrer would follow a redirect to another site with its query intact.
-    const { authorization, referer: _leftToBrowser, ...theirs } = lowered(request.headers);
+    const { authorization, referer: _leftToBrowser, ...theirs } = withLowerCaseNames(request.headers);
     // A token that the page's script sends is what its API expects.
     const merged = Object.entries({ ...theirs, ...own, ...(authorization && { authorization }) });
     const headers = isOwnOrigin(request.url, url)
@@ -122,8 +122,4 @@ export async function sendOwnHeaders(
   });
   await session.send("Fetch.enable", { patterns: [{ urlPattern: `*://${url.hostname}*` }] });
   return { refused };
-}
-
-function lowered(headers: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
 }

@@ -3,9 +3,10 @@ import pLimit from "p-limit";
 import type { Browser } from "playwright-core";
 import { messageOf } from "../model/error.ts";
 import type { PageBaseline, PageCheck, PageResult } from "../model/page.ts";
-import { basicAuthorization, type Scrub, scrubberOf } from "../model/secrets.ts";
+import { type Scrub, scrubberOf } from "../model/secrets.ts";
 import { oneLine } from "../model/text.ts";
 import { findBrowser, launchBrowser } from "./browser.ts";
+import { ownHeaders } from "./headers.ts";
 import { byBrowser, hostRules, shownUrl } from "./page-address.ts";
 import { type Subject, unknown } from "./page-judgement.ts";
 import { type Take, take } from "./page-take.ts";
@@ -85,8 +86,8 @@ function resultOf({ check, baseline, scrub }: Subject, taken: Take): PageResult 
 /** A page can echo what it was sent, in its text or in an error. */
 function scrubberFor({ url, headers }: PageCheck, scrub: Scrub): Scrub {
   if (!URL.canParse(url)) return scrub;
-  const { username, password, searchParams } = new URL(url);
-  const sent = Object.values({ ...basicAuthorization(username, password), ...headers });
+  const { password, searchParams } = new URL(url);
+  const sent = Object.values(ownHeaders({ url, headers }));
   const parts = [...sent.flatMap((value) => [value, ...value.split(/[ ;=]/)]), ...searchParams.values()];
   const secrets = [
     ...parts.filter(({ length }) => length >= SHORTEST_HEADER_SECRET),

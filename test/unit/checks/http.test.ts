@@ -49,3 +49,23 @@ test("text beyond the cap is unknown, not a reason to restart", async () => {
   expect(await probe(`http://127.0.0.1:${port}/`, { contains: "ok" })).toMatchObject({ verdict: "unknown" });
   expect(await probe(`http://127.0.0.1:${port}/`)).toMatchObject({ verdict: "pass" });
 });
+
+test.each([
+  ["Latin-1 that is declared", "latin1", "text/html; charset=ISO-8859-1"],
+  ["UTF-8 that is declared as Latin-1", "utf8", "text/html; charset=ISO-8859-1"],
+  ["UTF-8 under an unknown name", "utf8", 'text/html; charset="utf8mb4"'],
+] as const)("finds text in %s", async (_name, encoding, type) => {
+  const port = await site((_, response) =>
+    response.writeHead(200, { "content-type": type }).end(Buffer.from("Alles grün", encoding)),
+  );
+  expect(await probe(`http://127.0.0.1:${port}/`, { contains: "grün" })).toMatchObject({ verdict: "pass" });
+});
+
+test("a redirect out of HTTP is the answer's fault, not a matter of certificates", async () => {
+  const port = await site((_, response) => response.writeHead(302, { location: "app://login" }).end());
+  expect(await probe(`http://127.0.0.1:${port}/`)).toMatchObject({
+    verdict: "fail",
+    stage: "response",
+    detail: expect.stringContaining("no http:// or https:// URL"),
+  });
+});
