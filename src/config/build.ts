@@ -1,10 +1,11 @@
+import { resolve } from "node:path";
 import type { Permission, Policy, Remedy, Selector, Service, Settings } from "../model/policy.ts";
 import { HOUR, MINUTE, SECOND } from "../model/time.ts";
 import { buildChannel } from "./build-channel.ts";
+import { buildJobs } from "./build-jobs.ts";
+import { buildRecall } from "./build-recall.ts";
 import { buildWatches } from "./build-signals.ts";
-import { buildJobs } from "./schema/jobs.ts";
 import type { PolicyInput } from "./schema/policy.ts";
-import { buildRecall } from "./schema/recall.ts";
 import type { ServiceInput, SettingsInput } from "./schema/service.ts";
 import { collectSecrets } from "./secrets.ts";
 
@@ -22,7 +23,7 @@ export function watchesLabelled(input: PolicyInput): boolean {
   return input.labelled ?? input.services === undefined;
 }
 
-/** Fills in the defaults of a policy that has passed every check. `base` is its directory. */
+/** Fills in the defaults of a policy that has passed every check. Relative paths start at `base`. */
 export function buildPolicy(input: PolicyInput, variables: Map<string, string>, base = "."): Policy {
   const defaults = buildSettings(input.defaults ?? {}, DEFAULTS);
   const services = Object.entries(input.services ?? {}).map(([name, each]) =>
@@ -33,7 +34,8 @@ export function buildPolicy(input: PolicyInput, variables: Map<string, string>, 
   const recall = input.recall && buildRecall(input.recall, base);
   return {
     defaults,
-    browser: input.browser,
+    stateDir: input.state_dir && resolve(base, input.state_dir),
+    browser: input.browser?.includes("/") ? resolve(base, input.browser) : input.browser,
     limits: {
       perHour: input.limits?.per_hour ?? 60,
       parallel: input.limits?.parallel ?? 8,
@@ -41,7 +43,10 @@ export function buildPolicy(input: PolicyInput, variables: Map<string, string>, 
     },
     services,
     hostAllow: input.host?.allow ?? [],
-    rules: { signers: input.rules?.signers ?? [] },
+    rules: {
+      signers: input.rules?.signers ?? [],
+      folder: input.rules?.dir && resolve(base, input.rules.dir),
+    },
     labelled: watchesLabelled(input),
     maintenance: (input.maintenance ?? []).map(({ for: forMs, ...window }) => ({ ...window, forMs })),
     notify,

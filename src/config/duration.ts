@@ -1,5 +1,8 @@
 import { DAY, HOUR, MINUTE, SECOND } from "../model/time.ts";
 
+/** Node's timers overflow a little past this, and then fire at once. */
+export const LONGEST_TIMER_MS = 24 * DAY;
+
 const UNITS: ReadonlyArray<readonly [names: RegExp, ms: number]> = [
   [/^(d|days?)$/, DAY],
   [/^(h|hrs?|hours?)$/, HOUR],

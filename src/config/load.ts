@@ -1,4 +1,4 @@
-import { dirname, resolve } from "node:path";
+import { dirname } from "node:path";
 import type { Policy } from "../model/policy.ts";
 import { buildPolicy, watchesLabelled } from "./build.ts";
 import { findInconsistencies } from "./consistency.ts";
@@ -31,10 +31,7 @@ export function loadPolicy(source: PolicySource): Policy {
   const inconsistent = findInconsistencies(input, watchesLabelled(input), reading);
   if (inconsistent.length > 0) throw invalidPolicy(file, inconsistent);
 
-  const stateDir = input.state_dir && resolve(dirname(file), input.state_dir);
-  const policy = buildPolicy(input, reading.variables, dirname(file));
-  const folder = input.rules?.dir && resolve(dirname(file), input.rules.dir);
-  return { file, stateDir, ...policy, rules: { ...policy.rules, folder } };
+  return { file, ...buildPolicy(input, reading.variables, dirname(file)) };
 }
 
 function validate(file: string, data: unknown): ReturnType<typeof policySchema.safeParse> {

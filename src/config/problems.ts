@@ -1,5 +1,5 @@
-import { distance } from "fastest-levenshtein";
 import { HealError } from "../model/error.ts";
+import { nearest } from "./nearest.ts";
 
 export interface Problem {
   line: number;
@@ -27,19 +27,6 @@ export function quoteName(text: string): string {
 export function listNames(names: readonly string[]): string {
   const shown = names.slice(0, 20).map(quoteName);
   return shown.join(", ") + (names.length > shown.length ? " and more" : "");
-}
-
-/** The known name that `typed` is probably a slip for. */
-export function nearest(typed: string, known: readonly string[]): string | undefined {
-  const word = typed.slice(0, 64).toLowerCase();
-  let best: string | undefined;
-  let bestDistance = Math.max(2, Math.floor(word.length / 3)) + 1;
-  for (const name of known) {
-    const edits = distance(word, name.toLowerCase());
-    if (edits < bestDistance && edits < Math.min(word.length, name.length))
-      [best, bestDistance] = [name, edits];
-  }
-  return best;
 }
 
 export function suggest(typed: string, known: readonly string[], otherwise?: string): string {

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
-import { listNames, nearest, type Problem, quoteName, suggest } from "./problems.ts";
+import { nearest } from "./nearest.ts";
+import { listNames, type Problem, quoteName, suggest } from "./problems.ts";
 import { type Hint, hints } from "./schema/fields.ts";
 import type { Entry, Tree } from "./tree.ts";
 import { interpolate } from "./variables.ts";

@@ -32,9 +32,19 @@ const WORDING: Partial<Record<ErrorCode, Wording>> = {
 
 const OTHERWISE: Wording = ["this is not valid YAML.", "Check the indentation, quotes and brackets here."];
 
+/** Pasted from a web page, it looks like a space, and YAML reads it as a letter. */
+export const NO_BREAK_SPACE = {
+  cause: "a no-break space (U+00A0) stands where a space is due.",
+  cure: "Type a plain space in its place, or quote a value that needs it.",
+};
+
 export function syntaxProblem(code: ErrorCode, line: number, sourceLine: string): Problem {
   const [cause, cure] = WORDING[code] ?? OTHERWISE;
   const withoutQuoted = sourceLine.replace(/"[^"]*"|'[^']*'/g, "");
+  if (sourceLine.startsWith("```")) {
+    return { line, cause: "this is a Markdown code fence.", cure: "Remove the lines that start with ```." };
+  }
+  if (withoutQuoted.includes("\u00a0")) return { line, ...NO_BREAK_SPACE };
   const bracket = withoutQuoted.search(/[[{]/);
   if (bracket >= 0 && withoutQuoted.includes("${", bracket)) {
     return { line, cause, cure: 'Inside `[ ]` or `{ }`, a variable needs quotes: "${NAME}".' };

@@ -1,7 +1,7 @@
 import type { Alias, ParsedNode, YAMLMap } from "yaml";
 import { isAlias, isMap, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
 import { invalidPolicy, quoteName, suggest } from "./problems.ts";
-import { syntaxProblem } from "./syntax.ts";
+import { NO_BREAK_SPACE, syntaxProblem } from "./syntax.ts";
 
 /** YAML with its aliases and merges resolved. Every scalar is the text that was typed. */
 export type Tree = { line: number; weight: number } & (
@@ -69,6 +69,9 @@ class TreeBuilder {
       tree = { kind: "list", items, line, weight: weigh(items) };
     } else {
       const text = node.source;
+      if (node.type === "PLAIN" && /^(?:-|[\w-]+:)?\u00a0|\u00a0$/.test(text)) {
+        this.refuse(line, NO_BREAK_SPACE.cause, NO_BREAK_SPACE.cure);
+      }
       const isNull = node.type === "PLAIN" && /^(|~|null|Null|NULL)$/.test(text);
       tree = { kind: "text", text, isNull, line, weight: 1 + text.length / CHARACTERS_PER_WEIGHT };
     }

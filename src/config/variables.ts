@@ -1,6 +1,6 @@
 import type { Problem } from "./problems.ts";
 
-export interface Interpolated {
+interface Interpolated {
   text: string;
   /** The variables whose values went into the text. */
   used: Map<string, string>;

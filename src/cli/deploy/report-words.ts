@@ -3,7 +3,7 @@ import { listed } from "../../model/text.ts";
 
 export type Tone = "good" | "warn" | "bad" | "unsure";
 
-export interface Headline {
+interface Headline {
   tone: Tone;
   title: string;
   /** Holds service names, so it needs escaping. */

@@ -6,7 +6,7 @@ import { formatInstant } from "../../model/time.ts";
 import { STYLE } from "./report-style.ts";
 import { headlineOf, iterationTitle, repairCount, STATES, type Tone, VERDICTS } from "./report-words.ts";
 
-export interface ReportFacts {
+interface ReportFacts {
   host: string;
   atMs: number;
   exitCode: number;

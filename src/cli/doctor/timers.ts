@@ -13,7 +13,7 @@ import { readState, type Setting } from "../setting.ts";
 import { advice, type Finding, fine, problem } from "./finding.ts";
 
 /** One way in which the watchdog is scheduled. */
-export interface Installed {
+interface Installed {
   file: string;
   text: string;
   /** Unset for a file that a person wrote. */
@@ -26,7 +26,7 @@ export interface Installed {
   writtenAtMs: number;
 }
 
-export interface TimerFacts {
+interface TimerFacts {
   installed: Installed[];
   setting: Setting;
   variables: VariablesFile;

@@ -2,6 +2,7 @@ import { chmodSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "n
 import { basename, dirname, join, resolve } from "node:path";
 import { loadPolicy } from "../../config/load.ts";
 import { shellWord } from "../../config/shell-word.ts";
+import { SYSTEM_STATE_DIR } from "../../config/state-dir.ts";
 import { HealError, messageOf, systemCode } from "../../model/error.ts";
 import type { Policy } from "../../model/policy.ts";
 import { tolerating } from "../../store/directory-errors.ts";
@@ -9,7 +10,7 @@ import { saveChannels } from "../../store/last-channels.ts";
 import type { GlobalOptions } from "../options.ts";
 import { print, printJson } from "../output.ts";
 import { cronFile } from "./cron.ts";
-import { below, type Installation, type PlannedFile, SYSTEM_STATE, VARIABLES_FILE } from "./plan.ts";
+import { below, type Installation, type PlannedFile, VARIABLES_FILE } from "./plan.ts";
 import { groupId, prepareState, refuseForeignDirectory } from "./state.ts";
 import { DAEMON_UNIT, systemdFiles, unitsToEnable } from "./systemd.ts";
 import {
@@ -49,7 +50,7 @@ export function installCommand(options: InstallOptions, [scheduler = ""]: string
     heal: resolve(process.argv[1] ?? ""),
     policy: policy.file,
     // Not this user's own default: the runs are root's.
-    state: resolve(options.stateDir || process.env.HEAL_STATE_DIR || policy.stateDir || SYSTEM_STATE),
+    state: resolve(options.stateDir || process.env.HEAL_STATE_DIR || policy.stateDir || SYSTEM_STATE_DIR),
     variables: variablesPath,
   };
   const installation = { paths, environment, runMs: policy.limits.runMs };

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { shellWord } from "../../config/shell-word.ts";
+import { SYSTEM_STATE_DIR } from "../../config/state-dir.ts";
 import type { Policy } from "../../model/policy.ts";
 import { listed } from "../../model/text.ts";
-import { below, CRON_FILE, type Paths, SYSTEM_STATE } from "./plan.ts";
+import { below, CRON_FILE, type Paths } from "./plan.ts";
 import { enablingLink, unitsToEnable } from "./systemd.ts";
 import type { Warning } from "./variables.ts";
 
@@ -30,7 +31,7 @@ function confinedRemedies(way: Way, { services }: Policy): Warning | undefined {
 }
 
 function privateLock(policy: Policy, { state }: Paths): Warning | undefined {
-  if (state === (policy.stateDir ?? SYSTEM_STATE)) return undefined;
+  if (state === (policy.stateDir ?? SYSTEM_STATE_DIR)) return undefined;
   return {
     text: `A heal that is not told of ${state}, as in CI, would use another lock.`,
     cure: "Name it as `state_dir` in the policy.",

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { DAY, formatSpan } from "../../model/time.ts";
-import { parseDuration } from "../duration.ts";
+import { formatSpan } from "../../model/time.ts";
+import { LONGEST_TIMER_MS, parseDuration } from "../duration.ts";
 
 /** How to word a wrong value: "`key` must be EXPECTED.", then the cure. Neither can echo the value. */
 export interface Hint {
@@ -49,17 +49,14 @@ export function nonEmptyList<T>(item: Field<T>, cure: string): Field<T[]> {
   return hinted(z.array(item).check(z.minLength(1)), "a list with at least one entry", cure);
 }
 
-/** Node's timers overflow a little past this, and then fire at once. */
-const LONGEST_MS = 24 * DAY;
-
 /** In milliseconds. */
 export function duration(minMs: number): Field<number> {
   return parsed(
     (typed) => {
       const ms = parseDuration(typed);
-      return ms !== undefined && ms >= minMs && ms <= LONGEST_MS ? ms : undefined;
+      return ms !== undefined && ms >= minMs && ms <= LONGEST_TIMER_MS ? ms : undefined;
     },
-    `a duration with a unit, from ${formatSpan(minMs)} to ${formatSpan(LONGEST_MS)}`,
+    `a duration with a unit, from ${formatSpan(minMs)} to ${formatSpan(LONGEST_TIMER_MS)}`,
     "Write it like `500ms`, `30s`, `5m` or `1h30m`; a bare number has no unit.",
   );
 }
@@ -87,6 +84,16 @@ export const name = matching(
   "a name of letters, digits and `_ . - /` that does not start with `-`",
   "Write it like `web` or `shop/web-2`.",
 );
+
+export const apiKey = matching(/^[!-~]{4,}$/, "a key without spaces", 'Write it like `"${API_KEY}"`.');
+
+export function folder(example: string): Field<string> {
+  return matching(
+    /^[^~\0][^\0]*$/,
+    "a path that does not start with `~`",
+    `Write it like \`${example}\`, or start it with \`\${HOME}\`.`,
+  );
+}
 
 export const serviceNames = nonEmptyList(
   name,

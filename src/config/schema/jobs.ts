@@ -1,7 +1,6 @@
 import * as z from "zod/mini";
-import type { JobPolicy } from "../../model/job.ts";
 import { SECOND } from "../../model/time.ts";
-import { count, duration, hinted, matching, optional, required, text } from "./fields.ts";
+import { apiKey, count, duration, hinted, optional, required, text } from "./fields.ts";
 import { url } from "./http.ts";
 
 const amount = hinted(
@@ -9,8 +8,6 @@ const amount = hinted(
   "a number that is not negative",
   "Write it without a currency, like `0.05`.",
 );
-
-const apiKey = matching(/^[!-~]{4,}$/, "a key without spaces", 'Write it like `"${LLM_KEY}"`.');
 
 const secondOpinion = z.strictObject({
   url: required(url, "An OpenAI-compatible API, such as http://127.0.0.1:11434/v1."),
@@ -32,20 +29,4 @@ export const jobs = z.strictObject({
   second_opinion: optional(secondOpinion, "A model whose view is added to the message about a stuck job."),
 });
 
-export function buildJobs(input: z.output<typeof jobs>): JobPolicy {
-  const opinion = input.second_opinion;
-  return {
-    strayAfterMs: input.stray_after,
-    ignore: input.ignore,
-    secondOpinion: opinion && {
-      url: opinion.url,
-      model: opinion.model,
-      apiKey: opinion.api_key,
-      timeoutMs: opinion.timeout ?? 20 * SECOND,
-      callsPerHour: opinion.calls_per_hour ?? 4,
-      pricePerMillionTokens: opinion.price_per_million_tokens ?? 0,
-      maxCostPerRun: opinion.max_cost_per_run ?? 0.05,
-      maxCostPerHour: opinion.max_cost_per_hour ?? 0.1,
-    },
-  };
-}
+export type JobsInput = z.output<typeof jobs>;

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { SECOND } from "../../model/time.ts";
 import { channel } from "./channels.ts";
-import { count, duration, flag, hinted, matching, name, optional, required, text } from "./fields.ts";
+import { count, duration, flag, folder, hinted, name, optional, required, text } from "./fields.ts";
 import { url } from "./http.ts";
 import { jobs } from "./jobs.ts";
 import { maintenanceWindow } from "./maintenance.ts";
@@ -12,11 +12,7 @@ import { host } from "./signals.ts";
 
 export const POLICY_VERSION = 1;
 
-export const stateDir = matching(
-  /^[^~\0][^\0]*$/,
-  "a path that does not start with `~`",
-  "Write it like `/var/lib/heal` or `${HOME}/heal`.",
-);
+export const stateDir = folder("/var/lib/heal");
 
 const version = hinted(z.literal(POLICY_VERSION), "1", "Start the file with `version: 1`.");
 

@@ -75,3 +75,10 @@ test.each([
 ])("finds state_dir %s", (_name, text, expected) => {
   expect(declaredStateDir(sourceOf(text, { DIR: "/d" }))).toBe(expected);
 });
+
+test("a relative browser starts at the policy, and a bare name is left to PATH", () => {
+  const { cwd } = sourceOf(top("browser: bin/chrome"));
+  const source = { file: join(cwd, "heal.yml"), cwd: scratchDir(), env: {} };
+  expect(loadPolicy(source).browser).toBe(join(cwd, "bin/chrome"));
+  expect(loadPolicy(sourceOf(top("browser: chrome"))).browser).toBe("chrome");
+});

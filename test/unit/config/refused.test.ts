@@ -10,6 +10,28 @@ const runaway = Array.from({ length: 30 }, (_, n) => `x-${n + 1}: &a${n + 1} [${
 
 test.each<[name: string, text: string, line: number, cause: string, cure: string]>([
   ["an empty file", "# nothing\n", 1, "is empty", "heal init"],
+  ["a pasted code fence", `\`\`\`yaml\n${web()}\n\`\`\``, 1, "code fence", "Remove"],
+  [
+    "a no-break space after a key",
+    web("attempts:\u00a02", "per_hour: 2"),
+    5,
+    "no-break space",
+    "plain space",
+  ],
+  [
+    "no-break spaces as indentation",
+    top("services:", "\u00a0\u00a0web:"),
+    3,
+    "no-break space",
+    "plain space",
+  ],
+  [
+    "one before an argument",
+    web("remedies: { a: { run: [rm,\u00a0-f] } }"),
+    5,
+    "no-break space",
+    "plain space",
+  ],
   ["a list", "- a", 1, "the policy must be a block", "version: 1"],
   ["no version", "services:", 1, "`version` is missing", "version: 1"],
   ["a later version", "new: 1\nversion: 2", 2, "is version 2", "Upgrade heal"],
