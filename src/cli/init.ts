@@ -4,13 +4,13 @@ import { HealError } from "../model/error.ts";
 import { scrubberOf } from "../model/secrets.ts";
 import { SECOND } from "../model/time.ts";
 import { type Draft, draftServices } from "../policy/draft.ts";
-import { openReader } from "./engine.ts";
+import { openEngine } from "./engine.ts";
 import { policyText } from "./init-text.ts";
 import type { GlobalOptions } from "./options.ts";
 import { print, printJson } from "./output.ts";
 
 export async function initCommand(options: GlobalOptions): Promise<number> {
-  const snapshot = await openReader().snapshot((listed) => listed);
+  const snapshot = await openEngine().reader.snapshot((listed) => listed);
   const drafts = draftServices(snapshot, ownContainerIds());
   if (drafts.length === 0) {
     throw new HealError(

@@ -1,21 +1,18 @@
 import { pingHeartbeat } from "../loops/heartbeat.ts";
 import type { Host } from "../loops/host.ts";
 import { failureText, recordFailure } from "../loops/run-record.ts";
-import { HealError, hasCode } from "../model/error.ts";
+import { HealError, hasCode, messageOf } from "../model/error.ts";
 import type { Log } from "../model/log.ts";
 import { exitCodeOf, type LoopName, type LoopReport } from "../model/report.ts";
-import { emptyState } from "../model/state.ts";
 import { HOUR } from "../model/time.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { lastChannels, saveChannels } from "../store/last-channels.ts";
-import { MemoryLedger } from "../store/ledger.ts";
-import { systemClock } from "./clock.ts";
+import { sendStateAlarm } from "./alarm.ts";
 import { createLog } from "./diagnostics.ts";
-import type { Audience } from "./host.ts";
-import { openHost, openVoice } from "./host.ts";
+import { type Audience, openHost, openVoice } from "./host.ts";
 import { printReport } from "./loop-output.ts";
 import type { GlobalOptions } from "./options.ts";
-import { findSetting, openLedger, type Setting } from "./setting.ts";
+import { audienceOf, findSetting, openLedger, type Setting } from "./setting.ts";
 
 const PASS_MS = 15_000;
 
@@ -30,7 +27,7 @@ export async function loopCommand(
   const log = createLog();
   const setting = findSetting(options);
   const { policy, invalid, directory } = setting;
-  const audience = policy ?? { notify: lastChannels(directory) };
+  const audience = audienceOf(setting);
   try {
     if (invalid) throw invalid;
     const voice = openVoice(audience, directory, openLedger(directory, dryRun), log, dryRun);
@@ -47,7 +44,7 @@ export async function loopCommand(
     const seen = hasCode(error, "usage") || (invalid && loop === "post-deploy");
     if (!dryRun && !seen) await tellFailure(loop, error, audience, directory, log);
     if (options.json) {
-      const reason = error instanceof Error ? error.message : String(error);
+      const reason = messageOf(error);
       printReport({ loop, dryRun, stop: "unverified", reason, services: [] }, options);
     }
     throw error;
@@ -95,14 +92,7 @@ export async function tellFailure(
   } catch {
     // With no state to remember it in, the alarm is repeated, but at most once an hour.
     if (!directory.alarmDue(Date.now(), HOUR)) return;
-    const { notifier } = openVoice(
-      audience,
-      directory,
-      new MemoryLedger(emptyState(), systemClock),
-      log,
-      false,
-    );
-    await notifier.stateAlarm(failureText(error));
+    await sendStateAlarm(audience, directory, failureText(error));
   }
 }
 

@@ -5,7 +5,8 @@ import type { GlobalOptions } from "./options.ts";
 
 const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
 export const colors = picocolors.createColors(
-  !NO_COLOR && (!!FORCE_COLOR || (process.stdout.isTTY === true && TERM !== "dumb")),
+  !NO_COLOR &&
+    (FORCE_COLOR ? !/^(0|false)$/.test(FORCE_COLOR) : process.stdout.isTTY === true && TERM !== "dumb"),
 );
 
 const STATE_COLORS: Record<ServiceState, (text: string) => string> = {

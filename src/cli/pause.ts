@@ -1,9 +1,9 @@
 import { HealError } from "../model/error.ts";
-import { listed, oneLine } from "../model/text.ts";
+import { listed } from "../model/text.ts";
 import { formatInstant } from "../model/time.ts";
 import { applyPause, applyResume } from "../policy/operator.ts";
-import { operator } from "./operator.ts";
-import { durationOption, type GlobalOptions } from "./options.ts";
+import { operator, remarkOf } from "./operator.ts";
+import { durationOption, type GlobalOptions, LONGEST_SPAN_MS } from "./options.ts";
 import { isoOf, printDone } from "./output.ts";
 import { findStateSetting, openLedger, readState, requireServices } from "./setting.ts";
 
@@ -11,9 +11,9 @@ export async function pauseCommand(
   options: GlobalOptions & { for: string; reason?: string },
   services: string[],
 ): Promise<number> {
-  const untilMs = Date.now() + durationOption("--for", options.for);
-  const reason = options.reason && oneLine(options.reason);
+  const untilMs = Date.now() + durationOption("--for", options.for, LONGEST_SPAN_MS);
   const setting = findStateSetting(options);
+  const reason = options.reason && remarkOf(options.reason, setting.policy);
   await requireServices(services, setting);
   openLedger(setting.directory, options.dryRun).change(({ state, nowMs, audit }) => {
     for (const service of services.length > 0 ? services : [undefined]) {

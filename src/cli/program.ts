@@ -1,8 +1,10 @@
 import { Command, CommanderError, Option } from "commander";
-import { closest, distance } from "fastest-levenshtein";
 import manifest from "../../package.json" with { type: "json" };
+import { nearest } from "../config/nearest.ts";
 import { HealError } from "../model/error.ts";
 import { type Define, defineCommands } from "./commands.ts";
+
+const FREE_TEXT = ["reason", "note"];
 
 /** Parses the command line and runs the command. Each command's code is loaded only when it is used. */
 export async function runProgram(args: string[]): Promise<number> {
@@ -34,6 +36,7 @@ export async function runProgram(args: string[]): Promise<number> {
     const command = parent.command(usage, { isDefault: usage === "watch" }).description(summary);
     return command.action(async () => {
       if (command.name() === "watch") refuseUnknownCommand(command.args[0], program);
+      refuseEmptyOptions(command);
       if (rest.length > 0 && !command.usage().includes("-- ")) {
         throw new HealError(
           "usage",
@@ -59,11 +62,24 @@ export async function runProgram(args: string[]): Promise<number> {
 /** A misspelt command would otherwise run the default one, and repair things. */
 function refuseUnknownCommand(word: string | undefined, program: Command): void {
   if (word === undefined) return;
-  const guess = closest(
+  const guess = nearest(
     word,
     program.commands.map((command) => command.name()),
   );
-  const cure =
-    distance(word, guess) <= 2 ? `Did you mean \`heal ${guess}\`?` : "Run `heal --help` for the commands.";
+  const cure = guess ? `Did you mean \`heal ${guess}\`?` : "Run `heal --help` for the commands.";
   throw new HealError("usage", `"${word}" is not a command, and a watchdog pass takes no arguments.`, cure);
+}
+
+/** With `--policy "$UNSET"`, going on would mean another policy, and with `--head "$UNSET"` no check. */
+function refuseEmptyOptions(command: Command): void {
+  for (const [key, value] of Object.entries(command.optsWithGlobals())) {
+    if (value !== "" || FREE_TEXT.includes(key) || command.getOptionValueSourceWithGlobals(key) !== "cli")
+      continue;
+    const flag = `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+    throw new HealError(
+      "usage",
+      `${flag} is empty.`,
+      "Give it a value, or leave it out. Is a shell variable unset?",
+    );
+  }
 }

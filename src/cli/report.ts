@@ -9,15 +9,15 @@ import { readAuditBackwards } from "../store/audit-read.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { readHolder } from "../store/lock.ts";
 import { createLog } from "./diagnostics.ts";
-import { durationOption, type GlobalOptions } from "./options.ts";
+import { durationOption, type GlobalOptions, LONGEST_SPAN_MS } from "./options.ts";
 import { isoOf, print, printJson } from "./output.ts";
 import { findSetting, openLedger, readState } from "./setting.ts";
-import { statusJson } from "./status-text.ts";
+import { statusJson } from "./status-json.ts";
 
 export async function reportCommand(
   options: GlobalOptions & { since: string; send?: boolean },
 ): Promise<number> {
-  const spanMs = durationOption("--since", options.since);
+  const spanMs = durationOption("--since", options.since, LONGEST_SPAN_MS);
   const { policy, invalid, directory } = findSetting(options);
   if (invalid) throw invalid;
   if (options.send && policy.notify.length === 0) {

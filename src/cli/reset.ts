@@ -1,14 +1,12 @@
 import { clearTrouble } from "../loops/troubles.ts";
 import { HealError } from "../model/error.ts";
-import { scrubberOf } from "../model/secrets.ts";
 import { incidentsOf, recordOf } from "../model/state.ts";
-import { listed, oneLine } from "../model/text.ts";
+import { listed } from "../model/text.ts";
 import { applyReset } from "../policy/operator.ts";
-import { lastChannels } from "../store/last-channels.ts";
-import { operator } from "./operator.ts";
+import { operator, remarkOf } from "./operator.ts";
 import type { GlobalOptions } from "./options.ts";
 import { printDone } from "./output.ts";
-import { findStateSetting, openLedger, requireServices, type Setting } from "./setting.ts";
+import { audienceOf, findStateSetting, openLedger, requireServices, type Setting } from "./setting.ts";
 
 const LONGEST_NOTE = 2000;
 
@@ -32,7 +30,7 @@ export async function resetCommand(
       "Put the rest into a runbook, where `heal recall` finds it too.",
     );
   }
-  const note = options.note && oneLine(scrubberOf(setting.policy?.secrets ?? [])(options.note), LONGEST_NOTE);
+  const note = options.note && remarkOf(options.note, setting.policy, LONGEST_NOTE);
   openLedger(setting.directory, options.dryRun).change(({ state, audit }) => {
     applyReset(state, service);
     // A note is about the open incident, or else about the one that closed last.
@@ -55,15 +53,11 @@ export async function resetCommand(
   return 0;
 }
 
-async function forgetLoop(
-  loop: string,
-  { policy, directory }: Setting,
-  options: GlobalOptions,
-): Promise<number> {
+async function forgetLoop(loop: string, setting: Setting, options: GlobalOptions): Promise<number> {
   const [{ openVoice }, { createLog }] = await Promise.all([import("./host.ts"), import("./diagnostics.ts")]);
-  const audience = policy ?? { notify: lastChannels(directory) };
+  const { directory } = setting;
   const voice = openVoice(
-    audience,
+    audienceOf(setting),
     directory,
     openLedger(directory, options.dryRun),
     createLog(),

@@ -1,13 +1,16 @@
-import { closest } from "fastest-levenshtein";
 import { declaredStateDir, loadPolicy, type PolicySource } from "../config/load.ts";
+import { nearest } from "../config/nearest.ts";
 import { chooseStateDir } from "../config/state-dir.ts";
 import { HealError, hasCode } from "../model/error.ts";
 import type { Policy } from "../model/policy.ts";
 import type { Ledger, State } from "../model/state.ts";
+import { listed } from "../model/text.ts";
 import { rebuildState } from "../policy/rebuild.ts";
 import { StateDirectory } from "../store/directory.ts";
+import { lastChannels } from "../store/last-channels.ts";
 import { FileLedger, MemoryLedger } from "../store/ledger.ts";
 import { systemClock } from "./clock.ts";
+import type { Audience } from "./host.ts";
 import type { GlobalOptions } from "./options.ts";
 
 /** The policy, or why there is none, and the state that goes with it. */
@@ -16,10 +19,14 @@ export type Setting = { directory: StateDirectory } & (
   | { policy?: undefined; invalid: HealError }
 );
 
+export function policySourceOf({ policy }: GlobalOptions): PolicySource {
+  return { file: policy || undefined, env: process.env, cwd: process.cwd() };
+}
+
 export function findSetting(options: GlobalOptions): Setting {
-  const source: PolicySource = { file: options.policy || undefined, env: process.env, cwd: process.cwd() };
+  const source = policySourceOf(options);
   const directoryFor = (declared: string | undefined): StateDirectory =>
-    new StateDirectory(chooseStateDir({ flag: options.stateDir || undefined, declared, env: process.env }));
+    new StateDirectory(chooseStateDir({ flag: options.stateDir, declared, env: process.env }));
   try {
     const policy = loadPolicy(source);
     return { policy, directory: directoryFor(policy.stateDir) };
@@ -38,6 +45,11 @@ export function findStateSetting(options: GlobalOptions): Setting {
     );
   }
   return setting;
+}
+
+/** Under an invalid policy, the channels of the last valid one. */
+export function audienceOf({ policy, directory }: Setting): Audience {
+  return policy ?? { notify: lastChannels(directory) };
 }
 
 export function readState(directory: StateDirectory): State {
@@ -61,7 +73,11 @@ export async function requireServices(names: string[], { policy, directory }: Se
     known.push(...(await (await import("./engine.ts")).labelledServices(policy)));
   const unknown = names.find((name) => !isKnown(name));
   if (unknown === undefined) return;
-  const cure =
-    known.length > 0 ? `Did you mean ${closest(unknown, known)}?` : "Run `heal init` to write a policy.";
-  throw new HealError("usage", `heal watches no service named "${unknown}".`, cure);
+  throw new HealError("usage", `heal watches no service named "${unknown}".`, cureFor(unknown, known));
+}
+
+function cureFor(unknown: string, known: string[]): string {
+  if (known.length === 0) return "Run `heal init` to write a policy.";
+  const guess = nearest(unknown, known);
+  return guess ? `Did you mean ${guess}?` : `It watches ${listed([...new Set(known)])}.`;
 }

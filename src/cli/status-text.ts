@@ -3,7 +3,7 @@ import { counted, listed, oneLine } from "../model/text.ts";
 import { formatInstant, formatSpan } from "../model/time.ts";
 import { triedText } from "../notify/wording.ts";
 import type { IncidentStatus, LoopStatus, ServiceStatus, Status } from "../policy/status.ts";
-import { colors, isoOf, paintState, table } from "./output.ts";
+import { colors, paintState, table } from "./output.ts";
 
 const MOST_SERVICES = 10;
 const MOST_INCIDENTS = 3;
@@ -84,47 +84,4 @@ function loopLine(
     failedSinceGood > 0 ? `; ${counted(failedSinceGood, "failed run")} since the last good one` : "";
   const line = `${name}: ${quiet ? "HAS GONE QUIET, " : ""}last finished ${formatSpan(nowMs - finishedAtMs)} ago (${stop})${failed}.`;
   return quiet || failed ? colors.red(line) : line;
-}
-
-export function statusJson(status: Status): object {
-  return {
-    ok: status.ok,
-    services: status.services.map(({ name, state, reason, seenAtMs, budget }) => ({
-      name,
-      state,
-      reason,
-      seen_at: isoOf(seenAtMs),
-      repairs_left: budget?.left ?? null,
-    })),
-    incidents: status.incidents.map(({ id, service, reason, openedAtMs, attempts, stopped, affected }) => ({
-      id,
-      service: service ?? null,
-      reason,
-      opened_at: isoOf(openedAtMs),
-      attempts: attempts.map(({ atMs, ...attempt }) => ({ ...attempt, at: isoOf(atMs) })),
-      stopped: stopped ?? null,
-      affected,
-    })),
-    pauses: status.pauses.map(({ service, untilMs, reason }) => ({
-      service: service ?? null,
-      until: isoOf(untilMs),
-      reason,
-    })),
-    loops: status.loops.map(({ name, finishedAtMs, goodAtMs, stop, failedSinceGood, quiet }) => ({
-      name,
-      finished_at: isoOf(finishedAtMs),
-      good_at: isoOf(goodAtMs),
-      stop,
-      failed_since_good: failedSinceGood,
-      quiet,
-    })),
-    undelivered: status.undelivered,
-    broken_channels: status.brokenChannels.map(({ name, failure: { atMs, ...failure } }) => ({
-      name,
-      ...failure,
-      at: isoOf(atMs),
-    })),
-    damage: status.damage,
-    notes: status.notes,
-  };
 }

@@ -3,7 +3,8 @@ import { describeHolder, readHolder } from "../store/lock.ts";
 import type { GlobalOptions } from "./options.ts";
 import { print, printJson } from "./output.ts";
 import { findStateSetting, readState } from "./setting.ts";
-import { statusJson, statusLines } from "./status-text.ts";
+import { statusJson } from "./status-json.ts";
+import { statusLines } from "./status-text.ts";
 
 interface StatusOptions extends GlobalOptions {
   prometheus?: boolean;

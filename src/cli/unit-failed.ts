@@ -1,19 +1,17 @@
 import type { Voice } from "../loops/host.ts";
 import { notice, raiseTrouble } from "../loops/troubles.ts";
 import { HealError, hasCode } from "../model/error.ts";
-import { type Change, emptyState, type TroubleKind } from "../model/state.ts";
+import type { Change, TroubleKind } from "../model/state.ts";
 import { oneLine } from "../model/text.ts";
 import { HOUR } from "../model/time.ts";
 import type { StateDirectory } from "../store/directory.ts";
-import { lastChannels } from "../store/last-channels.ts";
-import { MemoryLedger } from "../store/ledger.ts";
 import { seal, unseal } from "../store/sealed.ts";
-import { systemClock } from "./clock.ts";
+import { sendStateAlarm } from "./alarm.ts";
 import { createLog } from "./diagnostics.ts";
 import { type Audience, openVoice } from "./host.ts";
 import type { GlobalOptions } from "./options.ts";
 import { printDone } from "./output.ts";
-import { findSetting, openLedger } from "./setting.ts";
+import { audienceOf, findSetting, openLedger } from "./setting.ts";
 
 interface Failure {
   unit: string;
@@ -63,8 +61,9 @@ function failureOf(unit: string, env: NodeJS.ProcessEnv): Failure | undefined {
 
 /** Gives the reason if it stays silent. */
 async function tell(failure: Failure, options: GlobalOptions): Promise<string | undefined> {
-  const { policy, directory } = findSetting(options);
-  const audience = policy ?? { notify: lastChannels(directory) };
+  const setting = findSetting(options);
+  const { directory } = setting;
+  const audience = audienceOf(setting);
   const dryRun = options.dryRun === true;
   try {
     const voice = openVoice(audience, directory, openLedger(directory, dryRun), createLog(), dryRun);
@@ -104,8 +103,6 @@ async function alarm(
 ): Promise<string | undefined> {
   if (vital && orderly) return KNOWN;
   if (!directory.alarmDue(Date.now(), HOUR)) return RECENT;
-  const ledger = new MemoryLedger(emptyState(), systemClock);
-  const { notifier } = openVoice(audience, directory, ledger, createLog(), false);
-  await notifier.stateAlarm(text);
+  await sendStateAlarm(audience, directory, text);
   return undefined;
 }

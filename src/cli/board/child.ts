@@ -18,7 +18,7 @@ export function keepBoard(options: BoardOptions, stateDir: string, log: Log): vo
     port,
     listen,
     "token-file": tokenFile,
-  }).flatMap(([name, value]) => (value === undefined ? [] : [`--${name}=${value}`]));
+  }).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : []));
   let waitMs = SECOND / 2;
   const start = (): void => {
     const startedMs = performance.now();

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import type { Iteration, LoopReport, ServiceReport, ServiceState } from "../../model/report.ts";
 import { listed } from "../../model/text.ts";
 
@@ -72,4 +73,9 @@ export function repairCount(services: ServiceReport[]): string {
     .flatMap(({ actions }) => actions)
     .filter(({ outcome }) => /done|failed/.test(outcome));
   return `${made.length}`;
+}
+
+/** Foreign text with its lines kept, and nothing that could steer a terminal or reorder the words. */
+export function plainText(text: string): string {
+  return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, "");
 }

@@ -1,10 +1,17 @@
 import { createHash } from "node:crypto";
-import { stripVTControlCharacters } from "node:util";
 import type { PageResult } from "../../model/page.ts";
 import type { ActionReport, Condition, Iteration, LoopReport, ServiceReport } from "../../model/report.ts";
 import { formatInstant } from "../../model/time.ts";
 import { STYLE } from "./report-style.ts";
-import { headlineOf, iterationTitle, repairCount, STATES, type Tone, VERDICTS } from "./report-words.ts";
+import {
+  headlineOf,
+  iterationTitle,
+  plainText,
+  repairCount,
+  STATES,
+  type Tone,
+  VERDICTS,
+} from "./report-words.ts";
 
 interface ReportFacts {
   host: string;
@@ -128,7 +135,5 @@ function markupOf(content: Content): string {
   if (!content) return "";
   if (Array.isArray(content)) return content.map(markupOf).join("");
   if (typeof content !== "string") return content.markup;
-  return stripVTControlCharacters(content)
-    .replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, "")
-    .replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return plainText(content).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }

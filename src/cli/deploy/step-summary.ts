@@ -1,7 +1,6 @@
-import { stripVTControlCharacters } from "node:util";
 import type { Iteration, LoopReport, ServiceReport } from "../../model/report.ts";
 import { oneLine } from "../../model/text.ts";
-import { headlineOf, iterationTitle, STATES, type Tone, VERDICTS } from "./report-words.ts";
+import { headlineOf, iterationTitle, plainText, STATES, type Tone, VERDICTS } from "./report-words.ts";
 
 const MARKS: Record<Tone, string> = { good: "✅", warn: "⚠️", bad: "❌", unsure: "❔" };
 /** GitHub drops a summary of more than 1 MiB. */
@@ -67,9 +66,7 @@ function code(text: string): string {
 }
 
 function fenced(log: string): string {
-  const tail = stripVTControlCharacters(log)
-    .replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, "")
-    .slice(-LONGEST_LOG);
+  const tail = plainText(log).slice(-LONGEST_LOG);
   const fence = ticksAround(tail, 3);
   return `${fence}text\n${tail}\n${fence}`;
 }

@@ -7,7 +7,7 @@ import { sendThrough } from "../../notify/channels/index.ts";
 import { keyOf } from "../../notify/outbox.ts";
 import type { StateDirectory } from "../../store/directory.ts";
 import { advice, type Finding, fine, problem, problemFrom } from "./finding.ts";
-import { stateIfUsable } from "./timers.ts";
+import { stateIfUsable } from "./state.ts";
 
 const MEND = "Check its address and credentials in the policy's `notify`, then run: heal doctor --notify";
 
@@ -25,7 +25,7 @@ export async function checkChannels(
     return named.map(({ name }) => fine(`Would send a test through ${name}.`));
   if (options.notify)
     return Promise.all(named.map(({ channel, name }) => test(channel, name).catch(problemFrom)));
-  const records = stateIfUsable({ directory })?.channels ?? {};
+  const records = stateIfUsable(directory)?.channels ?? {};
   const broken = named.flatMap(({ channel, name }) => {
     const failure = records[keyOf(channel)]?.failure;
     return failure ? problem(`${name} did not take its last message: ${failure.reason}.`, MEND) : [];

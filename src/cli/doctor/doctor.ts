@@ -1,5 +1,6 @@
 import { scrubberOf } from "../../model/secrets.ts";
 import { counted } from "../../model/text.ts";
+import { openEngine } from "../engine.ts";
 import { below, VARIABLES_FILE } from "../install/plan.ts";
 import { adoptVariables, readVariables } from "../install/variables.ts";
 import type { GlobalOptions } from "../options.ts";
@@ -7,7 +8,7 @@ import { colors, print, printJson, table } from "../output.ts";
 import { findSetting } from "../setting.ts";
 import { checkBrowser } from "./browser.ts";
 import { checkChannels } from "./channels.ts";
-import { checkEngine, checkReleases, openEngine } from "./engine.ts";
+import { checkEngine, checkReleases } from "./engine.ts";
 import { checkGate, checkRecursionGuard } from "./fence.ts";
 import { type Finding, problemFrom } from "./finding.ts";
 import { checkPolicy } from "./policy.ts";

@@ -1,10 +1,6 @@
-import { Connection } from "../../docker/connection.ts";
-import { findEndpoint } from "../../docker/endpoint.ts";
-import { DockerInventory, type Inventory } from "../../docker/inventory.ts";
-import { DockerReader, type EngineReader } from "../../docker/reader.ts";
+import type { Inventory } from "../../docker/inventory.ts";
 import type { Policy, Service } from "../../model/policy.ts";
 import type { Shelf } from "../../model/release.ts";
-import type { Scrub } from "../../model/secrets.ts";
 import { counted } from "../../model/text.ts";
 import { formatSpan } from "../../model/time.ts";
 import { keepsReleases } from "../../policy/allowlist.ts";
@@ -14,24 +10,8 @@ import { rosterOf } from "../../policy/roster.ts";
 import { describeSelector, membersOf } from "../../policy/selection.ts";
 import type { StateDirectory } from "../../store/directory.ts";
 import { FileShelf } from "../../store/shelf.ts";
-import { createLog } from "../diagnostics.ts";
+import type { Engine } from "../engine.ts";
 import { advice, type Finding, fine, problem } from "./finding.ts";
-
-/** Only the engine's reading side. */
-export interface Engine {
-  address: string;
-  reader: EngineReader;
-  inventory: Inventory;
-}
-
-export function openEngine(scrub: Scrub): Engine {
-  const connection = new Connection(findEndpoint(process.env));
-  return {
-    address: connection.endpoint.shown,
-    reader: new DockerReader(connection, scrub, createLog()),
-    inventory: new DockerInventory(connection),
-  };
-}
 
 export async function checkEngine(
   { address, reader }: Engine,

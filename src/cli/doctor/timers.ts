@@ -1,6 +1,5 @@
 import { existsSync, lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { shellWord } from "../../config/shell-word.ts";
-import type { State } from "../../model/state.ts";
 import { listed } from "../../model/text.ts";
 import { formatSpan, MINUTE } from "../../model/time.ts";
 import { statusOf } from "../../policy/status.ts";
@@ -9,8 +8,9 @@ import { readHolder } from "../../store/lock.ts";
 import { below, CRON_FILE, type Paths, pathsIn, UNIT_FOLDER } from "../install/plan.ts";
 import { DAEMON_UNIT, enablingLink, unitsToEnable } from "../install/systemd.ts";
 import { faultsOf, lackingVariables, type VariablesFile } from "../install/variables.ts";
-import { readState, type Setting } from "../setting.ts";
+import type { Setting } from "../setting.ts";
 import { advice, type Finding, fine, problem } from "./finding.ts";
+import { stateIfUsable } from "./state.ts";
 
 /** One way in which the watchdog is scheduled. */
 interface Installed {
@@ -117,7 +117,7 @@ function checkInstalled(installed: Installed, { setting, root }: TimerFacts): Fi
 }
 
 function checkLoops({ installed, setting, nowMs }: TimerFacts): Finding[] {
-  const state = stateIfUsable(setting);
+  const state = stateIfUsable(setting.directory);
   if (!state) return [];
   const { loops } = statusOf(state, setting.policy, readHolder(setting.directory)?.loop, nowMs);
   const look = "See why with: journalctl -u 'heal-*' -u cron -n 50";
@@ -137,11 +137,6 @@ function checkLoops({ installed, setting, nowMs }: TimerFacts): Finding[] {
       ? problem(`No pass has finished since heal was installed, ${formatSpan(nowMs - since)} ago.`, look)
       : advice("No pass has finished yet.", "Run this again in two minutes."),
   ];
-}
-
-/** The check of the state reports one that cannot be read. */
-export function stateIfUsable({ directory }: Pick<Setting, "directory">): State | undefined {
-  return tolerating(["state-unusable"], () => readState(directory));
 }
 
 /** A path that is closed to this user may still be there for root. */

@@ -9,6 +9,7 @@ import { tolerating } from "../../store/directory-errors.ts";
 import { saveChannels } from "../../store/last-channels.ts";
 import type { GlobalOptions } from "../options.ts";
 import { print, printJson } from "../output.ts";
+import { policySourceOf } from "../setting.ts";
 import { cronFile } from "./cron.ts";
 import { below, type Installation, type PlannedFile, VARIABLES_FILE } from "./plan.ts";
 import { groupId, prepareState, refuseForeignDirectory } from "./state.ts";
@@ -44,7 +45,7 @@ export function installCommand(options: InstallOptions, [scheduler = ""]: string
   const variables = readVariables(below(root, variablesPath));
   const environment = carriedEnvironment(process.env);
   adoptVariables(variables);
-  const policy = loadPolicy({ file: options.policy || undefined, env: process.env, cwd: process.cwd() });
+  const policy = loadPolicy(policySourceOf(options));
   const paths = {
     node: process.execPath,
     heal: resolve(process.argv[1] ?? ""),
@@ -84,10 +85,7 @@ const NO_GROUP: Warning = {
   cure: "If one needs it, run this again with --group NAME.",
 };
 
-function wayOf(scheduler: string, { daemon, root }: InstallOptions): Way {
-  if (root === "") {
-    throw new HealError("usage", "--root is empty.", "Name a directory, or leave it out to install into /.");
-  }
+function wayOf(scheduler: string, { daemon }: InstallOptions): Way {
   if (scheduler === "systemd") return daemon ? "daemon" : "timers";
   if (scheduler !== "cron") {
     const cure = "Run `heal install systemd` or `heal install cron`.";

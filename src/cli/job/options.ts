@@ -7,13 +7,9 @@ import { HealError } from "../../model/error.ts";
 import type { Job } from "../../model/job.ts";
 import type { Scrub } from "../../model/secrets.ts";
 import { oneLine } from "../../model/text.ts";
-import { DAY } from "../../model/time.ts";
 import { identifySelf, uptimeMs } from "../../store/process.ts";
 import { operator } from "../operator.ts";
 import { durationOption, type GlobalOptions } from "../options.ts";
-
-/** Node's timers overflow a little past this, and then fire at once. */
-const LONGEST_LIMIT_MS = 24 * DAY;
 
 export interface JobOptions extends GlobalOptions {
   name: string;
@@ -35,10 +31,6 @@ export function jobOf(options: JobOptions, argv: string[], scrub: Scrub): Job {
       "Write it like --name nightly-crawl.",
     );
   }
-  const limitMs = durationOption("--limit", options.limit);
-  if (limitMs > LONGEST_LIMIT_MS) {
-    throw new HealError("usage", "--limit is 24d at most.", "Make what runs for longer a service.");
-  }
   const script = traceScript(argv, process.env, process.cwd());
   return {
     id: randomUUID(),
@@ -48,7 +40,7 @@ export function jobOf(options: JobOptions, argv: string[], scrub: Scrub): Job {
     by: operator(),
     startedAtMs: Date.now(),
     startedUpMs: uptimeMs(),
-    limitMs,
+    limitMs: durationOption("--limit", options.limit),
     stallMs: durationOption("--stall", options.stall),
     endWhenStuck: options.endWhenStuck === true,
     progressFile: options.progressFile ? fileOf(resolve(options.progressFile)) : undefined,

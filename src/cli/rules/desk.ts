@@ -1,4 +1,4 @@
-import { closest } from "fastest-levenshtein";
+import { nearest } from "../../config/nearest.ts";
 import { readCatalogue, writeCatalogue } from "../../learn/catalogue.ts";
 import { entriesOf } from "../../learn/promotion.ts";
 import { Rulebook } from "../../learn/rulebook.ts";
@@ -40,9 +40,10 @@ export class RuleDesk {
     const found = entries.find((each) => each.id === id);
     if (found) return found;
     const ids = entries.map((each) => each.id);
+    const guess = nearest(id, ids);
     const cure =
       ids.length > 0
-        ? `Did you mean ${closest(id, ids)}? \`heal rules list\` shows them all.`
+        ? `${guess ? `Did you mean ${guess}? ` : ""}\`heal rules list\` shows them all.`
         : "There are none yet. `heal learn` finds them.";
     throw new HealError("usage", `There is no rule or candidate "${id}".`, cure);
   }

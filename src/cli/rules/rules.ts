@@ -50,8 +50,7 @@ export function showCommand(options: GlobalOptions, [id = ""]: string[]): number
 }
 
 export function feedbackCommand(options: GlobalOptions, [id = "", verdict = ""]: string[]): number {
-  const step = ["good", "up", "+1"].includes(verdict) ? 1 : ["bad", "down"].includes(verdict) ? -1 : 0;
-  if (step === 0)
+  if (verdict !== "good" && verdict !== "bad")
     throw new HealError(
       "usage",
       `"${verdict}" is no feedback.`,
@@ -59,8 +58,8 @@ export function feedbackCommand(options: GlobalOptions, [id = "", verdict = ""]:
     );
   const desk = new RuleDesk(options);
   const before = desk.entry(id).score;
-  const score = Math.max(1, Math.min(5, before + step));
-  desk.decide(id, `was called ${step > 0 ? "good" : "bad"}`, (standing) => ({
+  const score = Math.max(1, Math.min(5, before + (verdict === "good" ? 1 : -1)));
+  desk.decide(id, `was called ${verdict}`, (standing) => ({
     ...standing,
     feedback: (standing.feedback ?? 0) + score - before,
   }));

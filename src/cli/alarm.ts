@@ -1,0 +1,17 @@
+import { emptyState } from "../model/state.ts";
+import type { StateDirectory } from "../store/directory.ts";
+import { MemoryLedger } from "../store/ledger.ts";
+import { systemClock } from "./clock.ts";
+import { createLog } from "./diagnostics.ts";
+import { type Audience, openVoice } from "./host.ts";
+
+/** Tells a person about heal itself where the state, and so the outbox, cannot be used. */
+export async function sendStateAlarm(
+  audience: Audience,
+  directory: StateDirectory,
+  text: string,
+): Promise<void> {
+  const ledger = new MemoryLedger(emptyState(), systemClock);
+  const { notifier } = openVoice(audience, directory, ledger, createLog(), false);
+  await notifier.stateAlarm(text);
+}
