@@ -2,33 +2,23 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { PNG } from "pngjs";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { findBrowser } from "../../src/checks/browser.ts";
 import { checkPages, type PageSetting } from "../../src/checks/page.ts";
 import type { PageCheck, PageResult } from "../../src/model/page.ts";
-import { scrubberOf } from "../../src/model/secrets.ts";
 import { OTHER, page, SHOP, script } from "../fixtures/pages/parts.ts";
 import { checkOf, type Site, startSite } from "../fixtures/pages/site.ts";
 import { waitFor } from "../support/wait.ts";
+import { SETTING, startSites } from "./page-sites.ts";
 
-const setting = { scrub: scrubberOf([]), signal: new AbortController().signal };
+const { site, other } = await startSites();
 const dir = mkdtempSync(join(tmpdir(), "heal-pages-"));
-let other: Site;
-let site: Site;
-beforeAll(async () => {
-  other = await startSite();
-  site = await startSite(other);
-});
-afterAll(() => {
-  site.close();
-  other.close();
-  rmSync(dir, { recursive: true });
-});
+afterAll(() => rmSync(dir, { recursive: true }));
 
 function check(checks: PageCheck[], own: Partial<PageSetting> = {}): Promise<PageResult[]> {
   return checkPages(
     checks.map((each) => ({ check: each })),
-    { ...setting, ...own },
+    { ...SETTING, ...own },
   );
 }
 
@@ -183,7 +173,7 @@ describe("page checks", { concurrent: false }, () => {
     const screenshots = [PNG.sync.write(half), Buffer.from("no picture")];
     const [resized, damaged] = await checkPages(
       screenshots.map((screenshot) => ({ check: polling, baseline: { errors: [], screenshot } })),
-      setting,
+      SETTING,
     );
     expect(resized?.drift).toBeCloseTo(0.5, 2);
     expect(PNG.sync.read(resized?.diff ?? Buffer.of())).toMatchObject({ width: 800, height: 500 });

@@ -1,39 +1,28 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { checkPages } from "../../src/checks/page.ts";
 import type { PageResult } from "../../src/model/page.ts";
-import { scrubberOf } from "../../src/model/secrets.ts";
 import { BROKEN } from "../fixtures/pages/broken.ts";
 import type { Case } from "../fixtures/pages/parts.ts";
-import { checkOf, type Site, startSite } from "../fixtures/pages/site.ts";
+import { checkOf } from "../fixtures/pages/site.ts";
 import { SOUND } from "../fixtures/pages/sound.ts";
+import { SETTING, startSites } from "./page-sites.ts";
 
 const ROUNDS = Number(process.env.HEAL_PAGE_ROUNDS ?? 1);
 /** A broken page may use up its whole time twice. */
 const BROKEN_TIMEOUT_MS = 1500;
-const setting = { scrub: scrubberOf([]), signal: new AbortController().signal };
-
-let other: Site;
-let site: Site;
-beforeAll(async () => {
-  other = await startSite();
-  site = await startSite(other);
-});
-afterAll(() => {
-  site.close();
-  other.close();
-});
+const { site } = await startSites();
 
 async function judgeAll(cases: Case[], timeoutMs: number): Promise<PageResult[]> {
   const compared = cases.filter(({ before }) => before);
   const known = await checkPages(
     compared.map(({ before = "", check }) => ({ check: checkOf(site.add(before), check) })),
-    setting,
+    SETTING,
   );
   const pages = cases.map((each) => ({
     check: checkOf(site.add(each.html, each.status), { timeoutMs, ...each.check }),
     baseline: known[compared.indexOf(each)],
   }));
-  return checkPages(pages, setting);
+  return checkPages(pages, SETTING);
 }
 
 for (let round = 1; round <= ROUNDS; round++) {
