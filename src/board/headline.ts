@@ -31,7 +31,7 @@ export function headlineOf(
     services.filter((each) => each.state === state).map(({ name }) => name);
   const cases = [
     ["bad", about(incidents.filter(({ needsPerson }) => needsPerson)), "needs a person", "need a person"],
-    ["warn", about(incidents), "is under repair", "are under repair"],
+    ["warn", about(incidents.filter(({ held }) => !held)), "is under repair", "are under repair"],
     ["bad", inState("failing"), "is failing", "are failing"],
     ["warn", inState("emergency"), "serves from a known-good release", "serve from known-good releases"],
     ["warn", loops.length > 0 ? inState("unknown") : [], "is not verified", "are not verified"],

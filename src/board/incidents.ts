@@ -18,6 +18,7 @@ export function openIncidents({ state, status }: Facts): IncidentView[] {
       id: incident.id,
       service,
       needsPerson: needsPerson(incident),
+      held: holds.has(service),
       openedAtMs: incident.openedAtMs,
       reason: incident.reason,
       tried: triedText(incident.attempts) || "Nothing",
@@ -57,6 +58,7 @@ function troubleView({ id, reason: text, openedAtMs }: Trouble): IncidentView {
   return {
     id,
     needsPerson: true,
+    held: false,
     openedAtMs,
     reason,
     tried: "Raised the alarm",

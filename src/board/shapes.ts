@@ -39,6 +39,8 @@ export interface IncidentView {
   id: string;
   service?: string;
   needsPerson: boolean;
+  /** A pause, a deploy or a stop keeps heal from repairing it. */
+  held: boolean;
   openedAtMs: number;
   reason: string;
   tried: string;

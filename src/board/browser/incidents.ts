@@ -12,7 +12,7 @@ const KINDS: Record<string, string> = {
 const MOST_AFFECTED = 6;
 
 export function drawIncident(incident: IncidentView, index: number): HTMLElement {
-  const { service, needsPerson, openedAtMs, reason, tried, waiting, affected, steps } = incident;
+  const { service, needsPerson, held, openedAtMs, reason, tried, waiting, affected, steps } = incident;
   const tone = needsPerson ? "bad" : "warn";
   const fact = (name: string, text: string): HTMLElement =>
     el("div", "", el("dt", "", name), el("dd", "", text));
@@ -27,7 +27,7 @@ export function drawIncident(incident: IncidentView, index: number): HTMLElement
       "header",
       "",
       el("h3", "", service ?? "This host"),
-      pill(needsPerson ? "needs a person" : "under repair", tone),
+      pill(needsPerson ? "needs a person" : held ? "held" : "under repair", tone),
       since(openedAtMs, "for"),
     ),
     el(

@@ -6,6 +6,7 @@ import type { Message } from "../../../src/model/message.ts";
 import type { LoopReport } from "../../../src/model/report.ts";
 import { editRecord } from "../../../src/model/state.ts";
 import { MINUTE } from "../../../src/model/time.ts";
+import { openIncident } from "../../../src/policy/incident.ts";
 import { StateDirectory } from "../../../src/store/directory.ts";
 import { readDeployPicture, readLastDeploy, saveLastDeploy } from "../../../src/store/last-deploy.ts";
 import { scratchDirectory, until } from "../store/support/harness.ts";
@@ -71,6 +72,24 @@ test("a quiet loop outranks everything else", async () => {
   expect((await (await open(directory)).view()).headline).toMatchObject({
     tone: "bad",
     title: "heal has gone quiet",
+  });
+});
+
+test.each([
+  [undefined, "heal is paused on this host"],
+  ["web", "Nothing needs a person"],
+])("an incident under a pause of %s is not called a repair", async (service, title) => {
+  const directory = scratchDirectory();
+  changeAt(directory, Date.now(), (change) => {
+    const { state, nowMs } = change;
+    openIncident(change, "web", { kind: "failing", fault: "http", reason: "500", targets: [] });
+    editRecord(state, "web").last = { state: "failing", reason: "500", atMs: nowMs };
+    state.pauses.push({ service, untilMs: nowMs + 10 * MINUTE });
+  });
+  const { view } = await open(directory, { policy: () => embeddedPolicy({}) });
+  expect(await view()).toMatchObject({
+    headline: { title },
+    incidents: { shown: [{ held: true }] },
   });
 });
 
