@@ -23,7 +23,15 @@ export function eventsOfRun(container: Container, snapshot: Snapshot): EngineEve
   // The engine hides a start that lies in the future. Only what came just before the end is then surely this run's.
   const wasSetBack = startedAtMs - endMs > CLOCKS_DIFFER_MS;
   const sinceMs = wasSetBack ? endMs - Math.min(stopTimeoutMs, MINUTE) - CLOCKS_DIFFER_MS : startedAtMs;
-  return own.filter(({ atMs }) => atMs >= sinceMs);
+  const dated = own.filter(({ atMs }) => atMs >= sinceMs);
+  return dated.length === 0 && endMs > snapshot.atMs ? stopInBackOff(own) : dated;
+}
+
+/** A stop with no death beside it came while Docker waited to restart the container, so after a run that is hidden. */
+function stopInBackOff(events: EngineEvent[]): EngineEvent[] {
+  const [last, before] = events.toReversed();
+  const followsDeath = last && before?.action === "die" && Math.abs(last.atMs - before.atMs) < SECOND;
+  return last?.action === "stop" && !followsDeath ? [last] : [];
 }
 
 /** Someone has stopped or paused it lately, or is stopping it. */

@@ -43,6 +43,13 @@ export const REGRESSIONS: Record<string, History> = {
     [{ do: "jump", ms: -30_000 }, 300],
     [{ do: "watch" }, 3000],
   ),
+  "a stop during the back-off of a run that the clock hides is held": historyOf(
+    { restart: "on-failure" },
+    [{ do: "deploy", service, quality: "crashing" }, 1100],
+    [setBack, 0],
+    [{ do: "stop", service }, 300],
+    [{ do: "watch" }, 3000],
+  ),
   "a container whose start lies in the future is cured without waiting for the clock": historyOf(
     {},
     [setBack, 300],

@@ -44,6 +44,8 @@ export function judgeWrite(oracle: Oracle, run: HealProcess, { verb, target }: W
   // A swap begins to take the original down with one of these, whether or not it arrives.
   const stop = verb === "update" || verb === "stop" ? truth.stops.get(box) : undefined;
   if (stop && changedInBlink(oracle, run, box)) stop.duringOwnAction = true;
+  // heal's own stop then joins one that is under way, and that has left no sign.
+  if (stop && box.stopping && isUndecidable(oracle, stop, box)) stop.duringOwnAction = true;
   if (!arrives) return;
 
   if (verb === "start" || verb === "restart") judgeStart(oracle, intent, service, box);
