@@ -13,6 +13,7 @@ NEEDED=(
   busybox:busybox-static
   tini-static:tini
   unshare:util-linux
+  script:bsdutils
   openssl:openssl
   git:git
   ssh-keygen:openssh-client

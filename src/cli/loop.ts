@@ -1,3 +1,4 @@
+import { isatty } from "node:tty";
 import { pingHeartbeat } from "../loops/heartbeat.ts";
 import type { Host } from "../loops/host.ts";
 import { failureText, recordFailure } from "../loops/run-record.ts";
@@ -5,6 +6,7 @@ import { HealError, hasCode, messageOf } from "../model/error.ts";
 import type { Log } from "../model/log.ts";
 import { exitCodeOf, type LoopName, type LoopReport } from "../model/report.ts";
 import { HOUR } from "../model/time.ts";
+import { runsOnSchedule } from "../policy/quiet.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { lastChannels, saveChannels } from "../store/last-channels.ts";
 import { sendStateAlarm } from "./alarm.ts";
@@ -12,7 +14,7 @@ import { createLog } from "./diagnostics.ts";
 import { type Audience, openHost, openVoice } from "./host.ts";
 import { printReport } from "./loop-output.ts";
 import type { GlobalOptions } from "./options.ts";
-import { audienceOf, findSetting, openLedger, type Setting } from "./setting.ts";
+import { audienceOf, findSetting, openLedger, readState, type Setting } from "./setting.ts";
 
 const PASS_MS = 15_000;
 
@@ -41,13 +43,25 @@ export async function loopCommand(
     return exitCodeOf(report);
   } catch (error) {
     // A deploy with a bad policy goes red in front of whoever started it, and says nothing of the host's policy.
-    const seen = hasCode(error, "usage") || (invalid && loop === "post-deploy");
+    const seen =
+      hasCode(error, "usage") || (invalid && (loop === "post-deploy" || isLeftToSchedule(directory)));
     if (!dryRun && !seen) await tellFailure(loop, error, audience, directory, log);
     if (options.json) {
       const reason = messageOf(error);
       printReport({ loop, dryRun, stop: "unverified", reason, services: [] }, options);
     }
     throw error;
+  }
+}
+
+/** A shell may lack the variables that the scheduled passes have. If the policy is invalid for those too, they say so. */
+function isLeftToSchedule(directory: StateDirectory): boolean {
+  if (!isatty(0)) return false;
+  try {
+    return runsOnSchedule("watch", readState(directory), Date.now());
+  } catch (error) {
+    if (!hasCode(error, "state-unusable")) throw error;
+    return false;
   }
 }
 

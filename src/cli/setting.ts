@@ -1,6 +1,8 @@
+import { findPolicyFile } from "../config/file.ts";
 import { declaredStateDir, loadPolicy, type PolicySource } from "../config/load.ts";
 import { nearest } from "../config/nearest.ts";
 import { chooseStateDir } from "../config/state-dir.ts";
+import { variablesFor } from "../config/variables-file.ts";
 import { HealError, hasCode } from "../model/error.ts";
 import type { Policy } from "../model/policy.ts";
 import type { Ledger, State } from "../model/state.ts";
@@ -20,7 +22,8 @@ export type Setting = { directory: StateDirectory } & (
 );
 
 export function policySourceOf({ policy }: GlobalOptions): PolicySource {
-  return { file: policy || undefined, env: process.env, cwd: process.cwd() };
+  const source = { file: policy || undefined, env: process.env, cwd: process.cwd() };
+  return { ...source, env: variablesFor(findPolicyFile(source), process.env) };
 }
 
 export function findSetting(options: GlobalOptions): Setting {

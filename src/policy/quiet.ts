@@ -13,6 +13,11 @@ export function hasGoneQuiet(loop: string, record: LoopRecord, nowMs: number, aw
   );
 }
 
+export function runsOnSchedule(loop: string, { loops }: State, nowMs: number): boolean {
+  const record = loops[loop];
+  return !!record && !record.byHand && !hasGoneQuiet(loop, record, nowMs);
+}
+
 /** Unset for a loop that keeps no schedule: a deploy's check, or one that is only ever run by hand. */
 export function longestSilenceMs(loop: string, { finishedAtMs, byHand }: LoopRecord): number | undefined {
   if (loop === "post-deploy" || byHand) return undefined;

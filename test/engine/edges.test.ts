@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { servicesOf } from "../support/app.ts";
 import { test } from "../support/bed.ts";
+import { start } from "../support/process.ts";
 import { waitFor } from "../support/wait.ts";
 
 test("a stop by heal's own remedy is not passed off as an operator's", async ({ app, heal, receiver }) => {
@@ -56,6 +57,29 @@ test("a service that heal gave up on is started after a reboot, and its crash is
   await web.crash();
   expect((await heal.passes(2)).flatMap(({ actions }) => actions)).toEqual([]);
   expect(receiver.events()).toEqual(["escalated web", "reminder web"]);
+});
+
+test("a pass at a terminal that lacks a variable wakes nobody while scheduled passes run", async ({
+  app,
+  heal,
+  receiver,
+}) => {
+  const web = await app("web");
+  heal.env.NAME = "web";
+  await heal.adopt({ services: { web: web.service({ container: "${NAME}" }) } });
+  heal.env.NAME = undefined;
+  const atTerminal = () =>
+    start(["script", "--quiet", "--return", "--command", "heal", "/dev/null"], {
+      cwd: heal.dir,
+      env: heal.env,
+    }).finished;
+
+  expect(await atTerminal()).toMatchObject({ code: 2, stdout: expect.stringContaining("NAME is not set") });
+  expect(receiver.events()).toEqual([]);
+
+  await heal.run("reset", "--loop", "watch");
+  expect((await atTerminal()).code).toBe(2);
+  expect(receiver.events()).toEqual(["escalated"]);
 });
 
 test("a loop that has the variable does not call off the alarm of one that lacks it", async ({

@@ -1,5 +1,6 @@
 import { existsSync, lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { shellWord } from "../../config/shell-word.ts";
+import type { VariablesFile } from "../../config/variables-file.ts";
 import { listed } from "../../model/text.ts";
 import { formatSpan, MINUTE } from "../../model/time.ts";
 import { statusOf } from "../../policy/status.ts";
@@ -7,7 +8,7 @@ import { tolerating } from "../../store/directory-errors.ts";
 import { readHolder } from "../../store/lock.ts";
 import { below, CRON_FILE, type Paths, pathsIn, UNIT_FOLDER } from "../install/plan.ts";
 import { DAEMON_UNIT, enablingLink, unitsToEnable } from "../install/systemd.ts";
-import { faultsOf, lackingVariables, type VariablesFile } from "../install/variables.ts";
+import { faultsOf, lackingVariables } from "../install/variables.ts";
 import type { Setting } from "../setting.ts";
 import { advice, type Finding, fine, problem } from "./finding.ts";
 import { stateIfUsable } from "./state.ts";

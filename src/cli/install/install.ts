@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { loadPolicy } from "../../config/load.ts";
 import { shellWord } from "../../config/shell-word.ts";
 import { SYSTEM_STATE_DIR } from "../../config/state-dir.ts";
+import { readVariables, VARIABLES_FILE } from "../../config/variables-file.ts";
 import { HealError, messageOf, systemCode } from "../../model/error.ts";
 import type { Policy } from "../../model/policy.ts";
 import { tolerating } from "../../store/directory-errors.ts";
@@ -11,17 +12,10 @@ import type { GlobalOptions } from "../options.ts";
 import { print, printJson } from "../output.ts";
 import { policySourceOf } from "../setting.ts";
 import { cronFile } from "./cron.ts";
-import { below, type Installation, type PlannedFile, VARIABLES_FILE } from "./plan.ts";
+import { below, type Installation, type PlannedFile } from "./plan.ts";
 import { groupId, prepareState, refuseForeignDirectory } from "./state.ts";
 import { DAEMON_UNIT, systemdFiles, unitsToEnable } from "./systemd.ts";
-import {
-  adoptVariables,
-  carriedEnvironment,
-  faultsOf,
-  lackingVariables,
-  readVariables,
-  type Warning,
-} from "./variables.ts";
+import { adoptVariables, carriedEnvironment, faultsOf, lackingVariables, type Warning } from "./variables.ts";
 import { surprisesOf, type Way } from "./warnings.ts";
 
 interface InstallOptions extends GlobalOptions {

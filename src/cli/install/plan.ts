@@ -2,7 +2,6 @@ import { join, relative, resolve, sep } from "node:path";
 
 export const UNIT_FOLDER = "/etc/systemd/system";
 export const CRON_FILE = "/etc/cron.d/heal";
-export const VARIABLES_FILE = "/etc/heal/heal.env";
 
 /** Absolute, and as the scheduled runs will see them: never with `--root` in front. */
 export interface Paths {

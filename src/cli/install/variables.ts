@@ -1,10 +1,9 @@
-import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { loadPolicy } from "../../config/load.ts";
 import { shellWord } from "../../config/shell-word.ts";
+import type { VariablesFile } from "../../config/variables-file.ts";
 import { findEndpoint } from "../../docker/endpoint.ts";
-import { systemCode } from "../../model/error.ts";
 import type { Policy } from "../../model/policy.ts";
 import { counted, listed } from "../../model/text.ts";
 
@@ -13,40 +12,7 @@ export interface Warning {
   cure: string;
 }
 
-/** The environment file of the scheduled runs. */
-export interface VariablesFile {
-  path: string;
-  values: Record<string, string>;
-  /** Numbers of the lines that systemd and a shell would read differently. */
-  ambiguous: number[];
-  /** False where it is closed to this user, so that nothing is known of it. */
-  known: boolean;
-  openToAll: boolean;
-}
-
 const USUAL_ENGINE = "unix:///var/run/docker.sock";
-const PLAIN_LINE = /^[A-Za-z_]\w*=(?:'[^']*'|"[^"$`\\]*"|[\w@%+=:,./?#*!^[\]{}-]*)[ \t]*$/;
-
-export function readVariables(path: string): VariablesFile {
-  try {
-    const openToAll = (statSync(path).mode & 0o006) !== 0;
-    return { path, known: true, openToAll, ...parseVariables(readFileSync(path, "utf8")) };
-  } catch (error) {
-    return { path, values: {}, ambiguous: [], known: systemCode(error) === "ENOENT", openToAll: false };
-  }
-}
-
-function parseVariables(text: string): Pick<VariablesFile, "values" | "ambiguous"> {
-  const values: Record<string, string> = {};
-  const ambiguous: number[] = [];
-  for (const [index, line] of text.split("\n").entries()) {
-    if (/^\s*(#|$)/.test(line)) continue;
-    if (!PLAIN_LINE.test(line.trimStart())) ambiguous.push(index + 1);
-    const [, name, value = ""] = /^([A-Za-z_]\w*)=(.*)$/.exec(line.trim()) ?? [];
-    if (name) values[name] = /^(["'])(.*)\1$/.exec(value)?.[2] ?? value;
-  }
-  return { values, ambiguous };
-}
 
 /** sudo drops the caller's variables, so the file fills in whatever this process lacks. */
 export function adoptVariables({ values }: VariablesFile): void {
