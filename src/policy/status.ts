@@ -1,5 +1,6 @@
 import type { Policy } from "../model/policy.ts";
 import type { ServiceState, Stop } from "../model/report.ts";
+import type { ServiceRecord } from "../model/state.ts";
 import {
   type Attempt,
   type ChannelRecord,
@@ -8,6 +9,7 @@ import {
   recordOf,
   type State,
 } from "../model/state.ts";
+import { HOUR } from "../model/time.ts";
 import { repairsLeft } from "./budget.ts";
 import { holdOn } from "./holds.ts";
 import { excusedUntilMs, hasGoneQuiet } from "./quiet.ts";
@@ -87,7 +89,14 @@ export function statusOf(
 
 function servicesOf(state: State, policy: Policy | undefined, nowMs: number): ServiceStatus[] {
   const declared = new Map(policy?.services.map((service) => [service.name, service]));
-  const seen = [...state.services].filter(([, record]) => record.last).map(([name]) => name);
+  // Another policy may share the state. What it has not looked at for an hour, it has probably given up.
+  const isCurrent = ({ last, ...record }: ServiceRecord): boolean =>
+    !!last &&
+    (!policy ||
+      last.policyFile === policy.file ||
+      nowMs - last.atMs < HOUR ||
+      incidentsOf(record).length > 0);
+  const seen = [...state.services].filter(([, record]) => isCurrent(record)).map(([name]) => name);
   return [...new Set([...declared.keys(), ...seen])].map((name) => {
     const { last: seen, advice = [] } = recordOf(state, name);
     const isUp = seen?.state === "healthy" || seen?.state === "healed";
