@@ -3,9 +3,9 @@ import type { GlobalOptions } from "./options.ts";
 import { colors, paintState, print, printJson, table } from "./output.ts";
 
 export function printReport(report: LoopReport, { json, quiet }: GlobalOptions): void {
-  const { loop, dryRun, stop, reason, notes } = report;
+  const { loop, dryRun, stop, reason, notes, changedHost } = report;
   const services = quiet && !json ? report.services.filter(isNews) : report.services;
-  if (quiet && !services.some(isNews) && (stop === "goal-met" || stop === "skipped")) return;
+  if (quiet && !changedHost && !services.some(isNews) && (stop === "goal-met" || stop === "skipped")) return;
   if (json) {
     printJson({
       loop,

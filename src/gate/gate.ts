@@ -62,6 +62,9 @@ const LOST_LOCK = "this run no longer holds the lock";
 
 /** The only door to a change. */
 export class Gate {
+  /** It has done a chore that concerns no service, such as a prune. */
+  changedHost = false;
+
   constructor(private readonly setting: GateSetting) {}
 
   /** A repair: lock, allowlist, budget, a fresh look, the intent, the action, the outcome. */
@@ -107,7 +110,10 @@ export class Gate {
       audit({ ...this.entry(service, chore, state), kind: why ? "denied" : "intent", text: why ?? reason });
       return why;
     });
-    return denial ? { outcome: "denied", detail: denial } : this.act(service, chore);
+    if (denial) return { outcome: "denied", detail: denial };
+    const outcome = await this.act(service, chore);
+    if (service === undefined && outcome.outcome === "done") this.changedHost = true;
+    return outcome;
   }
 
   private refusal({ subject: { service }, action, paid }: GateRequest, state: State): string | undefined {

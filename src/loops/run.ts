@@ -10,7 +10,10 @@ import type { Host, LockUse, Run } from "./host.ts";
 import { auditSkipped, lockedOut, takeLock } from "./locking.ts";
 import { raiseTrouble } from "./troubles.ts";
 
-export type LoopResult = Pick<LoopReport, "stop" | "services" | "reason" | "notes" | "whole"> & {
+export type LoopResult = Pick<
+  LoopReport,
+  "stop" | "services" | "reason" | "notes" | "changedHost" | "whole"
+> & {
   /** What kept the loop from finishing its work. */
   failure?: HealError;
   /** It looked only at what an event named, and is no run of the loop's schedule. */

@@ -49,7 +49,7 @@ export async function smart(run: Run, claim: Claim = (_, work) => work()): Promi
   });
 
   const services = results.map(({ report }) => report);
-  const findings = { services, notes, failure: ward.failure };
+  const findings = { services, notes, changedHost: run.gate?.changedHost, failure: ward.failure };
   if (urgent.length > 0) return { ...findings, stop: "needs-human", reason: urgent.join("; ") };
   return services.length > 0 || Object.values(listJobs(run.directory)).flat().length > 0
     ? { ...findings, stop: overallStop(services) }

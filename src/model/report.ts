@@ -63,6 +63,8 @@ export interface LoopReport {
   reason?: string;
   /** What the slow pass has to say of the host. */
   notes?: string[];
+  /** It did something to the host, which only the notes tell of. */
+  changedHost?: boolean;
   /** It looked at everything that it is there for, and came to its end. */
   whole?: boolean;
   services: ServiceReport[];

@@ -61,7 +61,13 @@ test("the limit holds when the wrapper and the leader are dead", async ({ app, h
   heal.policy({ services: servicesOf(await app("web")) });
   const job = startJob(heal, "--limit 3s", "sleep 300 & echo $! >pid; kill -KILL $PPID");
   const pid = await numberIn(heal, "pid");
-  await waitFor("the smart pass to end it", async () => (await smart(heal)) === 0 && !isAlive(pid));
+  let said = "";
+  await waitFor("the smart pass to end it", async () => {
+    const { code, stdout } = await heal.run("smart", "--quiet");
+    said = stdout;
+    return code === 0 && !isAlive(pid);
+  });
+  expect(said).toContain("heal ended it");
   await job.finished;
   expect(await jobs(heal)).toMatchObject({ running: [], ended: [{ outcome: "limit" }] });
   expect(receiver.events()).toEqual(["notice"]);
