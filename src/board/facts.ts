@@ -14,11 +14,9 @@ import type { StateDirectory } from "../store/directory.ts";
 import { LAST_DEPLOY_FILE, type LastDeploy, readLastDeploy } from "../store/last-deploy.ts";
 import { FileLedger } from "../store/ledger.ts";
 import { judgeLock } from "../store/lock-standing.ts";
-import { readSamples } from "../store/samples.ts";
+import { readSamples, SAMPLES_FILE } from "../store/samples.ts";
 import { STATE_FILE } from "../store/state-file.ts";
 import { type Tracks, tracksOf } from "./charts.ts";
-
-const SAMPLES_FILE = "samples.json";
 
 /** What the page and the metrics are both made of. */
 export interface Facts {

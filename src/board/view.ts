@@ -1,4 +1,5 @@
 import { hostname } from "node:os";
+import { stateOf } from "../jobs/list.ts";
 import { STATES_GRAVEST_FIRST } from "../model/report.ts";
 import { recordOf } from "../model/state.ts";
 import { counted } from "../model/text.ts";
@@ -132,9 +133,7 @@ function jobsOf({ jobs, state }: Facts): JobView[] {
   for (const job of [...jobs.running, ...jobs.ended]) {
     const { id, name, command, startedAtMs, limitMs } = job;
     const standing =
-      "standing" in job
-        ? { state: job.standing === "running" && state.troubles[`job:${name}`] ? "stuck" : job.standing }
-        : { state: job.outcome, endedAtMs: job.endedAtMs };
+      "standing" in job ? { state: stateOf(job, state) } : { state: job.outcome, endedAtMs: job.endedAtMs };
     if (!views.has(name)) views.set(name, { id, name, command, startedAtMs, limitMs, ...standing });
   }
   return [...views.values()];

@@ -5,7 +5,7 @@ import type { Change, TroubleKind } from "../model/state.ts";
 import { oneLine } from "../model/text.ts";
 import { HOUR } from "../model/time.ts";
 import type { StateDirectory } from "../store/directory.ts";
-import { seal, unseal } from "../store/sealed.ts";
+import { readSealed, seal } from "../store/sealed.ts";
 import { sendStateAlarm } from "./alarm.ts";
 import { createLog } from "./diagnostics.ts";
 import { type Audience, openVoice } from "./host.ts";
@@ -86,8 +86,7 @@ function record(
 ): string | undefined {
   const { state, nowMs } = change;
   if ((orderly && FATAL.some((kind) => state.troubles[kind])) || (vital && state.troubles.bug)) return KNOWN;
-  const stored = directory.read(TOLD_FILE);
-  const told = new Map(stored ? unseal<[string, number][]>("units", stored, directory.path(TOLD_FILE)) : []);
+  const told = new Map(readSealed<[string, number][]>(directory, TOLD_FILE, "units"));
   if (Math.abs(nowMs - (told.get(unit) ?? 0)) < (vital ? VITAL_PAUSE_MS : OTHER_PAUSE_MS)) return RECENT;
   if (vital) raiseTrouble(voice, change, "bug", text);
   else notice(voice, change, text);

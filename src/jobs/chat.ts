@@ -1,6 +1,6 @@
-import { Agent, request } from "undici";
+import { Agent } from "undici";
+import { postToModel } from "../checks/model-endpoint.ts";
 import type { SecondOpinion } from "../model/job.ts";
-import { basicAuthorization } from "../model/secrets.ts";
 
 const MOST_REPLY_BYTES = 64 * 1024;
 
@@ -12,15 +12,10 @@ interface Prompt {
 
 /** One question to an OpenAI-compatible endpoint, with no tools. */
 export async function chat(
-  { url, model, apiKey }: SecondOpinion,
+  endpoint: SecondOpinion,
   { instruction, question, answerTokens }: Prompt,
   signal: AbortSignal,
 ): Promise<string> {
-  const target = new URL(url);
-  target.pathname = target.pathname.replace(/(?:\/chat\/completions)?\/?$/, "/chat/completions");
-  const login = apiKey
-    ? { authorization: `Bearer ${apiKey}` }
-    : basicAuthorization(target.username, target.password);
   const messages = [
     { role: "system", content: instruction },
     { role: "user", content: question },
@@ -31,15 +26,8 @@ export async function chat(
   // undici heeds a signal only once it is connected.
   signal.addEventListener("abort", close);
   try {
-    const { statusCode, body } = await request(target, {
-      method: "POST",
-      dispatcher,
-      headers: { "content-type": "application/json", "user-agent": "heal", ...login },
-      body: JSON.stringify({ model, messages, max_tokens: answerTokens, stream: false }),
-    });
-    const text = await body.text();
-    if (statusCode !== 200) throw new Error(`the endpoint gave ${statusCode}`);
-    return answerIn(text);
+    const fields = { messages, max_tokens: answerTokens, stream: false };
+    return answerIn(await postToModel(dispatcher, endpoint, "/chat/completions", fields));
   } finally {
     close();
   }

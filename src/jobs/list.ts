@@ -1,4 +1,5 @@
 import type { EndedJob, Job } from "../model/job.ts";
+import type { State } from "../model/state.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { liveness } from "../store/process.ts";
 import { findGroup } from "../store/process-group.ts";
@@ -24,4 +25,12 @@ export function listJobs(directory: StateDirectory): JobList {
 export function standingOf(job: Job): JobStanding {
   if (liveness(job.wrapper) === "alive") return "running";
   return ({ alive: "orphaned", gone: "lost", foreign: "unknown" } as const)[findGroup(job).kind];
+}
+
+/** The slow pass keeps a trouble open for as long as a job is stuck. */
+export function stateOf(
+  { name, standing }: JobList["running"][number],
+  { troubles }: State,
+): JobStanding | "stuck" {
+  return standing === "running" && troubles[`job:${name}`] ? "stuck" : standing;
 }

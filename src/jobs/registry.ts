@@ -4,7 +4,7 @@ import { formatInstant, SECOND } from "../model/time.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { uptimeMs } from "../store/process.ts";
 import { findGroup } from "../store/process-group.ts";
-import { seal, unseal } from "../store/sealed.ts";
+import { readSealed, seal } from "../store/sealed.ts";
 
 export const RUNNING_JOBS_FOLDER = "jobs/running";
 const HISTORY = "jobs/history.json";
@@ -16,10 +16,6 @@ export const GUARD_WAIT_MS = 5 * SECOND;
 
 const jobFile = (name: string): string => `${RUNNING_JOBS_FOLDER}/${name}.json`;
 export const pulseFile = (name: string): string => `jobs/pulse/${name}.json`;
-
-export function readSealed<T>(directory: StateDirectory, file: string, key: string): T | undefined {
-  return unseal<T>(key, directory.read(file) ?? "", directory.path(file));
-}
 
 export function runningJobs(directory: StateDirectory): { jobs: Job[]; damaged: string[] } {
   const jobs: Job[] = [];

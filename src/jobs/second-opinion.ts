@@ -4,8 +4,7 @@ import type { Scrub } from "../model/secrets.ts";
 import { oneLine } from "../model/text.ts";
 import { formatSpan, HOUR } from "../model/time.ts";
 import type { StateDirectory } from "../store/directory.ts";
-import { seal } from "../store/sealed.ts";
-import { readSealed } from "./registry.ts";
+import { readSealed, seal } from "../store/sealed.ts";
 
 const SPENDING = "jobs/opinions.json";
 const ANSWER_TOKENS = 150;

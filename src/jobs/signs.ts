@@ -3,9 +3,9 @@ import type { Scrub } from "../model/secrets.ts";
 import { MINUTE, SECOND } from "../model/time.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { uptimeMs } from "../store/process.ts";
-import { seal } from "../store/sealed.ts";
+import { readSealed, seal } from "../store/sealed.ts";
 import { type Reading, readSize } from "./file-size.ts";
-import { readPulse, readSealed } from "./registry.ts";
+import { readPulse } from "./registry.ts";
 import type { Sign } from "./verdict.ts";
 
 const MARKS = "jobs/marks.json";

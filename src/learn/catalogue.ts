@@ -1,6 +1,6 @@
 import type { Candidate, RuleEntry } from "../model/rule.ts";
 import type { StateDirectory } from "../store/directory.ts";
-import { seal, unseal } from "../store/sealed.ts";
+import { readSealed, seal } from "../store/sealed.ts";
 
 export const CATALOGUE_FILE = "learning.json";
 
@@ -14,7 +14,7 @@ interface Catalogue {
 
 export function readCatalogue(directory: StateDirectory): Catalogue {
   return (
-    unseal<Catalogue>("learning", directory.read(CATALOGUE_FILE) ?? "", directory.path(CATALOGUE_FILE)) ?? {
+    readSealed<Catalogue>(directory, CATALOGUE_FILE, "learning") ?? {
       candidates: [],
       patterns: [],
       entries: [],

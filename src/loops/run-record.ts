@@ -22,7 +22,7 @@ export function auditRun(change: Change, report: LoopReport, good: boolean): voi
   const next = services
     .filter(({ state }) => state !== "healthy" && state !== "healed")
     .map((each) => `${each.name} (${each.state})`);
-  const looked = reason ?? `checked ${counted(services.length, "service")}`;
+  const looked = reason?.replace(/\.$/, "") ?? `checked ${counted(services.length, "service")}`;
   const text = `${stop}. Done: ${listed([looked, ...done])}. Next: ${listed(next) || (good ? "nothing" : "try again")}.`;
   change.audit({ kind: "run", loop, outcome: stop, text });
 }

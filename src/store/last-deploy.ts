@@ -4,7 +4,7 @@ import type { PageResult } from "../model/page.ts";
 import type { LoopReport, ServiceReport, ServiceState, Stop } from "../model/report.ts";
 import type { StateDirectory } from "./directory.ts";
 import { tolerating } from "./directory-errors.ts";
-import { seal, unseal } from "./sealed.ts";
+import { readSealed, seal } from "./sealed.ts";
 
 const FOLDER = "last-deploy";
 export const LAST_DEPLOY_FILE = `${FOLDER}/deploy.json`;
@@ -71,11 +71,7 @@ export function saveLastDeploy(directory: StateDirectory, report: LoopReport, at
 }
 
 export function readLastDeploy(directory: StateDirectory): LastDeploy | undefined {
-  return unseal<LastDeploy>(
-    "deploy",
-    directory.read(LAST_DEPLOY_FILE) ?? "",
-    directory.path(LAST_DEPLOY_FILE),
-  );
+  return readSealed<LastDeploy>(directory, LAST_DEPLOY_FILE, "deploy");
 }
 
 export function readDeployPicture(directory: StateDirectory, file: string): Buffer | undefined {

@@ -1,5 +1,6 @@
 import { HealError } from "../model/error.ts";
 import { fingerprint } from "../model/fingerprint.ts";
+import type { StateDirectory } from "./directory.ts";
 
 const VERSION = 1;
 const CHECKSUM_LENGTH = 16;
@@ -35,4 +36,9 @@ export function unseal<T>(key: string, text: string, file: string): T | undefine
   return value && stored?.checksum === fingerprint(JSON.stringify(value), CHECKSUM_LENGTH)
     ? (value as T)
     : undefined;
+}
+
+/** Nothing, for a file that is missing too. */
+export function readSealed<T>(directory: StateDirectory, file: string, key: string): T | undefined {
+  return unseal<T>(key, directory.read(file) ?? "", directory.path(file));
 }

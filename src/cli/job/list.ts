@@ -1,4 +1,4 @@
-import { listJobs } from "../../jobs/list.ts";
+import { listJobs, stateOf } from "../../jobs/list.ts";
 import type { EndedJob, Job } from "../../model/job.ts";
 import { formatInstant, formatSpan } from "../../model/time.ts";
 import type { GlobalOptions } from "../options.ts";
@@ -9,11 +9,11 @@ const SHOWN_ENDED = 20;
 
 export function jobListCommand(options: GlobalOptions): number {
   const { directory } = findStateSetting(options);
-  const { troubles } = readState(directory);
+  const state = readState(directory);
   const { ended, ...list } = listJobs(directory);
   const running = list.running.map((job) => ({
     ...job,
-    state: job.standing === "running" && troubles[`job:${job.name}`] ? "stuck" : job.standing,
+    state: stateOf(job, state),
   }));
   if (options.json) {
     printJson({
@@ -30,8 +30,8 @@ export function jobListCommand(options: GlobalOptions): number {
   const rows = [
     ...running.map((job) => rowOf(job, job.state, job.standing === "lost" ? undefined : Date.now())),
     ...ended.slice(0, SHOWN_ENDED).map((job) => {
-      const state = job.outcome === "failed" ? `failed (${job.exitCode})` : job.outcome;
-      return rowOf(job, state, job.outcome === "lost" ? undefined : job.endedAtMs);
+      const outcome = job.outcome === "failed" ? `failed (${job.exitCode})` : job.outcome;
+      return rowOf(job, outcome, job.outcome === "lost" ? undefined : job.endedAtMs);
     }),
   ];
   const head = ["JOB", "STATE", "STARTED", "RAN", "LIMIT", "REVISION", "COMMAND"];

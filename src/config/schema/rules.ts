@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { matching, optional, text } from "./fields.ts";
+import { folder, matching, optional } from "./fields.ts";
 
 const publicKey = matching(
   /^(ssh-|ecdsa-|sk-)[\w@.-]+ AAAA[\w+/=]+( .*)?\s*$/,
@@ -10,7 +10,7 @@ const publicKey = matching(
 export const rules = z.strictObject({
   signers: optional(z.array(publicKey), "The public keys whose signature makes a rule count."),
   dir: optional(
-    text,
+    folder("rules"),
     "Where signed rules are kept, relative to this file. Default: `rules` in the state directory.",
   ),
 });

@@ -1,6 +1,6 @@
 import { Agent } from "undici";
+import { postToModel } from "../../checks/model-endpoint.ts";
 import type { Embeddings } from "../../model/recall.ts";
-import { basicAuthorization } from "../../model/secrets.ts";
 import { formatSpan } from "../../model/time.ts";
 import { quantized } from "./vectors.ts";
 
@@ -22,7 +22,10 @@ export async function withEmbedder<T>(endpoint: Embeddings, work: (embed: Embed)
   let dimensions: number | undefined;
   try {
     return await work(async (texts) => {
-      const vectors = vectorsIn(await post(agent, endpoint, texts), texts.length);
+      const vectors = vectorsIn(
+        await postToModel(agent, endpoint, "/embeddings", { input: texts }),
+        texts.length,
+      );
       dimensions ??= vectors[0]?.length;
       if (vectors.some(({ length }) => length !== dimensions))
         throw new Error("the endpoint's vectors differ in length");
@@ -34,21 +37,6 @@ export async function withEmbedder<T>(endpoint: Embeddings, work: (embed: Embed)
     clearTimeout(timer);
     close();
   }
-}
-
-async function post(agent: Agent, { url, model, apiKey }: Embeddings, input: string[]): Promise<string> {
-  const { origin, pathname, search, username, password } = new URL(url);
-  const login = apiKey ? { authorization: `Bearer ${apiKey}` } : basicAuthorization(username, password);
-  const { statusCode, body } = await agent.request({
-    origin,
-    path: pathname.replace(/(?:\/embeddings)?\/?$/, "/embeddings") + search,
-    method: "POST",
-    headers: { "content-type": "application/json", "user-agent": "heal", ...login },
-    body: JSON.stringify({ model, input }),
-  });
-  const text = await body.text();
-  if (statusCode !== 200) throw new Error(`the endpoint gave ${statusCode}`);
-  return text;
 }
 
 function vectorsIn(reply: string, count: number): number[][] {
