@@ -38,7 +38,8 @@ export async function postDeploy(run: Run, { services: names, command }: Deploy)
     .find(({ action, outcome }) => action === "redeploy" && outcome !== "denied");
   const services = await Promise.all(
     ward.patients.map(async (patient, index) => {
-      const report = redeploy && !patient.acted ? await checkAgain(patient, ward) : undefined;
+      const report =
+        redeploy && patient.actions.at(-1) !== redeploy ? await checkAgain(patient, ward) : undefined;
       if (patient.iterations.length === 0) await noteIteration(patient);
       return asVerdict(
         patient,

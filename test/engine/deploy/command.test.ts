@@ -87,6 +87,22 @@ test("`redeploy` runs the command once more, and only once", async ({ engine, he
   expect(runs()).toBe(4);
 });
 
+test("a service that was healed is checked again after another's redeploy", async ({ app, heal }) => {
+  const [api, web] = await Promise.all([app("api"), app("web")]);
+  const services = { api: api.service(), web: web.service({ allow: ["redeploy"], depends_on: ["api"] }) };
+  await heal.adopt({ defaults: { tolerate: "1s", settle: "3s" }, services });
+  await Promise.all([api.sicken(), web.break()]);
+
+  const second = `rm ${web.stateDir}/broken; touch ${api.stateDir}/broken`;
+  expect(
+    await heal.pass("deploy", "--", "sh", "-c", `if [ -e ran ]; then ${second}; fi; touch ran`),
+  ).toMatchObject({
+    code: 1,
+    actions: ["api restart done", "web redeploy done"],
+    states: { api: "failing", web: "healed" },
+  });
+});
+
 test("a command that overruns is escalated and left to finish", async ({ engine, heal, receiver }) => {
   const site = new Site(engine, heal);
   site.policy({ allow: [] }, { limits: { run: "6s" } });
