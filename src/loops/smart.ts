@@ -11,7 +11,7 @@ import type { Case } from "./case.ts";
 import { settle, treatFinding, type Verdict } from "./degradation.ts";
 import { watchDisks } from "./disk-watch.ts";
 import type { Run } from "./host.ts";
-import { catchUpOnRecord } from "./incidents.ts";
+import { catchUpOnRecord, closeRecovered } from "./incidents.ts";
 import { watchJobs } from "./job-watch.ts";
 import { tendReleases } from "./known-good.ts";
 import type { LoopResult } from "./run.ts";
@@ -33,10 +33,13 @@ export async function smart(run: Run, claim: Claim = (_, work) => work()): Promi
   const examinations = ward.patients.map(async (patient) => {
     await ward.bed(patient.name).confirmed;
     const verdicts = (await ward.surviving(patient, () => examine(patient, ward, history, claim))) ?? [];
-    return { patient, verdicts, report: reportFrom(patient, verdicts) };
+    return { patient, verdicts };
   });
   await Promise.allSettled(examinations);
   const results = await Promise.all(examinations);
+  await Promise.all(
+    ward.patients.map((patient) => ward.surviving(patient, () => verifySidecar(patient, claim))),
+  );
   const hosts = [await watchDisks(run, history), jobs];
   const urgent = hosts.flatMap(({ needsPerson }) => needsPerson);
   const notes = hosts.flatMap((each) => each.notes);
@@ -48,7 +51,7 @@ export async function smart(run: Run, claim: Claim = (_, work) => work()): Promi
     if (!ward.failure) trackBlindSpots(run, change, results);
   });
 
-  const services = results.map(({ report }) => report);
+  const services = results.map(({ patient, verdicts }) => reportFrom(patient, verdicts));
   const findings = { services, notes, changedHost: run.gate?.changedHost, failure: ward.failure };
   if (urgent.length > 0) return { ...findings, stop: "needs-human", reason: urgent.join("; ") };
   return services.length > 0 || Object.values(listJobs(run.directory)).flat().length > 0
@@ -101,6 +104,15 @@ async function examine(patient: Case, ward: Ward, history: History, claim: Claim
     if (!findings.some((each) => each.key === key || each.verdict === "unknown")) settle(patient, gone);
   }
   return verdicts;
+}
+
+/** One that was restarted along with its network's owner may have been examined before that. */
+async function verifySidecar(patient: Case, claim: Claim): Promise<void> {
+  if (!patient.acted || !patient.assessment.containers.some(({ networkOwner }) => networkOwner)) return;
+  if ((await patient.verify()).kind !== "healthy") return;
+  await claim(patient.name, () =>
+    patient.run.withLock(async () => closeRecovered(patient, { affected: [] })),
+  );
 }
 
 /** A service that is down or held cannot answer, which neither raises the trouble nor ends it. */
@@ -157,9 +169,10 @@ function reportFrom(patient: Case, verdicts: Verdict[]): ServiceReport {
   if (base.state === "emergency") return base;
   const degraded =
     verdicts.some(({ finding: { verdict } }) => verdict === "found" || verdict === "noted") ||
-    patient.acted ||
     Object.keys(patient.record.findings ?? {}).length > 0;
-  return { ...base, state: degraded ? "degraded" : "healthy", reason: reason || patient.diagnosis.reason };
+  return degraded
+    ? { ...base, state: "degraded", reason: reason || patient.diagnosis.reason }
+    : { ...base, reason: reason || base.reason };
 }
 
 function saveAdvice(change: Change, patient: Case, verdicts: Verdict[]): void {

@@ -173,3 +173,31 @@ test("replicas go one at a time, and never while a sibling is down", async ({ ap
   expect(events.filter((event) => steps.includes(event)).slice(-steps.length)).toEqual(steps);
   expect(one.restarts()).toBe(1);
 });
+
+test.for([
+  ["serves again", "healed", 0],
+  ["does not", "failing", 1],
+] as const)(
+  "a sidecar that is restarted with its network's owner and %s is %s",
+  async ([, state, code], { app, heal }) => {
+    const web = await app("web");
+    const sidecar = await app("sidecar", { networkOf: web, healthcheck: true });
+    // It is high until web's next start.
+    const value = { exec: ["sh", "-c", '[ "$(grep -c start /state/history)" = 1 ] && echo 99 || echo 0'] };
+    const signals = { pool: { value, above: 10, for: "1s", try: ["restart"] } };
+    await heal.adopt({
+      defaults: { settle: "8s" },
+      services: { web: web.service({ signals }), sidecar: sidecar.service() },
+    });
+    if (state === "failing") sidecar.doom();
+
+    const pass = await passUntil(heal, ({ actions }) => actions.length > 0);
+
+    expect(pass).toMatchObject({
+      code,
+      actions: ["web restart done", "sidecar restart done"],
+      states: { sidecar: state },
+    });
+    expect((await heal.run("status")).code).toBe(code);
+  },
+);
