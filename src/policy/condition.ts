@@ -4,7 +4,7 @@ import type { Service } from "../model/policy.ts";
 import type { UnfinishedAction } from "../model/state.ts";
 import { formatSpan, SECOND } from "../model/time.ts";
 import { networkOwnerOf } from "./selection.ts";
-import { CRASH_LOOP_WINDOW_MS, isOwnRestart, longestStopMs } from "./sighting.ts";
+import { CRASH_LOOP_WINDOW_MS, isOwnRestart, liesAhead, longestStopMs } from "./sighting.ts";
 
 export interface ContainerFacts {
   service: Service;
@@ -97,7 +97,7 @@ function crashLoop({ service, container, sighting, snapshot }: ContainerFacts): 
 function networkCut({ container, snapshot }: ContainerFacts): Failing | undefined {
   const owner = snapshot.inspected.get(networkOwnerOf(container, snapshot.listed)?.id ?? "");
   const [ownerMs = 0, ownMs = 0] = [owner?.startedAtMs, snapshot.inspected.get(container.id)?.startedAtMs];
-  const setBackBetween = ownerMs > snapshot.atMs && ownMs <= snapshot.atMs;
+  const setBackBetween = liesAhead(ownerMs, snapshot) && !liesAhead(ownMs, snapshot);
   if (owner?.status !== "running" || ownerMs <= ownMs || setBackBetween) return undefined;
   return failing("network-cut", `it lost its network when ${owner.name} restarted`, container);
 }

@@ -11,6 +11,11 @@ const CLOCKS_DIFFER_MS = 2 * SECOND;
 
 export const CRASH_LOOP_WINDOW_MS = 10 * MINUTE;
 
+/** It is further in the future than two clocks differ, so the clock has been set back. */
+export function liesAhead(instantMs: number, { atMs }: Snapshot): boolean {
+  return instantMs - atMs > CLOCKS_DIFFER_MS;
+}
+
 /** By their order where the log has the run's start, since times mislead once the clock has been set back. */
 export function eventsOfRun(container: Container, snapshot: Snapshot): EngineEvent[] {
   const { id, status, startedAtMs = 0, finishedAtMs, stopTimeoutMs } = container;
@@ -24,14 +29,16 @@ export function eventsOfRun(container: Container, snapshot: Snapshot): EngineEve
   const wasSetBack = startedAtMs - endMs > CLOCKS_DIFFER_MS;
   const sinceMs = wasSetBack ? endMs - Math.min(stopTimeoutMs, MINUTE) - CLOCKS_DIFFER_MS : startedAtMs;
   const dated = own.filter(({ atMs }) => atMs >= sinceMs);
-  return dated.length === 0 && endMs > snapshot.atMs ? stopInBackOff(own) : dated;
+  return dated.length === 0 && liesAhead(endMs, snapshot) ? stopInBackOff(own) : dated;
 }
 
-/** A stop with no death beside it came while Docker waited to restart the container, so after a run that is hidden. */
+/** A stop with no signal or death beside it came while Docker waited to restart the container, so after a run that is hidden. */
 function stopInBackOff(events: EngineEvent[]): EngineEvent[] {
   const [last, before] = events.toReversed();
-  const followsDeath = last && before?.action === "die" && Math.abs(last.atMs - before.atMs) < SECOND;
-  return last?.action === "stop" && !followsDeath ? [last] : [];
+  if (last?.action !== "stop") return [];
+  const endedRun =
+    before?.action === "kill" || (before?.action === "die" && Math.abs(last.atMs - before.atMs) < SECOND);
+  return endedRun ? [] : [last];
 }
 
 /** Someone has stopped or paused it lately, or is stopping it. */

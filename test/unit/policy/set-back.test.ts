@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { assess } from "../../../src/policy/assessment.ts";
 import { diagnose, needsProbes } from "../../../src/policy/diagnosis.ts";
-import { containerOf, NOW, snapshotOf, subjectOf } from "../../support/facts.ts";
+import { containerOf, eventOf, NOW, snapshotOf, subjectOf } from "../../support/facts.ts";
 
 const BACK = NOW - 7_200_000;
 const probe = (verdict) => ({ verdict, stage: "response", detail: "GET /", port: 80, tookMs: 1 });
@@ -62,4 +62,20 @@ test("so is one that is missing", () => {
 test("a sidecar that started after the clock was set back has not lost its owner's network", () => {
   const sidecar = containerOf({ networkOwner: "vpn", startedAtMs: BACK - 1000 });
   expect(verdicts([sidecar, containerOf({ name: "vpn" })], [BACK])).toEqual(["healthy"]);
+});
+
+test("an engine whose clock is a second ahead still shows a cut network", () => {
+  const sidecar = containerOf({ networkOwner: "vpn" });
+  expect(verdicts([sidecar, containerOf({ name: "vpn", startedAtMs: NOW + 1000 })], [NOW])).toEqual([
+    "network-cut",
+  ]);
+});
+
+test.each([
+  ["an engine whose clock is a second ahead", 1000, [eventOf("stop", 7_000_000)]],
+  ["a clock that was set back", 60_000, [eventOf("kill", 7_000_100, 15), eventOf("stop", 7_000_000)]],
+])("with %s, an earlier run's stop does not excuse a crash", (_, aheadMs, events) => {
+  const crashed = containerOf({ status: "exited", exitCode: 1, finishedAtMs: NOW + aheadMs });
+  const { diagnosis } = assess({ subject: subjectOf(), snapshot: snapshotOf([crashed], events), memory: {} });
+  expect(diagnosis.fault).toBe("down");
 });
