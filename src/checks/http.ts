@@ -1,7 +1,5 @@
-import { isUtf8 } from "node:buffer";
 import { lookup } from "node:dns";
 import { isIP, type LookupFunction } from "node:net";
-import { MIMEType } from "node:util";
 import { Agent, type Dispatcher, request } from "undici";
 import type { ProbeResult } from "../model/diagnosis.ts";
 import { messageOf, systemCode } from "../model/error.ts";
@@ -119,7 +117,7 @@ function resolver(progress: Progress, ip: string | undefined): LookupFunction {
   };
 }
 
-async function read({ statusCode: status, headers, body }: Dispatcher.ResponseData): Promise<Reply> {
+async function read({ statusCode: status, body }: Dispatcher.ResponseData): Promise<Reply> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of body) {
@@ -127,21 +125,7 @@ async function read({ statusCode: status, headers, body }: Dispatcher.ResponseDa
     bytes += chunk.length;
     if (bytes > MAX_BODY_BYTES) break;
   }
-  return {
-    status,
-    body: textOf(Buffer.concat(chunks), `${headers["content-type"]}`),
-    cut: bytes > MAX_BODY_BYTES,
-  };
-}
-
-/** Valid UTF-8 outranks the declared charset, which is often only a server's default. */
-function textOf(bytes: Buffer, contentType: string): string {
-  try {
-    const charset = isUtf8(bytes) ? undefined : new MIMEType(contentType).params.get("charset");
-    return new TextDecoder(charset ?? "utf-8").decode(bytes);
-  } catch {
-    return bytes.toString();
-  }
+  return { status, body: Buffer.concat(chunks).toString(), cut: bytes > MAX_BODY_BYTES };
 }
 
 export function judgeReply(check: HttpCheck, { status, body, cut }: Reply): Finding {

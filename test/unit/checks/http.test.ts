@@ -50,13 +50,10 @@ test("text beyond the cap is unknown, not a reason to restart", async () => {
   expect(await probe(`http://127.0.0.1:${port}/`)).toMatchObject({ verdict: "pass" });
 });
 
-test.each([
-  ["Latin-1 that is declared", "latin1", "text/html; charset=ISO-8859-1"],
-  ["UTF-8 that is declared as Latin-1", "utf8", "text/html; charset=ISO-8859-1"],
-  ["UTF-8 under an unknown name", "utf8", 'text/html; charset="utf8mb4"'],
-] as const)("finds text in %s", async (_name, encoding, type) => {
+test("a stray byte and a server's default charset do not hide the text", async () => {
+  const page = Buffer.concat([Buffer.from("Alles grün"), Buffer.from([0xfc])]);
   const port = await site((_, response) =>
-    response.writeHead(200, { "content-type": type }).end(Buffer.from("Alles grün", encoding)),
+    response.writeHead(200, { "content-type": "text/html; charset=ISO-8859-1" }).end(page),
   );
   expect(await probe(`http://127.0.0.1:${port}/`, { contains: "grün" })).toMatchObject({ verdict: "pass" });
 });
