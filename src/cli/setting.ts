@@ -1,4 +1,4 @@
-import { findPolicyFile } from "../config/file.ts";
+import { findPolicyFile, isUnread } from "../config/file.ts";
 import { declaredStateDir, loadPolicy, type PolicySource } from "../config/load.ts";
 import { nearest } from "../config/nearest.ts";
 import { chooseStateDir } from "../config/state-dir.ts";
@@ -11,6 +11,7 @@ import { rebuildState } from "../policy/rebuild.ts";
 import { StateDirectory } from "../store/directory.ts";
 import { lastChannels } from "../store/last-channels.ts";
 import { FileLedger, MemoryLedger } from "../store/ledger.ts";
+import { STATE_FILE } from "../store/state-file.ts";
 import { systemClock } from "./clock.ts";
 import type { Audience } from "./host.ts";
 import type { GlobalOptions } from "./options.ts";
@@ -43,6 +44,9 @@ export function findSetting(options: GlobalOptions): Setting {
 export function findStateSetting(options: GlobalOptions): Setting {
   const setting = findSetting(options);
   if (setting.invalid) {
+    // The unread policy may name another directory, and a pause in one that no loop uses would protect nothing.
+    const isGuess = !options.stateDir && isUnread(policySourceOf(options));
+    if (isGuess && setting.directory.read(STATE_FILE) === undefined) throw setting.invalid;
     process.stderr.write(
       `heal: ${setting.invalid.message}\nGoing on with the state in ${setting.directory.root}.\n`,
     );

@@ -48,6 +48,17 @@ export function readPolicyFile(file: string, source: PolicySource): string {
   }
 }
 
+/** There is a policy, and heal could not or would not read a word of it. */
+export function isUnread(source: PolicySource): boolean {
+  try {
+    const file = findPolicyFile(source);
+    if (file !== undefined) readPolicyFile(file, source);
+    return false;
+  } catch {
+    return true;
+  }
+}
+
 function checkKindAndMode(file: string, stats: Stats): void {
   if (stats.isDirectory()) {
     throw refused(

@@ -1,3 +1,4 @@
+import { chmodSync } from "node:fs";
 import { expect } from "vitest";
 import { servicesOf } from "../support/app.ts";
 import { test } from "../support/bed.ts";
@@ -98,4 +99,16 @@ test("a loop that has the variable does not call off the alarm of one that lacks
   expect(receiver.events()).toEqual(["escalated"]);
   await heal.run("learn");
   expect(receiver.events()).toEqual(["escalated", "resolved"]);
+});
+
+test("a pause is refused where an unread policy hides which state directory is in use", async ({ heal }) => {
+  heal.policy({ state_dir: heal.stateDir, services: {} });
+  chmodSync(heal.policyFile, 0o666);
+  const pause = (...args: string[]) => {
+    const env = { ...heal.env, HEAL_STATE_DIR: undefined };
+    return start(["heal", "--dry-run", "pause", "--for", "1h", ...args], { cwd: heal.dir, env }).finished;
+  };
+
+  expect(await pause()).toMatchObject({ code: 2, stderr: expect.stringContaining("anyone may write") });
+  expect((await pause("--state-dir", heal.stateDir)).code).toBe(0);
 });
