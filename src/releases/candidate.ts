@@ -71,7 +71,7 @@ export async function findCandidate(
         original: container && {
           id: container.id,
           run: container.run,
-          restartPolicy: container.restartPolicy,
+          restartPolicy: (present[index] ?? container).restartPolicy,
           wasUp: isUp(container),
         },
       };

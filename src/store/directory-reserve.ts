@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { constants, existsSync, fstatSync, futimesSync, statfsSync, statSync, writeSync } from "node:fs";
+import { constants, existsSync, fstatSync, futimesSync, readFileSync, statfsSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import { tolerating } from "./directory-errors.ts";
 import { type Access, replaceFile, withFile } from "./directory-files.ts";
@@ -11,6 +11,7 @@ const RESERVE_BYTES = 4 * 1024 * 1024;
 const AMPLE_BYTES = 4 * RESERVE_BYTES;
 const NO_ROOM = ["ENOSPC", "EDQUOT"];
 const VERSION_LINE = '{"v":1}\n';
+const SENT_LINE = '{"v":1,"sent":true}\n';
 
 export function ensureReserve(path: string, access: Access): void {
   if (existsSync(path)) return;
@@ -30,8 +31,9 @@ export function resetAlarm(path: string, access: Access): void {
   tolerating(NO_ROOM, () => replaceFile(path, Buffer.from(VERSION_LINE), access, new Date(0)));
 }
 
+/** By its text, since a copy of the directory has new times. */
 export function hasAlarmed(path: string): boolean {
-  return (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) !== 0;
+  return tolerating(["ENOENT"], () => readFileSync(path, "utf8")) === SENT_LINE;
 }
 
 /** The file's mtime is the last alarm, or 0 for none: setting it takes no room. */
@@ -41,7 +43,7 @@ export function claimAlarm(path: string, nowMs: number, everyMs: number): boolea
       const lastMs = fstatSync(fd).mtime.getTime();
       if (lastMs !== 0 && Math.abs(nowMs - lastMs) < everyMs) return false;
       // Only the owner may name a time. For the rest of the group, a write in place sets the present.
-      tolerating(NO_ROOM, () => writeSync(fd, VERSION_LINE, 0));
+      tolerating(NO_ROOM, () => writeSync(fd, SENT_LINE, 0));
       tolerating(["EPERM"], () => futimesSync(fd, new Date(nowMs), new Date(nowMs)));
       return true;
     });

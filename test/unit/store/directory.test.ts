@@ -65,6 +65,17 @@ test("setting aside twice keeps both files", () => {
   expect(directory.read("state.json")).toBeUndefined();
 });
 
+test("an alarm stands from when it is sent until it is reset, whatever touches its file", () => {
+  const directory = scratchDirectory();
+  directory.prepare();
+  utimesSync(directory.path("alarm"), 1, 1);
+  expect(directory.alarmed).toBe(false);
+  directory.alarmDue(100_000, 60_000);
+  expect(directory.alarmed).toBe(true);
+  directory.resetAlarm();
+  expect([directory.alarmed, directory.alarmDue(100_001, 60_000)]).toEqual([false, true]);
+});
+
 test("an alarm is due at first, after its interval, and when the clock was set back", () => {
   const directory = scratchDirectory();
   directory.prepare();
