@@ -117,6 +117,8 @@ export class EngineProxy {
     const upstream = forward(
       { socketPath: this.socketPath, method, path, headers, agent: false },
       (reply) => {
+        // heal was killed meanwhile.
+        if (response.destroyed) return reply.resume();
         if (fault === "lose-reply") return response.destroy();
         if (this.aged && url.includes("/containers/json"))
           return text(reply).then((list) => response.end(list.replace(/"Up [^"(]*/g, '"Up 3 hours ')));
@@ -147,6 +149,7 @@ export class EngineProxy {
 
   private async tunnel(request: IncomingMessage, client: Duplex, head: Buffer): Promise<void> {
     await this.admit(request);
+    if (client.destroyed) return;
     const headers = Object.entries(request.headers).map(([name, value]) => `${name}: ${value}\r\n`);
     const engine = connect(this.socketPath);
     engine.write(`${request.method} ${request.url} HTTP/1.1\r\n${headers.join("")}\r\n`);

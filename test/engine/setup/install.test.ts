@@ -1,5 +1,6 @@
 import {
   chmodSync,
+  cpSync,
   existsSync,
   mkdirSync,
   readdirSync,
@@ -22,8 +23,10 @@ for (const flags of [[], ["--daemon"]]) {
   test(`systemd has no complaint about the units of install systemd ${flags}`, async ({ heal, expect }) => {
     heal.policy({});
     // systemd checks that the program is where the unit says.
-    const node = join(heal.dir, "a 5% $node");
-    await succeed(["cp", process.execPath, node]);
+    const node = join(heal.dir, "bin", "a 5% $node");
+    cpSync(process.execPath, node);
+    // Some builds of Node keep their libraries beside them.
+    symlinkSync(join(process.execPath, "../../lib"), join(heal.dir, "lib"));
     heal.command = [node, sandboxPath("bin/heal")];
     const { stdout } = await install(heal, "systemd", ...flags, "--json", "--state-dir", join(heal.dir, ODD));
     const { files, enable } = JSON.parse(stdout);
