@@ -96,7 +96,7 @@ async function dispatch(work: Action | Chore, workplace: Workplace): Promise<Out
       );
     case "clear-leftovers":
       for (const { id } of work.leftovers) await engine.remove(id);
-      workplace.shelf.dropSwap(service);
+      if (work.withJournal) workplace.shelf.dropSwap(service);
       return done(`cleared ${listed(work.leftovers.map(({ name }) => name)) || "the swap's journal"}`);
     case "end-job":
       return endJob(work.job);

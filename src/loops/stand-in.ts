@@ -46,7 +46,7 @@ export async function clearLeftovers({ run, name, subject, assessment, found }: 
   if (!swap && leftovers.length === 0) return;
   await run.gate?.chore(
     name,
-    { kind: "clear-leftovers", leftovers },
+    { kind: "clear-leftovers", leftovers, withJournal: true },
     "a deploy has taken the stand-in's place",
   );
 }

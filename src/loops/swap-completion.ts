@@ -2,6 +2,7 @@ import type { Outcome } from "../model/action.ts";
 import { SWAP_ID } from "../model/labels.ts";
 import type { Swap } from "../model/release.ts";
 import { isNews, noteNewRelease } from "../policy/incident.ts";
+import { remember } from "../policy/memory.ts";
 import { askPerson, type Escalation } from "../policy/plan.ts";
 import { inComposesWay } from "../policy/replay.ts";
 import { isStandIn, isUp, leftoversOf } from "../policy/selection.ts";
@@ -17,6 +18,7 @@ export async function finishSwap(patient: Case, begun?: Outcome): Promise<Escala
   if (swap.phase === "serving") {
     if (patient.standsIn && inComposesWay(swap, patient.assessment.snapshot.listed).length > 0)
       await run.gate.chore(name, { kind: "commit-swap", swap }, "its last step was cut short");
+    await clearStrays(patient, swap);
     return reclaimOriginal(patient, swap);
   }
   if (begun?.outcome === "failed") return undo(patient, swap, `failed (${begun.detail})`);
@@ -46,13 +48,17 @@ function foresee(patient: Case, swap: Swap | undefined): undefined {
   patient.actions.push({ action: "restore", outcome: "planned", detail: next });
 }
 
-/** A request whose reply was lost may create its stand-in after the swap has been undone. */
-async function clearStrays({ run, name, subject, assessment }: Case): Promise<undefined> {
+/** A lost reply may leave a stand-in behind that never ran, and whose swap is over. */
+async function clearStrays({ run, name, subject, assessment }: Case, serving?: Swap): Promise<undefined> {
   const leftovers = leftoversOf(subject.service.selector, assessment.snapshot.listed).filter(
-    (each) => isStandIn(each) && each.status === "created",
+    (each) => isStandIn(each) && each.status === "created" && each.labels[SWAP_ID] !== serving?.id,
   );
   if (leftovers.length > 0)
-    await run.gate?.chore(name, { kind: "clear-leftovers", leftovers }, "its swap has been undone");
+    await run.gate?.chore(
+      name,
+      { kind: "clear-leftovers", leftovers, withJournal: !serving },
+      "its swap is over",
+    );
 }
 
 /** Asked to deploy the same release again, Compose removes the stand-in and starts the kept original as it is. */
@@ -96,6 +102,8 @@ async function undo(patient: Case, swap: Swap, how: string): Promise<Escalation 
   const { run, name } = patient;
   if (await yieldToDeploy(patient, swap)) return undefined;
   const what = `${swap.action === "rollback" ? "the rollback to" : "the emergency container from"} ${swap.release} ${how}`;
+  // Once its restart policy is back, an original that crashed without one would look stopped.
+  run.ledger.change((change) => remember(change, name, patient.memory));
   const outcome = await run.gate?.chore(name, { kind: "undo-swap", swap }, what);
   if (outcome?.outcome === "denied") return undefined;
   const reason =

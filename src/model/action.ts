@@ -19,7 +19,7 @@ export type Chore =
   | { kind: "guard-image"; image: Image }
   | { kind: "release-image"; imageId: string }
   | { kind: "commit-swap" | "undo-swap"; swap: Swap }
-  | { kind: "clear-leftovers"; leftovers: ContainerSummary[] };
+  | { kind: "clear-leftovers"; leftovers: ContainerSummary[]; withJournal: boolean };
 
 /** The word that `allow` must hold for this action. */
 export function actionName(action: Action | Chore): string {

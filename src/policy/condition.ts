@@ -97,7 +97,7 @@ function crashLoop({ service, container, sighting, snapshot }: ContainerFacts): 
 function networkCut({ container, snapshot }: ContainerFacts): Failing | undefined {
   const owner = snapshot.inspected.get(networkOwnerOf(container, snapshot.listed)?.id ?? "");
   const [ownerMs = 0, ownMs = 0] = [owner?.startedAtMs, snapshot.inspected.get(container.id)?.startedAtMs];
-  const setBackBetween = liesAhead(ownerMs, snapshot) && !liesAhead(ownMs, snapshot);
+  const setBackBetween = liesAhead(ownerMs, snapshot.atMs) && !liesAhead(ownMs, snapshot.atMs);
   if (owner?.status !== "running" || ownerMs <= ownMs || setBackBetween) return undefined;
   return failing("network-cut", `it lost its network when ${owner.name} restarted`, container);
 }

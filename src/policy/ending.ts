@@ -3,7 +3,7 @@ import type { Ending, Memory, Sighting } from "../model/diagnosis.ts";
 import type { UnfinishedAction } from "../model/state.ts";
 import { MINUTE, SECOND } from "../model/time.ts";
 import type { Subject } from "./roster.ts";
-import { eventsOfRun, isOwnRestart, longestStopMs } from "./sighting.ts";
+import { eventsOfRun, isOwnRestart, liesAhead, longestStopMs } from "./sighting.ts";
 
 export interface DownFacts {
   container: Container;
@@ -30,6 +30,11 @@ export function judgeEnding(facts: DownFacts): Ending {
   if (completes === "yes" && container.exitCode === 0 && !container.startError) return completed();
   if (sighting.ending && !isRefuted(sighting.ending, facts)) return sighting.ending;
   if (isOwnRestart(container, unfinished, container.finishedAtMs ?? 0)) {
+    if (liesAhead(unfinished?.atMs ?? 0, container.finishedAtMs ?? 0))
+      return {
+        cause: "undecided",
+        reason: "stopped by heal's restart or by a person, while the clock was set back",
+      };
     return {
       cause: "interrupted",
       reason: "heal's restart was cut short after it had stopped the container",

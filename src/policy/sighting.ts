@@ -11,9 +11,9 @@ const CLOCKS_DIFFER_MS = 2 * SECOND;
 
 export const CRASH_LOOP_WINDOW_MS = 10 * MINUTE;
 
-/** It is further in the future than two clocks differ, so the clock has been set back. */
-export function liesAhead(instantMs: number, { atMs }: Snapshot): boolean {
-  return instantMs - atMs > CLOCKS_DIFFER_MS;
+/** What came earlier has a date that is later by more than two clocks differ, so the clock was set back in between. */
+export function liesAhead(instantMs: number, ofMs: number): boolean {
+  return instantMs - ofMs > CLOCKS_DIFFER_MS;
 }
 
 /** By their order where the log has the run's start, since times mislead once the clock has been set back. */
@@ -26,10 +26,10 @@ export function eventsOfRun(container: Container, snapshot: Snapshot): EngineEve
   if (start) return own.slice(own.indexOf(start));
   const endMs = (status === "exited" && finishedAtMs) || snapshot.atMs;
   // The engine hides a start that lies in the future. Only what came just before the end is then surely this run's.
-  const wasSetBack = startedAtMs - endMs > CLOCKS_DIFFER_MS;
+  const wasSetBack = liesAhead(startedAtMs, endMs);
   const sinceMs = wasSetBack ? endMs - Math.min(stopTimeoutMs, MINUTE) - CLOCKS_DIFFER_MS : startedAtMs;
   const dated = own.filter(({ atMs }) => atMs >= sinceMs);
-  return dated.length === 0 && liesAhead(endMs, snapshot) ? stopInBackOff(own) : dated;
+  return dated.length === 0 && liesAhead(endMs, snapshot.atMs) ? stopInBackOff(own) : dated;
 }
 
 /** A stop with no signal or death beside it came while Docker waited to restart the container, so after a run that is hidden. */

@@ -50,6 +50,28 @@ export const REGRESSIONS: Record<string, History> = {
     [{ do: "stop", service }, 300],
     [{ do: "watch" }, 3000],
   ),
+  "a restart that was never sent does not excuse a stop after the clock was set back": historyOf(
+    { checks: "healthcheck" },
+    [{ do: "sicken", service, how: "curable" }, 20_000],
+    [{ do: "watch", dies: { write: 0, calls: 8 } }, 20_000],
+    [setBack, 90_000],
+    [{ do: "stop", service }, 20_000],
+    [{ do: "watch" }, 3000],
+  ),
+  "an original that crashed without its restart policy is not held once that is back": historyOf(
+    { restart: "always" },
+    [breaks, 3000],
+    [{ do: "watch", loses: { write: 3, what: "reply" }, dies: { write: 5, calls: 0 } }, 20_000],
+    [{ do: "crash", service, code: 1 }, 20_000],
+    [{ do: "watch", dies: { write: 1, calls: 0 } }, 3000],
+    [{ do: "forget events" }, 0],
+  ),
+  "the stand-in of a swap that was given up is removed while a later one serves": historyOf(
+    { restart: "unless-stopped" },
+    [{ do: "deploy", service, quality: "crashing" }, 20_000],
+    [{ do: "watch", dies: { write: 1, calls: 0 } }, 4],
+    [{ do: "heal deploy", service, quality: "sick", loses: { write: 1, what: "reply" } }, 20_000],
+  ),
   "a container whose start lies in the future is cured without waiting for the clock": historyOf(
     {},
     [setBack, 300],

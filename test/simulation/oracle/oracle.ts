@@ -112,8 +112,11 @@ export class Oracle {
       )
         truth.spent.add(service);
       if (kind === "intent" && action === "restart")
-        truth.restartJournalledAtMs.set(service, world.clock.elapsedMs);
-      if (kind === "outcome" && record.outcome !== "unknown") truth.restartJournalledAtMs.delete(service);
+        truth.restartJournalled.set(service, {
+          elapsedMs: world.clock.elapsedMs,
+          wallMs: world.clock.nowMs(),
+        });
+      if (kind === "outcome" && record.outcome !== "unknown") truth.restartJournalled.delete(service);
       if (kind === "denied") world.count("denials");
       if (kind === "escalated" || kind === "closed") this.announced.push(record);
       if (kind === "closed" && service) this.requirePass(run, service, "closed its incident");

@@ -44,7 +44,7 @@ export interface Repair {
 export class Truth {
   readonly stops = new Map<Box, Stop>();
   /** Restarts whose outcome heal has not written down as known. */
-  readonly restartJournalledAtMs = new Map<string | undefined, number>();
+  readonly restartJournalled = new Map<string | undefined, { elapsedMs: number; wallMs: number }>();
   readonly intents: Intent[] = [];
   pauses: { service?: string; untilMs: number }[] = [];
   /** Repairs that reached the engine. */
@@ -64,7 +64,7 @@ export class Truth {
   /** Containers that have served, and those that heal was the last to stop. */
   readonly proven = new Set<Box>();
   readonly stoppedByHeal = new Set<Box>();
-  /** The clock was set ahead during heal's own stop, which then looks like an operator's. */
+  /** The clock was set during heal's own stop, which then looks like an operator's. */
   readonly disowned = new Set<Box>();
 
   constructor(private readonly world: World) {}
@@ -76,8 +76,12 @@ export class Truth {
   stopped(box: Box, healIsStopping: boolean, event: EngineEvent | undefined) {
     if (!event || this.stops.has(box)) return;
     const atMs = this.world.clock.elapsedMs;
+    const restart = this.restartJournalled.get(serviceOf(box));
+    // A clock that is set back can date a later stop into that time.
     const journalled =
-      atMs - (this.restartJournalledAtMs.get(serviceOf(box)) ?? -OWN_RESTART_MS) < OWN_RESTART_MS;
+      !!restart &&
+      Math.min(atMs - restart.elapsedMs, Math.abs(this.world.clock.nowMs() - restart.wallMs)) <
+        OWN_RESTART_MS;
     const duringOwnAction = journalled || healIsStopping;
     this.stops.set(box, { atMs, event, duringOwnAction, seen: false, engineRestarted: false });
     this.world.count("operators' stops");
@@ -94,7 +98,8 @@ export class Truth {
 
   beforeJump(ms: number) {
     for (const [box, stop] of this.stops) if (box.stopping && ms >= LONGEST_STOP_MS) stop.aged = true;
-    for (const box of this.stoppedByHeal) if (box.stopping && ms >= OWN_RESTART_MS) this.disowned.add(box);
+    for (const box of this.stoppedByHeal)
+      if (box.stopping && (ms >= OWN_RESTART_MS || ms < 0)) this.disowned.add(box);
     // A pause that has run out need not come back when the clock is set back.
     this.pauses = this.pauses.filter(({ untilMs }) => this.world.clock.nowMs() < untilMs);
   }
