@@ -72,6 +72,14 @@ export const REGRESSIONS: Record<string, History> = {
     [{ do: "watch", dies: { write: 1, calls: 0 } }, 4],
     [{ do: "heal deploy", service, quality: "sick", loses: { write: 1, what: "reply" } }, 20_000],
   ),
+  "a slow stop of a container whose start lies in the future is waited for": historyOf(
+    { stopDelayMs: 2500 },
+    [setBack, 300],
+    [{ do: "sicken", service, how: "curable" }, 300],
+    [{ do: "watch" }, 4],
+    [{ do: "stop", service }, 0],
+    [{ do: "jump", ms: 30_000 }, 20_000],
+  ),
   "a container whose start lies in the future is cured without waiting for the clock": historyOf(
     {},
     [setBack, 300],

@@ -6,7 +6,7 @@ import { type Box, isUp, serves } from "../model/box.ts";
 import type { Write } from "../model/engine-client.ts";
 import { RUN_LIMIT_MS, serviceOf, type World } from "../world.ts";
 import { type Stop, Truth } from "./truth.ts";
-import { judgeWrite, REPAIRS } from "./writes.ts";
+import { excuseUnseenStop, judgeWrite, REPAIRS } from "./writes.ts";
 
 /** Promise 0 is the cure of what is curable. */
 export type PromiseNumber = 0 | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8;
@@ -116,6 +116,8 @@ export class Oracle {
           elapsedMs: world.clock.elapsedMs,
           wallMs: world.clock.nowMs(),
         });
+      if (kind === "intent" && action === "restart" && service)
+        for (const box of world.boxesOf(service)) excuseUnseenStop(this, run, box);
       if (kind === "outcome" && record.outcome !== "unknown") truth.restartJournalled.delete(service);
       if (kind === "denied") world.count("denials");
       if (kind === "escalated" || kind === "closed") this.announced.push(record);
@@ -138,6 +140,7 @@ export class Oracle {
           service,
           action,
           atMs,
+          budgetAtMs: truth.budgetNowMs,
           paused: truth.isPaused(service),
           writes: 0,
           open: true,

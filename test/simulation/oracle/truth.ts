@@ -26,6 +26,8 @@ export interface Intent {
   service?: string;
   action: string;
   atMs: number;
+  /** The same instant, on the clock of the budgets. */
+  budgetAtMs: number;
   /** A pause was in force when it was written. */
   paused: boolean;
   writes: number;

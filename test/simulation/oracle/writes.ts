@@ -42,10 +42,7 @@ export function judgeWrite(oracle: Oracle, run: HealProcess, { verb, target }: W
   if (intent.writes++ === 0 && REPAIRS.includes(intent.action)) judgeRepair(oracle, intent, service, box);
   if (!box || !serviceOf(box)) return;
   // A swap begins to take the original down with one of these, whether or not it arrives.
-  const stop = verb === "update" || verb === "stop" ? truth.stops.get(box) : undefined;
-  if (stop && changedInBlink(oracle, run, box)) stop.duringOwnAction = true;
-  // heal's own stop then joins one that is under way, and that has left no sign.
-  if (stop && box.stopping && isUndecidable(oracle, stop, box)) stop.duringOwnAction = true;
+  if (verb === "update" || verb === "stop") excuseUnseenStop(oracle, run, box);
   if (!arrives) return;
 
   if (verb === "start" || verb === "restart") judgeStart(oracle, intent, service, box);
@@ -57,7 +54,19 @@ export function judgeWrite(oracle: Oracle, run: HealProcess, { verb, target }: W
     oracle.fail(6, `${box.name} was removed before a replacement had passed`);
 }
 
-function judgeRepair(oracle: Oracle, { action, run, atMs }: Intent, service: Name, box: Box | undefined) {
+/** heal takes a container down while an operator does, whose stop it had no way to see. */
+export function excuseUnseenStop(oracle: Oracle, run: HealProcess, box: Box) {
+  const stop = oracle.truth.stops.get(box);
+  if (stop && (changedInBlink(oracle, run, box) || (box.stopping && isUndecidable(oracle, stop, box))))
+    stop.duringOwnAction = true;
+}
+
+function judgeRepair(
+  oracle: Oracle,
+  { action, run, atMs, budgetAtMs }: Intent,
+  service: Name,
+  box: Box | undefined,
+) {
   const { world, truth } = oracle;
   const { allow, perHour, attempts } = world.setting[service];
   const isSwap = !/start$/.test(action);
@@ -65,9 +74,8 @@ function judgeRepair(oracle: Oracle, { action, run, atMs }: Intent, service: Nam
   if (!allow.includes(action)) oracle.fail(1, `${action} of ${service} is not allowed`);
 
   // A reset that came between the intent and the write has cleared this repair too.
-  if (isSwap || atMs > truth.renewedAtMs[service])
-    truth.repairs.push({ service, action, atMs: truth.budgetNowMs });
-  const recent = truth.repairs.filter(({ atMs }) => truth.budgetNowMs - atMs < HOUR_MS);
+  if (isSwap || atMs > truth.renewedAtMs[service]) truth.repairs.push({ service, action, atMs: budgetAtMs });
+  const recent = truth.repairs.filter(({ atMs }) => budgetAtMs - atMs < HOUR_MS);
   const own = recent.filter((each) => each.service === service && /start$/.test(each.action));
   if (own.length > perHour || recent.length > world.setting.hostPerHour)
     oracle.fail(1, `${action} of ${service} is over the budget`);
