@@ -27,11 +27,13 @@ export function eventsOfRun(container: Container, snapshot: Snapshot): EngineEve
   const endMs = (status === "exited" && finishedAtMs) || snapshot.atMs;
   // The engine hides a start that lies in the future. Only what came just before the end is then surely this run's.
   const wasSetBack = liesAhead(startedAtMs, endMs);
-  // While it runs, a signal that no death has followed is this run's.
-  if (wasSetBack && status !== "exited")
-    return own.slice(own.findLastIndex(({ action }) => action === "die" || action === "stop") + 1);
   const sinceMs = wasSetBack ? endMs - Math.min(stopTimeoutMs, MINUTE) - CLOCKS_DIFFER_MS : startedAtMs;
-  const dated = own.filter(({ atMs }) => atMs >= sinceMs);
+  // While it runs, so is a signal that no death has followed.
+  const lastDeath =
+    wasSetBack && status !== "exited"
+      ? own.findLastIndex(({ action }) => action === "die" || action === "stop")
+      : own.length;
+  const dated = own.filter(({ atMs }, index) => atMs >= sinceMs || index > lastDeath);
   return dated.length === 0 && liesAhead(endMs, snapshot.atMs) ? stopInBackOff(own) : dated;
 }
 

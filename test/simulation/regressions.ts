@@ -80,6 +80,12 @@ export const REGRESSIONS: Record<string, History> = {
     [{ do: "stop", service }, 0],
     [{ do: "jump", ms: 30_000 }, 20_000],
   ),
+  "so is heal's own restart of one, whose reply was lost": historyOf(
+    { checks: "both" },
+    [setBack, 3000],
+    [{ do: "sicken", service, how: "curable" }, 4],
+    [{ do: "watch", loses: { write: 1, what: "reply" } }, 20_000],
+  ),
   "a container whose start lies in the future is cured without waiting for the clock": historyOf(
     {},
     [setBack, 300],
