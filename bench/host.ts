@@ -5,6 +5,7 @@ import { StateDirectory } from "../src/store/directory.ts";
 import type { App } from "../test/support/app.ts";
 import type { Heal } from "../test/support/heal.ts";
 import { onStage, type Stage } from "../test/support/stage.ts";
+import { waitFor } from "../test/support/wait.ts";
 import { type Figure, figure } from "./figure.ts";
 import { BARE_NODE, pass, race } from "./timing.ts";
 
@@ -60,6 +61,12 @@ async function withHistory(heal: Heal): Promise<Figure> {
 }
 
 async function idleDaemon({ heal, engine }: Stage, apps: App[]): Promise<Figure[]> {
+  // A container in its first two minutes is inspected at every pass, and a host of such is not idle.
+  await waitFor(
+    "every container to be two minutes old",
+    async () => (await engine.api.listContainers()).every(({ Status }) => /^Up \d+ minutes/.test(Status)),
+    150_000,
+  );
   const { child } = heal.start("daemon");
   const read = (file: string): string => readFileSync(`/proc/${child.pid}/${file}`, "utf8");
   const cpuSeconds = (): number =>

@@ -14,6 +14,7 @@ import { refuseRecursion, stopSignal, tellFailure } from "./loop.ts";
 import { durationOption, type GlobalOptions } from "./options.ts";
 import { findSetting, openLedger } from "./setting.ts";
 import { systemdWatchdog } from "./systemd.ts";
+import { keepHeapLean } from "./v8-flags.ts";
 import { watchCommand } from "./watch.ts";
 
 interface DaemonOptions extends BoardOptions {
@@ -73,6 +74,7 @@ export async function daemonCommand(options: DaemonOptions): Promise<number> {
     `heal watches ${policy.file ?? "labelled containers"}, with a whole pass every ${formatSpan(intervalMs)}`,
   );
   if (options.board) (await import("./board/child.ts")).keepBoard(options, directory.root, log);
+  keepHeapLean();
   systemd.ready();
   await daemon.run();
   log.info("heal has stopped");

@@ -22,8 +22,8 @@ import type { StateDirectory } from "../store/directory.ts";
 import { acquireLock, readHolder } from "../store/lock.ts";
 import { FileShelf } from "../store/shelf.ts";
 import { systemClock } from "./clock.ts";
-import { keepWasmLean } from "./lean-wasm.ts";
 import type { GlobalOptions } from "./options.ts";
+import { keepWasmLean } from "./v8-flags.ts";
 
 const PROBES_IN_FLIGHT = 64;
 

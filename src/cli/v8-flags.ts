@@ -8,3 +8,8 @@ export function keepWasmLean(): void {
   setFlagsFromString("--no-wasm-dynamic-tiering");
   setFlagsFromString("--no-wasm-tier-up");
 }
+
+/** A burst of events would otherwise grow the young generation, and the daemon would keep that memory. */
+export function keepHeapLean(): void {
+  setFlagsFromString("--semi-space-growth-factor=1");
+}
