@@ -121,7 +121,8 @@ async function undo(patient: Case, swap: Swap, how: string): Promise<Escalation 
       targets: [],
     };
   const { diagnosis } = patient;
-  const escalation = { ...askPerson(reason), final: true };
+  // After a lost reply the next run goes on undoing, and only then is it over.
+  const escalation = { ...askPerson(reason), final: !outcome?.uncertain };
   if (diagnosis.kind === "failing" && isNews(patient.record.incident)) return escalation;
   // No escalation will say it: there has been one already, or the original is not failing now.
   if (outcome?.outcome === "done" || swap.phase !== "undoing")

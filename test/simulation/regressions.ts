@@ -111,6 +111,15 @@ export const REGRESSIONS: Record<string, History> = {
     [{ do: "watch", dies: { write: 1, calls: 0 } }, 3_700_000],
     [{ do: "reset", service }, 0],
   ),
+  "also where the first undoing loses a reply": historyOf(
+    { perHour: 1 },
+    [{ do: "sicken", service, how: "curable" }, 3000],
+    [{ do: "watch" }, 20_000],
+    [{ do: "crash", service, code: 1 }, 3000],
+    [{ do: "watch", dies: { write: 1, calls: 0 } }, 3_700_000],
+    [{ do: "reset", service }, 0],
+    [{ do: "watch", loses: { write: 2, what: "reply" } }, 20_000],
+  ),
   "a stand-in is not started beside an original that someone has started again": historyOf(
     {},
     [breaks, 3000],
