@@ -13,7 +13,9 @@ import { pulseFile } from "./registry.ts";
 const LONGEST_PERIOD_MS = 5 * SECOND;
 const SHORTEST_PERIOD_MS = 100;
 /** Never created here: the registry has given it the directory's owner and mode, and removes it at the end. */
-const IN_PLACE = constants.O_WRONLY | constants.O_TRUNC | constants.O_NOFOLLOW;
+const IN_PLACE = constants.O_WRONLY | constants.O_NOFOLLOW;
+/** More than the registry's first pulse takes. */
+const FEWEST_BYTES = 512;
 
 /** Tells the smart pass what the output shows. It takes no lock and blocks nothing, so a sick disk costs the job nothing. */
 export async function keepPulse(
@@ -25,12 +27,17 @@ export async function keepPulse(
 ): Promise<void> {
   const periodMs = Math.max(SHORTEST_PERIOD_MS, Math.min(LONGEST_PERIOD_MS, job.stallMs / 4));
   let movedUpMs = job.startedUpMs;
+  let bytes = FEWEST_BYTES;
   while (await sleep(periodMs, true, { signal: over }).catch(() => false)) {
     try {
       const atUpMs = uptimeMs();
       if (meter.moved()) movedUpMs = atUpMs;
       const pulse: Pulse = { id: job.id, atUpMs, movedUpMs, excerpt: meter.excerpt(scrub) };
-      await writeFile(directory.path(pulseFile(job.name)), seal("pulse", pulse), { flag: IN_PLACE });
+      const text = seal("pulse", pulse);
+      // Spaces cover the one before. Truncating would show a reader an empty file, and so a silent wrapper.
+      bytes = Math.max(bytes, Buffer.byteLength(text));
+      const padded = text + " ".repeat(bytes - Buffer.byteLength(text));
+      await writeFile(directory.path(pulseFile(job.name)), padded, { flag: IN_PLACE });
     } catch (error) {
       failed(error);
     }
