@@ -33,7 +33,12 @@ export function useBrowser(): (url: string, prepare?: (page: Page) => Promise<un
     );
     page.on("domcontentloaded", () => loads++);
     await prepare?.(page);
-    await page.goto(url);
+    // Chromium drops a request whenever a test beside this one adds or removes a network.
+    const load = (): Promise<unknown> =>
+      page
+        .goto(url)
+        .catch((error) => (/ERR_NETWORK_CHANGED/.test(error.message) ? load() : Promise.reject(error)));
+    await load();
     await page.locator("#link.good").waitFor();
     return { page, errors, loads: () => loads };
   };
