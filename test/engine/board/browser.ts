@@ -33,12 +33,7 @@ export function useBrowser(): (url: string, prepare?: (page: Page) => Promise<un
     );
     page.on("domcontentloaded", () => loads++);
     await prepare?.(page);
-    // Chromium drops a request whenever a test beside this one adds or removes a network.
-    const load = (): Promise<unknown> =>
-      page
-        .goto(url)
-        .catch((error) => (/ERR_NETWORK_CHANGED/.test(error.message) ? load() : Promise.reject(error)));
-    await load();
+    await page.goto(url);
     await page.locator("#link.good").waitFor();
     return { page, errors, loads: () => loads };
   };

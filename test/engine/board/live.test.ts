@@ -86,6 +86,8 @@ test("a board that cannot start does not stop the daemon, and comes up once it c
 test("beyond loopback it needs a token; it works by keyboard and on a phone; a loop goes quiet unannounced", async ({
   heal,
   engine,
+  // The imported one cannot poll once a test beside this one has ended.
+  expect,
 }) => {
   const token = "0123456789abcdef0123";
   const args = ["board", "--port", "0", "--listen", engine.address];
