@@ -33,7 +33,14 @@ export function eventsOfRun(container: Container, snapshot: Snapshot): EngineEve
     wasSetBack && status !== "exited"
       ? own.findLastIndex(({ action }) => action === "die" || action === "stop")
       : own.length;
-  const dated = own.filter(({ atMs }, index) => atMs >= sinceMs || index > lastDeath);
+  // Once it has exited, a death well before its end closes an earlier run.
+  const earlierRun =
+    wasSetBack && status === "exited"
+      ? own.findLastIndex(
+          ({ action, atMs }) => (action === "die" || action === "stop") && liesAhead(endMs, atMs),
+        )
+      : -1;
+  const dated = own.filter(({ atMs }, index) => index > earlierRun && (atMs >= sinceMs || index > lastDeath));
   return dated.length === 0 && liesAhead(endMs, snapshot.atMs) ? stopInBackOff(own) : dated;
 }
 

@@ -36,6 +36,14 @@ export const REGRESSIONS: Record<string, History> = {
     [{ do: "start", service }, 3000],
     [{ do: "crash", service, code: 1 }, 0],
   ),
+  "nor one whose date falls just before that crash": historyOf(
+    {},
+    [{ do: "stop", service }, 20_000],
+    [{ do: "start", service }, 0],
+    [{ do: "jump", ms: -30_000 }, 20_000],
+    [{ do: "crash", service, code: 1 }, 3000],
+    [{ do: "watch" }, 3000],
+  ),
   "a stop that the clock hid at first overrules the verdict of a crash": historyOf(
     {},
     [{ do: "pause", service }, 0],
