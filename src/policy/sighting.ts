@@ -18,30 +18,35 @@ export function liesAhead(instantMs: number, ofMs: number): boolean {
 
 /** By their order where the log has the run's start, since times mislead once the clock has been set back. */
 export function eventsOfRun(container: Container, snapshot: Snapshot): EngineEvent[] {
-  const { id, status, startedAtMs = 0, finishedAtMs, stopTimeoutMs } = container;
+  const { id, status, startedAtMs = 0, finishedAtMs } = container;
   const own = snapshot.history.events.filter(({ containerId }) => containerId === id);
   const [start] = own
     .filter(({ action, atMs }) => action === "start" && atMs >= startedAtMs && atMs - startedAtMs < MINUTE)
     .sort((a, b) => a.atMs - b.atMs);
   if (start) return own.slice(own.indexOf(start));
   const endMs = (status === "exited" && finishedAtMs) || snapshot.atMs;
-  // The engine hides a start that lies in the future. Only what came just before the end is then surely this run's.
-  const wasSetBack = liesAhead(startedAtMs, endMs);
-  const sinceMs = wasSetBack ? endMs - Math.min(stopTimeoutMs, MINUTE) - CLOCKS_DIFFER_MS : startedAtMs;
-  // While it runs, so is a signal that no death has followed.
-  const lastDeath =
-    wasSetBack && status !== "exited"
-      ? own.findLastIndex(({ action }) => action === "die" || action === "stop")
-      : own.length;
-  // Once it has exited, a death well before its end closes an earlier run.
-  const earlierRun =
-    wasSetBack && status === "exited"
-      ? own.findLastIndex(
-          ({ action, atMs }) => (action === "die" || action === "stop") && liesAhead(endMs, atMs),
-        )
-      : -1;
-  const dated = own.filter(({ atMs }, index) => index > earlierRun && (atMs >= sinceMs || index > lastDeath));
+  const dated = liesAhead(startedAtMs, endMs)
+    ? eventsOfHiddenRun(own, container, endMs)
+    : own.filter(({ atMs }) => atMs >= startedAtMs);
   return dated.length === 0 && liesAhead(endMs, snapshot.atMs) ? stopInBackOff(own) : dated;
+}
+
+/** The engine hides a start that lies in the future. Only what came just before the end is then surely this run's. */
+function eventsOfHiddenRun(
+  own: EngineEvent[],
+  { status, stopTimeoutMs }: Container,
+  endMs: number,
+): EngineEvent[] {
+  const sinceMs = endMs - Math.min(stopTimeoutMs, MINUTE) - CLOCKS_DIFFER_MS;
+  const isDeath = ({ action }: EngineEvent): boolean => action === "die" || action === "stop";
+  if (status === "exited") {
+    // A death well before its end closes an earlier run.
+    const earlierRun = own.findLastIndex((event) => isDeath(event) && liesAhead(endMs, event.atMs));
+    return own.slice(earlierRun + 1).filter(({ atMs }) => atMs >= sinceMs);
+  }
+  // While it runs, so is a signal that no death has followed.
+  const lastDeath = own.findLastIndex(isDeath);
+  return own.filter(({ atMs }, index) => atMs >= sinceMs || index > lastDeath);
 }
 
 /** A stop with no signal or death beside it came while Docker waited to restart the container, so after a run that is hidden. */
