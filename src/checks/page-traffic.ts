@@ -1,7 +1,8 @@
 import type { CDPSession, Page, Request, Response } from "playwright-core";
 import { messageOf } from "../model/error.ts";
+import { withLowerCaseNames } from "../model/headers.ts";
 import type { PageCheck } from "../model/page.ts";
-import { ownHeaders, withLowerCaseNames } from "./headers.ts";
+import { ownHeaders } from "./headers.ts";
 import { isOwnOrigin } from "./page-address.ts";
 
 const MOST_ERRORS = 200;

@@ -14,7 +14,7 @@ import { createLog } from "./diagnostics.ts";
 import { type Audience, openHost, openVoice } from "./host.ts";
 import { printReport } from "./loop-output.ts";
 import type { GlobalOptions } from "./options.ts";
-import { audienceOf, findSetting, openLedger, readState, type Setting } from "./setting.ts";
+import { audienceOf, findSetting, openLedger, type Setting, stateIfUsable } from "./setting.ts";
 
 const PASS_MS = 15_000;
 
@@ -56,13 +56,8 @@ export async function loopCommand(
 
 /** A shell may lack the variables that the scheduled passes have. If the policy is invalid for those too, they say so. */
 function isLeftToSchedule(directory: StateDirectory): boolean {
-  if (!isatty(0)) return false;
-  try {
-    return runsOnSchedule("watch", readState(directory), Date.now());
-  } catch (error) {
-    if (!hasCode(error, "state-unusable")) throw error;
-    return false;
-  }
+  const state = isatty(0) ? stateIfUsable(directory) : undefined;
+  return !!state && runsOnSchedule("watch", state, Date.now());
 }
 
 export function refuseRecursion(): void {

@@ -9,6 +9,7 @@ import type { Ledger, State } from "../model/state.ts";
 import { listed } from "../model/text.ts";
 import { rebuildState } from "../policy/rebuild.ts";
 import { StateDirectory } from "../store/directory.ts";
+import { tolerating } from "../store/directory-errors.ts";
 import { lastChannels } from "../store/last-channels.ts";
 import { FileLedger, MemoryLedger } from "../store/ledger.ts";
 import { STATE_FILE } from "../store/state-file.ts";
@@ -61,6 +62,11 @@ export function audienceOf({ policy, directory }: Setting): Audience {
 
 export function readState(directory: StateDirectory): State {
   return new FileLedger(directory, systemClock, rebuildState).read();
+}
+
+/** For callers that leave it to another to report one that cannot be read. */
+export function stateIfUsable(directory: StateDirectory): State | undefined {
+  return tolerating(["state-unusable"], () => readState(directory));
 }
 
 export function openLedger(directory: StateDirectory, dryRun: boolean | undefined): Ledger {

@@ -6,8 +6,8 @@ import { counted } from "../../model/text.ts";
 import { sendThrough } from "../../notify/channels/index.ts";
 import { keyOf } from "../../notify/outbox.ts";
 import type { StateDirectory } from "../../store/directory.ts";
+import { stateIfUsable } from "../setting.ts";
 import { advice, type Finding, fine, problem, problemFrom } from "./finding.ts";
-import { stateIfUsable } from "./state.ts";
 
 const MEND = "Check its address and credentials in the policy's `notify`, then run: heal doctor --notify";
 

@@ -12,7 +12,6 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { shellWord } from "../../config/shell-word.ts";
 import { systemCode } from "../../model/error.ts";
-import type { State } from "../../model/state.ts";
 import { counted, listed } from "../../model/text.ts";
 import { verifyAudit } from "../../store/audit-verify.ts";
 import { StateDirectory } from "../../store/directory.ts";
@@ -66,11 +65,6 @@ export function checkAudit(directory: StateDirectory): Finding[] {
       `Find out who changed it. To start afresh, move audit/ and audit-head.json out of ${directory.root}.`,
     ),
   ];
-}
-
-/** `checkState` reports one that cannot be read. */
-export function stateIfUsable(directory: StateDirectory): State | undefined {
-  return tolerating(["state-unusable"], () => readState(directory));
 }
 
 /** In a scratch folder, since locking the real one would write to it. Throws without the flock program. */

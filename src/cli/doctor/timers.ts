@@ -10,8 +10,8 @@ import { below, CRON_FILE, type Paths, pathsIn, UNIT_FOLDER } from "../install/p
 import { DAEMON_UNIT, enablingLink, unitsToEnable } from "../install/systemd.ts";
 import { faultsOf, lackingVariables } from "../install/variables.ts";
 import type { Setting } from "../setting.ts";
+import { stateIfUsable } from "../setting.ts";
 import { advice, type Finding, fine, problem } from "./finding.ts";
-import { stateIfUsable } from "./state.ts";
 
 /** One way in which the watchdog is scheduled. */
 interface Installed {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { EnvHttpProxyAgent, request } from "undici";
+import { withLowerCaseNames } from "../../model/headers.ts";
 import { basicAuthorization } from "../../model/secrets.ts";
 import { SECOND } from "../../model/time.ts";
 import type { Delivery } from "./channel.ts";
@@ -52,7 +53,11 @@ async function exchange({ url, json, headers = {} }: Post, signal: AbortSignal):
       dispatcher,
       signal,
       method: "POST",
-      headers: { ...USUAL_HEADERS, ...basicAuthorization(username, password), ...lowerCased(headers) },
+      headers: {
+        ...USUAL_HEADERS,
+        ...basicAuthorization(username, password),
+        ...withLowerCaseNames(headers),
+      },
       body: JSON.stringify(json),
     });
     return {
@@ -63,11 +68,6 @@ async function exchange({ url, json, headers = {} }: Post, signal: AbortSignal):
   } finally {
     await dispatcher.destroy();
   }
-}
-
-/** In any other case, a policy's header would be sent beside heal's own and not in its place. */
-function lowerCased(headers: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
 }
 
 /** The status has already said whether the message arrived, so a body that breaks off changes nothing. */
