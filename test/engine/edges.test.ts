@@ -60,15 +60,19 @@ test("a service that heal gave up on is started after a reboot, and its crash is
   expect(receiver.events()).toEqual(["escalated web", "reminder web"]);
 });
 
+/** One good pass under a policy that needs NAME, which later runs lack. */
+async function adoptThenLoseVariable(web, heal) {
+  heal.env.NAME = "web";
+  await heal.adopt({ services: { web: web.service({ container: "${NAME}" }) } });
+  heal.env.NAME = undefined;
+}
+
 test("a pass at a terminal that lacks a variable wakes nobody while scheduled passes run", async ({
   app,
   heal,
   receiver,
 }) => {
-  const web = await app("web");
-  heal.env.NAME = "web";
-  await heal.adopt({ services: { web: web.service({ container: "${NAME}" }) } });
-  heal.env.NAME = undefined;
+  await adoptThenLoseVariable(await app("web"), heal);
   const atTerminal = () =>
     start(["script", "--quiet", "--return", "--command", "heal", "/dev/null"], {
       cwd: heal.dir,
@@ -88,11 +92,7 @@ test("a loop that has the variable does not call off the alarm of one that lacks
   heal,
   receiver,
 }) => {
-  const web = await app("web");
-  heal.env.NAME = "web";
-  await heal.adopt({ services: { web: web.service({ container: "${NAME}" }) } });
-
-  heal.env.NAME = undefined;
+  await adoptThenLoseVariable(await app("web"), heal);
   await heal.run("learn");
   heal.env.NAME = "web";
   await heal.pass();

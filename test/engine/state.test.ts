@@ -27,6 +27,14 @@ test.for([
   },
 );
 
+/** Mounts one at `folder`, and gives the function that fills it. */
+async function smallDisk(folder: string, onTestFinished) {
+  mkdirSync(folder);
+  await succeed(["mount", "-t", "tmpfs", "-o", "size=24m,mode=700", "tmpfs", folder]);
+  onTestFinished(async () => void (await succeed(["umount", "--lazy", folder])));
+  return () => expect(() => writeFileSync(join(folder, "filler"), Buffer.alloc(24 << 20))).toThrow("ENOSPC");
+}
+
 test("on a full disk repairs go on, are recorded, and a person is told", async ({
   app,
   heal,
@@ -34,11 +42,9 @@ test("on a full disk repairs go on, are recorded, and a person is told", async (
   onTestFinished,
 }) => {
   const web = await app("web");
-  mkdirSync(heal.stateDir);
-  await succeed(["mount", "-t", "tmpfs", "-o", "size=24m,mode=700", "tmpfs", heal.stateDir]);
-  onTestFinished(async () => void (await succeed(["umount", "--lazy", heal.stateDir])));
+  const fill = await smallDisk(heal.stateDir, onTestFinished);
   await heal.adopt({ services: servicesOf(web) });
-  expect(() => writeFileSync(join(heal.stateDir, "filler"), Buffer.alloc(24 << 20))).toThrow("ENOSPC");
+  fill();
   await web.sicken();
 
   expect(await heal.pass()).toMatchObject({ states: { web: "healed" }, actions: ["web restart done"] });
@@ -62,12 +68,10 @@ test("once the reserve is used up too, nothing is repaired, and one alarm gets o
   onTestFinished,
 }) => {
   const web = await app("web");
-  mkdirSync(heal.stateDir);
-  await succeed(["mount", "-t", "tmpfs", "-o", "size=24m,mode=700", "tmpfs", heal.stateDir]);
-  onTestFinished(async () => void (await succeed(["umount", "--lazy", heal.stateDir])));
+  const fill = await smallDisk(heal.stateDir, onTestFinished);
   await heal.adopt({ services: servicesOf(web) });
   rmSync(join(heal.stateDir, "reserve"));
-  expect(() => writeFileSync(join(heal.stateDir, "filler"), Buffer.alloc(24 << 20))).toThrow("ENOSPC");
+  fill();
   await web.crash();
 
   expect([(await heal.run()).code, (await heal.run()).code, await web.status()]).toEqual([1, 1, "exited"]);

@@ -7,6 +7,14 @@ const breaks = { do: "sicken", service, how: "incurable" };
 /** The first write is the restart, and the second creates the stand-in. */
 const duringCreation = (event: object) => ({ do: "watch", meanwhile: { at: { write: 2, calls: 0 }, event } });
 
+const resetAfterCutSwap: [object, number][] = [
+  [{ do: "sicken", service, how: "curable" }, 3000],
+  [{ do: "watch" }, 20_000],
+  [{ do: "crash", service, code: 1 }, 3000],
+  [{ do: "watch", dies: { write: 1, calls: 0 } }, 3_700_000],
+  [{ do: "reset", service }, 0],
+];
+
 /** Histories that once broke a promise, by what holds now. */
 export const REGRESSIONS: Record<string, History> = {
   "a stop after the clock was set back is held": historyOf(
@@ -113,21 +121,12 @@ export const REGRESSIONS: Record<string, History> = {
   ),
   "a reset outlasts the undoing of a swap that was cut short before it": historyOf(
     { perHour: 1 },
-    [{ do: "sicken", service, how: "curable" }, 3000],
-    [{ do: "watch" }, 20_000],
-    [{ do: "crash", service, code: 1 }, 3000],
-    [{ do: "watch", dies: { write: 1, calls: 0 } }, 3_700_000],
-    [{ do: "reset", service }, 0],
+    ...resetAfterCutSwap,
   ),
-  "also where the first undoing loses a reply": historyOf(
-    { perHour: 1 },
-    [{ do: "sicken", service, how: "curable" }, 3000],
-    [{ do: "watch" }, 20_000],
-    [{ do: "crash", service, code: 1 }, 3000],
-    [{ do: "watch", dies: { write: 1, calls: 0 } }, 3_700_000],
-    [{ do: "reset", service }, 0],
-    [{ do: "watch", loses: { write: 2, what: "reply" } }, 20_000],
-  ),
+  "also where the first undoing loses a reply": historyOf({ perHour: 1 }, ...resetAfterCutSwap, [
+    { do: "watch", loses: { write: 2, what: "reply" } },
+    20_000,
+  ]),
   "a stand-in is not started beside an original that someone has started again": historyOf(
     {},
     [breaks, 3000],
