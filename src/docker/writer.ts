@@ -1,9 +1,10 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type Dockerode from "dockerode";
 import type { Container, RestartPolicy } from "../model/container.ts";
 import { COMPOSE_PROJECT, COMPOSE_SERVICE, ROLE } from "../model/labels.ts";
 import type { Image, Recipe } from "../model/release.ts";
-import { DAY, MINUTE } from "../model/time.ts";
-import { type Connection, unless } from "./connection.ts";
+import { DAY, MINUTE, SECOND } from "../model/time.ts";
+import { type Connection, refusedWith, unless } from "./connection.ts";
 import { type ExecRequest, type ExecResult, execIn } from "./exec.ts";
 import { fromRestartPolicy, toCreateOptions, toEndpoint } from "./recipe.ts";
 
@@ -29,6 +30,7 @@ export interface EngineWriter {
 const CONTAINERS = "CONTAINERS=1 and POST=1";
 const IMAGES = "IMAGES=1 and POST=1";
 const PRUNE_MS = 5 * MINUTE;
+const EXIT_NOTICED_MS = 5 * SECOND;
 
 export class DockerWriter implements EngineWriter {
   constructor(private readonly connection: Connection) {}
@@ -79,9 +81,19 @@ export class DockerWriter implements EngineWriter {
     await this.write("rename a container", (docker) => docker.getContainer(id).rename({ name }));
   }
 
+  /** Between a process's exit and its own notice of that, the engine refuses (500). A crash loop is often there. */
   async setRestartPolicy(id: string, policy: RestartPolicy): Promise<void> {
     const update = { RestartPolicy: fromRestartPolicy(policy) };
-    await this.write("set a restart policy", (docker) => docker.getContainer(id).update(update));
+    const untilMs = performance.now() + EXIT_NOTICED_MS;
+    for (;;) {
+      try {
+        await this.write("set a restart policy", (docker) => docker.getContainer(id).update(update));
+        return;
+      } catch (error) {
+        if (!refusedWith(error, 500) || performance.now() > untilMs) throw error;
+        await sleep(50);
+      }
+    }
   }
 
   async remove(idOrName: string): Promise<void> {

@@ -117,6 +117,19 @@ const CLAUSES: Record<string, (rig: Rig) => Promise<void>> = {
     expect((await eventsOf(rig, web)).at(-1)).toBe("destroy");
   },
 
+  async "a restart policy can be set at any moment of a crash loop"(rig) {
+    await rig.run("web", { restart: "always" });
+    const { id, restartPolicy } = await get(rig, "web");
+    const refusals: unknown[] = [];
+    await rig.doom("web");
+    await rig.crash("web");
+    await rig.until("a crash loop", async () => {
+      await rig.writer.setRestartPolicy(id, restartPolicy).catch((error) => refusals.push(error));
+      return (await get(rig, "web")).restartCount > 4;
+    });
+    expect(refusals).toEqual([]);
+  },
+
   async "a shutdown empties the log, and only `always` outlasts a stop"(rig) {
     for (const restart of ["no", "always", "unless-stopped"]) await rig.run(restart, { restart });
     for (const name of ["always", "unless-stopped"]) await rig.writer.stop(await get(rig, name));
