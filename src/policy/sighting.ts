@@ -20,9 +20,7 @@ export function liesAhead(instantMs: number, ofMs: number): boolean {
 export function eventsOfRun(container: Container, snapshot: Snapshot): EngineEvent[] {
   const { id, status, startedAtMs = 0, finishedAtMs } = container;
   const own = snapshot.history.events.filter(({ containerId }) => containerId === id);
-  const [start] = own
-    .filter(({ action, atMs }) => action === "start" && atMs >= startedAtMs && atMs - startedAtMs < MINUTE)
-    .sort((a, b) => a.atMs - b.atMs);
+  const [start] = own.filter((event) => isStartOf(container, event)).sort((a, b) => a.atMs - b.atMs);
   if (start) return own.slice(own.indexOf(start));
   const endMs = (status === "exited" && finishedAtMs) || snapshot.atMs;
   const dated = liesAhead(startedAtMs, endMs)
@@ -31,22 +29,23 @@ export function eventsOfRun(container: Container, snapshot: Snapshot): EngineEve
   return dated.length === 0 && liesAhead(endMs, snapshot.atMs) ? stopInBackOff(own) : dated;
 }
 
-/** The engine hides a start that lies in the future. Only what came just before the end is then surely this run's. */
+function isStartOf({ startedAtMs = 0 }: Container, { action, atMs }: EngineEvent): boolean {
+  return action === "start" && atMs >= startedAtMs && atMs - startedAtMs < MINUTE;
+}
+
+/** The engine hides a start that lies in the future. A death well before the run's end then closes an earlier run. */
 function eventsOfHiddenRun(
   own: EngineEvent[],
   { status, stopTimeoutMs }: Container,
   endMs: number,
 ): EngineEvent[] {
-  const sinceMs = endMs - Math.min(stopTimeoutMs, MINUTE) - CLOCKS_DIFFER_MS;
-  const isDeath = ({ action }: EngineEvent): boolean => action === "die" || action === "stop";
-  if (status === "exited") {
-    // A death well before its end closes an earlier run.
-    const earlierRun = own.findLastIndex((event) => isDeath(event) && liesAhead(endMs, event.atMs));
-    return own.slice(earlierRun + 1).filter(({ atMs }) => atMs >= sinceMs);
-  }
-  // While it runs, so is a signal that no death has followed.
-  const lastDeath = own.findLastIndex(isDeath);
-  return own.filter(({ atMs }, index) => atMs >= sinceMs || index > lastDeath);
+  const earlierRun = own.findLastIndex(
+    ({ action, atMs }) => (action === "die" || action === "stop") && liesAhead(endMs, atMs),
+  );
+  const since = own.slice(earlierRun + 1);
+  if (status !== "exited") return since;
+  // Only what came just before its exit is surely this run's.
+  return since.filter(({ atMs }) => atMs >= endMs - Math.min(stopTimeoutMs, MINUTE) - CLOCKS_DIFFER_MS);
 }
 
 /** A stop with no signal or death beside it came while Docker waited to restart the container, so after a run that is hidden. */
@@ -102,11 +101,19 @@ export function sight(container: Container, snapshot: Snapshot, earlier: Sightin
     restartCount: container.restartCount,
     restartsAtMs: recentRestarts(container, snapshot, earlier),
     pausedAtMs: container.status === "paused" ? snapshot.atMs : (unpausedAtMs ?? sameRun?.pausedAtMs),
-    stopSignalAtMs:
-      events.findLast((event) => isStopSignal(event, container))?.atMs ?? sameRun?.stopSignalAtMs,
+    stopSignalAtMs: lastStopSignal(container, events, sameRun?.stopSignalAtMs),
     signalled: signalled || sameRun?.signalled,
     ending: sameRun?.ending?.exit === container.exit ? sameRun.ending : undefined,
   };
+}
+
+function lastStopSignal(container: Container, events: EngineEvent[], notedMs?: number): number | undefined {
+  const [first] = events;
+  // While the start was hidden, an earlier run's signal may have been noted. This run's own would be in the log now.
+  const isRefuted = first && isStartOf(container, first) && (notedMs ?? 0) < first.atMs;
+  return (
+    events.findLast((event) => isStopSignal(event, container))?.atMs ?? (isRefuted ? undefined : notedMs)
+  );
 }
 
 /** The restart count says how often, not when: restarts without events are spread evenly since the last look. */

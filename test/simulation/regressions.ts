@@ -162,4 +162,20 @@ export const REGRESSIONS: Record<string, History> = {
     [{ do: "watch" }, 0],
     [{ do: "deploy", service, quality: "good" }, 20_000],
   ),
+  "the stop of an earlier run excuses no crash of a run whose start lies in the future": historyOf(
+    {},
+    [{ do: "stop", service }, 20_000],
+    [{ do: "start", service }, 0],
+    [{ do: "jump", ms: -30_000 }, 20_300],
+    [{ do: "watch" }, 40_000],
+    [{ do: "crash", service, code: 1 }, 20_000],
+  ),
+  "nor where a pass comes just as the clock repeats that stop": historyOf(
+    {},
+    [{ do: "stop", service }, 20_000],
+    [{ do: "start", service }, 0],
+    [{ do: "jump", ms: -30_000 }, 10_300],
+    [{ do: "watch" }, 40_000],
+    [{ do: "crash", service, code: 1 }, 20_000],
+  ),
 };
