@@ -69,6 +69,8 @@ export interface Sighting {
   restartsAtMs: number[];
   pausedAtMs?: number;
   stopSignalAtMs?: number;
+  /** The same moment, but moved along when the clock is set back. */
+  stoppingSinceMs?: number;
   /** It was sent another signal, such as a reload, after which Docker no longer restarts it. */
   signalled?: boolean;
   ending?: Ending & { exit: string };

@@ -67,8 +67,8 @@ function neverStarted({ service, container, snapshot }: ContainerFacts): Diagnos
 }
 
 function stopUnderWay({ container, sighting, snapshot, unfinished }: ContainerFacts): Diagnosis | undefined {
-  const { stopSignalAtMs } = sighting;
-  if (!stopSignalAtMs || snapshot.atMs - stopSignalAtMs >= longestStopMs(container)) return undefined;
+  const { stoppingSinceMs } = sighting;
+  if (!stoppingSinceMs || snapshot.atMs - stoppingSinceMs >= longestStopMs(container)) return undefined;
   return isOwnRestart(container, unfinished, snapshot.atMs)
     ? { kind: "starting", reason: "heal's restart is still under way" }
     : { kind: "held", hold: "stopping", reason: "an operator is stopping it" };

@@ -27,6 +27,7 @@ export function redateMemory(memory: Memory, nowMs: number): Memory {
     seenAtMs: sighting.seenAtMs - aheadMs,
     sinceMs: back(sighting.sinceMs),
     pausedAtMs: back(sighting.pausedAtMs),
+    stoppingSinceMs: back(sighting.stoppingSinceMs),
     restartsAtMs: sighting.restartsAtMs.map((ms) => ms - aheadMs),
   });
   return {

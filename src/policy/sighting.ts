@@ -93,6 +93,7 @@ export function sight(container: Container, snapshot: Snapshot, earlier: Sightin
   const events = eventsOfRun(container, snapshot);
   const signalled = events.some((event) => event.action === "kill" && !isStopSignal(event, container));
   const unpausedAtMs = events.findLast(({ action }) => action === "unpause")?.atMs;
+  const stopSignalAtMs = lastStopSignal(container, events, sameRun?.stopSignalAtMs);
   return {
     run: container.run,
     seenAtMs: snapshot.atMs,
@@ -101,7 +102,9 @@ export function sight(container: Container, snapshot: Snapshot, earlier: Sightin
     restartCount: container.restartCount,
     restartsAtMs: recentRestarts(container, snapshot, earlier),
     pausedAtMs: container.status === "paused" ? snapshot.atMs : (unpausedAtMs ?? sameRun?.pausedAtMs),
-    stopSignalAtMs: lastStopSignal(container, events, sameRun?.stopSignalAtMs),
+    stopSignalAtMs,
+    stoppingSinceMs:
+      (stopSignalAtMs === sameRun?.stopSignalAtMs && sameRun?.stoppingSinceMs) || stopSignalAtMs,
     signalled: signalled || sameRun?.signalled,
     ending: sameRun?.ending?.exit === container.exit ? sameRun.ending : undefined,
   };

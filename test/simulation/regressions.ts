@@ -178,4 +178,15 @@ export const REGRESSIONS: Record<string, History> = {
     [{ do: "watch" }, 40_000],
     [{ do: "crash", service, code: 1 }, 20_000],
   ),
+  "a stop signal that the clock has left in the future holds nothing for longer than a stop takes": historyOf(
+    {},
+    [{ do: "stop", service }, 0],
+    [{ do: "jump", ms: 7_200_000 }, 20_000],
+    [{ do: "start", service }, 20_000],
+    [setBack, 20_000],
+    [{ do: "watch" }, 20_000],
+    [{ do: "sicken", service, how: "curable" }, 20_000],
+    [setBack, 20_000],
+    [{ do: "watch" }, 20_000],
+  ),
 };
