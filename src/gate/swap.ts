@@ -3,7 +3,7 @@ import type { EngineWriter } from "../docker/writer.ts";
 import type { Container, ContainerSummary, Snapshot } from "../model/container.ts";
 import { HealError, hasCode } from "../model/error.ts";
 import { SWAP_ID } from "../model/labels.ts";
-import type { Recipe, Shelf, Swap } from "../model/release.ts";
+import type { Recipe, Shelf, Slot, Swap } from "../model/release.ts";
 import { inComposesWay } from "../policy/replay.ts";
 import { asideName, isUp, realName } from "../policy/selection.ts";
 import { isBeingHeld } from "../policy/sighting.ts";
@@ -31,16 +31,14 @@ export async function swapIn(swap: Swap, recipes: Recipe[], tools: SwapTools): P
     standIns.push(await engine.create(recipe, swap.imageId, asideName(recipe.name, "new", swap.id)));
   }
   for (const [index, { name, original }] of swap.slots.entries()) {
-    const snapshot = await look(swap, tools);
-    const container = original && snapshot.inspected.get(original.id);
-    if (original && !container) throw changed(`${name} was removed during the swap`);
-    // One that has been down all along has a stop that the plan knew of.
-    const hasRun = original?.wasUp || container?.run !== original?.run;
-    if (container && hasRun && isBeingHeld(container, snapshot))
-      throw changed(`${name} was stopped or paused during the swap`);
-    if (original && container) {
+    if (original) {
+      const container = await unheldOriginal(name, original, swap, tools);
       step(`stop ${name} and keep it aside`);
-      if (original.restartPolicy.name !== "no") await engine.setRestartPolicy(container.id, NEVER);
+      if (original.restartPolicy.name !== "no") {
+        await engine.setRestartPolicy(container.id, NEVER);
+        // In a crash loop that takes a while.
+        await unheldOriginal(name, original, swap, tools);
+      }
       // It may have gone down since the plan was made, and undoing the swap must not start it.
       original.wasUp = isUp(container);
       original.stopSent = true;
@@ -56,6 +54,23 @@ export async function swapIn(swap: Swap, recipes: Recipe[], tools: SwapTools): P
     await engine.start(standIns[index] as string);
   }
   shelf.saveSwap({ ...swap, phase: "verifying" });
+}
+
+/** The original as it is now. The swap is given up if a person has laid hands on it. */
+async function unheldOriginal(
+  name: string,
+  { id, run, wasUp }: NonNullable<Slot["original"]>,
+  swap: Swap,
+  tools: SwapTools,
+): Promise<Container> {
+  const snapshot = await look(swap, tools);
+  const container = snapshot.inspected.get(id);
+  if (!container) throw changed(`${name} was removed during the swap`);
+  // One that has been down all along has a stop that the plan knew of.
+  const hasRun = wasUp || container.run !== run;
+  if (hasRun && isBeingHeld(container, snapshot))
+    throw changed(`${name} was stopped or paused during the swap`);
+  return container;
 }
 
 /** The stand-ins have passed, so they get the restart policy that the release had. */

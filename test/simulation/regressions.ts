@@ -189,4 +189,16 @@ export const REGRESSIONS: Record<string, History> = {
     [setBack, 20_000],
     [{ do: "watch" }, 20_000],
   ),
+  "a stop that comes while the original loses its restart policy is held": historyOf(
+    { restart: "always" },
+    [breaks, 3000],
+    [
+      {
+        do: "watch",
+        meanwhile: { at: { write: 3, calls: 0 }, event: { do: "stop", service } },
+        dies: { write: 3, calls: 2 },
+      },
+      20_000,
+    ],
+  ),
 };

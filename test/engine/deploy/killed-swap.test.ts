@@ -106,15 +106,19 @@ test("when creation fails the original is never touched, and a person is told", 
   expect(receiver.events()).toEqual(["escalated web"]);
 });
 
-test("an operator's stop in the middle of a swap is not undone with it", async ({ engine, heal, proxy }) => {
-  const site = await dueForSwap(engine, heal);
-  proxy.before(/^POST \/containers\/create/, () => engine.docker("stop", NAME));
-  await site.break();
+test.for(["create", "update"])(
+  "an operator's stop at a swap's `%s` is not undone with it",
+  async (step, { engine, heal, proxy }) => {
+    const site = await dueForSwap(engine, heal);
+    proxy.before(new RegExp(`^POST /containers/(\\w+/)?${step}`), () => engine.docker("stop", NAME));
+    await site.break();
 
-  await heal.pass();
+    await heal.pass();
 
-  expect(await site.containers()).toEqual([`${NAME} exited`]);
-});
+    expect(await site.containers()).toEqual([`${NAME} exited`]);
+    expect((await site.inspect()).HostConfig.RestartPolicy?.Name).toBe("always");
+  },
+);
 
 test("an undoing that fails is not taken for an operator's stop, and the next pass completes it", async ({
   engine,
