@@ -33,14 +33,17 @@ function isStartOf({ startedAtMs = 0 }: Container, { action, atMs }: EngineEvent
   return action === "start" && atMs >= startedAtMs && atMs - startedAtMs < MINUTE;
 }
 
-/** The engine hides a start that lies in the future. A death well before the run's end then closes an earlier run. */
+/** The engine hides a start that lies in the future. The run then begins after the last death that came before its own. */
 function eventsOfHiddenRun(
   own: EngineEvent[],
   { status, stopTimeoutMs }: Container,
   endMs: number,
 ): EngineEvent[] {
+  const isAtEnd = ({ atMs }: EngineEvent): boolean => Math.abs(atMs - endMs) <= CLOCKS_DIFFER_MS;
+  const ownDeath = own.findLastIndex((event) => event.action === "die" && isAtEnd(event));
   const earlierRun = own.findLastIndex(
-    ({ action, atMs }) => (action === "die" || action === "stop") && liesAhead(endMs, atMs),
+    (event, index) =>
+      ["die", "stop"].includes(event.action) && !isAtEnd(event) && (index < ownDeath || event.atMs < endMs),
   );
   const since = own.slice(earlierRun + 1);
   if (status !== "exited") return since;

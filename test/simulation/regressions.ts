@@ -201,4 +201,11 @@ export const REGRESSIONS: Record<string, History> = {
       20_000,
     ],
   ),
+  "an earlier run's stop excuses no crash that the clock has dated before it": historyOf(
+    {},
+    [{ do: "stop", service }, 3_700_000],
+    [{ do: "start", service }, 20_000],
+    [setBack, 20_000],
+    [{ do: "crash", service, code: 1 }, 3_700_000],
+  ),
 };
