@@ -86,5 +86,7 @@ export function happen(world: World, oracle: Oracle, event: HostEvent) {
       return world.count(event.ms > 0 ? "jumps forth" : "jumps back");
     case "forget events":
       return engine.forgetEvents();
+    default:
+      throw new Error(`The simulation has no such step: ${JSON.stringify(event)}`);
   }
 }

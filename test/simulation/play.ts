@@ -4,7 +4,7 @@ import { runHeal } from "./heal-run.ts";
 import { type History, type HostEvent, type RunStep, SERVICES } from "./history.ts";
 import { serves } from "./model/box.ts";
 import { processTable } from "./model/process-table.ts";
-import { judgeEnding } from "./oracle/ending.ts";
+import { judgeEnding, lacksAllClear } from "./oracle/ending.ts";
 import { Oracle } from "./oracle/oracle.ts";
 import { RUN_LIMIT_MS, SOAK_MS, World } from "./world.ts";
 
@@ -71,6 +71,11 @@ export async function play({ setting, steps }: History, count: (what: string) =>
     )
       break;
     await wait(SOAK_MS);
+  }
+  // heal cannot tell how much time passed before its first look at a clock that was set back, and counts none.
+  if (clock.jumped.backMs > 0 && SERVICES.some((name) => lacksAllClear(oracle, name))) {
+    await wait(CALM_MS);
+    await pass();
   }
   if (oracle.broken.length === 0) judgeEnding(oracle);
   return { broken: oracle.broken, trace: world.trace };

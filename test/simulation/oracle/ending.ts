@@ -7,13 +7,21 @@ import type { Oracle } from "./oracle.ts";
 
 /** Judges what is left once the host has been calm for some passes. */
 export function judgeEnding(oracle: Oracle) {
-  const { world } = oracle;
-  const messages = [...new Map(world.received.map((message) => [message.id, message])).values()];
+  const messages = messagesOf(oracle);
   judgeMessages(oracle, messages);
   for (const service of SERVICES) {
     judgeLeftovers(oracle, service, messages);
     judgeCure(oracle, service, messages);
   }
+}
+
+export function lacksAllClear(oracle: Oracle, service: Name) {
+  const [up, second] = oracle.world.boxesOf(service).filter(isUp);
+  return !!up && !second && serves(up) && !isStandIn(up) && isCallingForHelp(messagesOf(oracle), service);
+}
+
+function messagesOf({ world }: Oracle) {
+  return [...new Map(world.received.map((message) => [message.id, message])).values()];
 }
 
 function judgeMessages(oracle: Oracle, messages: Message[]) {
@@ -75,8 +83,8 @@ function judgeCure(oracle: Oracle, service: Name, messages: Message[]) {
   const serving = boxes.filter(serves);
   const calling = isCallingForHelp(messages, service);
   if (serving.length > 0) {
-    const sound = boxes.filter(isUp).length === 1 && !serving.some(isStandIn);
-    if (calling && sound) oracle.fail(7, `${service} is well, and its incident has no closing message`);
+    if (lacksAllClear(oracle, service))
+      oracle.fail(7, `${service} is well, and its incident has no closing message`);
     if (!calling && serving.some(isStandIn)) oracle.fail(7, `nobody was told of ${service}'s stand-in`);
     return;
   }
