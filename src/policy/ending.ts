@@ -1,4 +1,4 @@
-import type { Container, Snapshot } from "../model/container.ts";
+import type { Container, EngineEvent, Snapshot } from "../model/container.ts";
 import type { Ending, Memory, Sighting } from "../model/diagnosis.ts";
 import type { UnfinishedAction } from "../model/state.ts";
 import { MINUTE, SECOND } from "../model/time.ts";
@@ -30,7 +30,7 @@ export function judgeEnding(facts: DownFacts): Ending {
   if (completes === "yes" && container.exitCode === 0 && !container.startError) return completed();
   if (sighting.ending && !isRefuted(sighting.ending, facts)) return sighting.ending;
   if (isOwnRestart(container, unfinished, container.finishedAtMs ?? 0)) {
-    if (liesAhead(unfinished?.atMs ?? 0, container.finishedAtMs ?? 0))
+    if (liesAhead(unfinished?.atMs ?? 0, container.finishedAtMs ?? 0) && !wasLostWithEngine(facts))
       return {
         cause: "undecided",
         reason: "stopped by heal's restart or by a person, while the clock was set back",
@@ -75,6 +75,7 @@ function fromEvents(facts: DownFacts): Ending | undefined {
   if (!events.some(({ action }) => action === "die") || snapshot.history.completeSinceMs > stopBeganMs) {
     return undefined;
   }
+  if (wasStoppedInBackOff(container, events)) return leftDown(container);
   if (events.some(({ action, atMs }) => action === "oom" && atMs >= endedAtMs - STOP_SLACK_MS))
     return outOfMemory();
   if (looksCompleted(facts)) return completed();
@@ -85,24 +86,40 @@ function fromEvents(facts: DownFacts): Ending | undefined {
   );
 }
 
+/** The log has the whole run, with nothing that would keep Docker from restarting it. So a stop has, though it may not show yet. */
+function wasStoppedInBackOff(container: Container, events: EngineEvent[]): boolean {
+  return (
+    container.restartCount > 0 &&
+    isRestartDue(container) &&
+    events[0]?.action === "start" &&
+    !events.some(({ action }) => action === "kill" || action === "update")
+  );
+}
+
+function isRestartDue({ restartPolicy: { name, maxRetries }, restartCount, exitCode }: Container): boolean {
+  if (name !== "on-failure") return name === "always" || name === "unless-stopped";
+  return exitCode !== 0 && (maxRetries === 0 || restartCount < maxRetries);
+}
+
+function wasLostWithEngine({ container: { exitCode, finishedAtMs = 0 }, snapshot }: DownFacts): boolean {
+  return exitCode === ENGINE_LOST_IT && Math.abs(finishedAtMs - (snapshot.engineStartedAtMs ?? 0)) < MINUTE;
+}
+
 function fromCircumstances(facts: DownFacts): Ending | undefined {
-  const { container, sighting, snapshot } = facts;
-  const { exitCode, restartCount, restartPolicy, finishedAtMs = 0 } = container;
-  const sinceEngineStartMs = Math.abs(finishedAtMs - (snapshot.engineStartedAtMs ?? 0));
-  if (exitCode === ENGINE_LOST_IT && sinceEngineStartMs < MINUTE) {
+  const { container, sighting } = facts;
+  const { exitCode, restartCount, restartPolicy } = container;
+  if (wasLostWithEngine(facts))
     return { cause: "interrupted", reason: "it was running when the host or the engine went down" };
-  }
   // This outranks an OOM kill: Docker restarts after those too, so someone stopped it during the back-off.
   const dockerWouldRestart = restartPolicy.name === "always" || restartPolicy.name === "unless-stopped";
-  if (dockerWouldRestart && !sighting.signalled)
-    return stopped(`restart policy ${restartPolicy.name} left it down`);
+  if (dockerWouldRestart && !sighting.signalled) return leftDown(container);
   if (container.oomKilled && exitCode === SIGNAL_EXIT_BASE + 9) return outOfMemory();
   if (endedWithEngine(facts))
     return { cause: "interrupted", reason: "it was running before the engine restarted" };
   if (restartPolicy.name === "on-failure" && exitCode !== 0 && !sighting.signalled) {
-    return restartPolicy.maxRetries > 0 && restartCount >= restartPolicy.maxRetries
-      ? crash(`crashed with exit code ${exitCode}, and Docker has used its ${restartCount} retries`)
-      : stopped("restart policy on-failure left it down");
+    return isRestartDue(container)
+      ? leftDown(container)
+      : crash(`crashed with exit code ${exitCode}, and Docker has used its ${restartCount} retries`);
   }
   return sighting.runningAtMs === undefined && looksCompleted(facts) ? completed() : undefined;
 }
@@ -140,6 +157,10 @@ function endedWithEngine({ container, sighting, snapshot }: DownFacts): boolean 
 
 function looksCompleted({ container, completes }: DownFacts): boolean {
   return completes === "maybe" && container.exitCode === 0 && !container.health;
+}
+
+function leftDown({ restartPolicy }: Container): Ending {
+  return stopped(`restart policy ${restartPolicy.name} left it down`);
 }
 
 function completed(): Ending {

@@ -24,7 +24,10 @@ const once = (rig: Rig, name: string, holds: (container: Container) => boolean) 
   rig.until(`${name}: ${holds}`, () => get(rig, name).then((container) => holds(container) && container));
 const eventsOf = async (rig: Rig, { id }: Container) =>
   (await look(rig)).history.events
-    .filter(({ containerId, action }) => containerId === id && /^(start|kill|die|stop|destroy)$/.test(action))
+    .filter(
+      ({ containerId, action }) =>
+        containerId === id && /^(start|kill|die|stop|update|destroy)$/.test(action),
+    )
     .map(({ action, signal }) => (signal ? `${action} ${signal}` : action));
 
 const CLAUSES: Record<string, (rig: Rig) => Promise<void>> = {
@@ -114,7 +117,7 @@ const CLAUSES: Record<string, (rig: Rig) => Promise<void>> = {
     await writer.remove(web.id);
     await writer.remove(web.id);
     await expect(writer.start(web.id)).rejects.toMatchObject(REFUSED);
-    expect((await eventsOf(rig, web)).at(-1)).toBe("destroy");
+    expect(await eventsOf(rig, web)).toEqual(["start", "update", "die", "destroy"]);
   },
 
   async "a restart policy can be set at any moment of a crash loop"(rig) {

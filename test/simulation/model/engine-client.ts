@@ -80,7 +80,7 @@ export function modelWriter(engine: ModelEngine, clock: VirtualClock, wire: Wire
       }),
     rename: (id, name) => on("rename", id, (box) => engine.rename(box, name)),
     setRestartPolicy: (id, restartPolicy) =>
-      on("update", id, (box) => void Object.assign(box, { restartPolicy })),
+      on("update", id, (box) => engine.setRestartPolicy(box, restartPolicy)),
     remove: (target) =>
       wire.write({ verb: "remove", target }, () => {
         const box = engine.boxes.find(({ id, name }) => id === target || name === target);

@@ -121,6 +121,11 @@ export class ModelEngine {
     this.emit(box, "rename");
   }
 
+  setRestartPolicy(box: Box, restartPolicy: Box["restartPolicy"]) {
+    box.restartPolicy = restartPolicy;
+    this.emit(box, "update");
+  }
+
   remove(box: Box) {
     if (isUp(box)) throw refusal("cannot remove a running container");
     this.boxes = this.boxes.filter((each) => each !== box);

@@ -25,11 +25,28 @@ function causeOf(
 const rebooted = { engineStartedAtMs: NOW - 5000, memory: seenRunning() };
 const ownRestart = { action: "restart", atMs: NOW - ENDED - 1000, run: containerOf().run };
 const stop = [eventOf("kill", ENDED + 100, 15), die, eventOf("stop", ENDED - 1)];
+const started = eventOf("start", 3_600_000);
+const looping = (name = "always", maxRetries = 0) => ({
+  exitCode: 1,
+  restartCount: 3,
+  ...restartPolicy(name, maxRetries),
+});
 
 test.each([
   ["docker stop, whatever the exit code", { exitCode: 1 }, { events: stop }, "stopped"],
   ["docker stop on an engine that logs stop before die", {}, { events: [stop[0], stop[2], die] }, "stopped"],
   ["docker stop during the back-off", { exitCode: 1 }, { events: [die, eventOf("stop", 1000)] }, "stopped"],
+  ["a stop in the back-off that does not show yet", looping(), { events: [started, die] }, "stopped"],
+  ["the same with on-failure", looping("on-failure", 4), { events: [started, die] }, "stopped"],
+  ["the death after Docker's last retry", looping("on-failure", 3), { events: [started, die] }, "crash"],
+  ["a death whose run may have had a reload", looping(), { events: [die] }, "crash"],
+  ["a death after a reload", looping(), { events: [started, eventOf("kill", ENDED + 5, 1), die] }, "crash"],
+  [
+    "a death before the restart policy was set",
+    looping(),
+    { events: [started, die, eventOf("update", 1000)] },
+    "crash",
+  ],
   ["docker kill", { exitCode: 137 }, { events: [eventOf("kill", ENDED + 5, 9), die] }, "stopped"],
   ["its own stop signal", { stopSignal: 3 }, { events: [eventOf("kill", ENDED + 5, 3), die] }, "stopped"],
   ["a stop from an earlier run", { exitCode: 1 }, { events: [eventOf("stop", 3_600_001), die] }, "crash"],
