@@ -16,6 +16,8 @@ export interface SwapTools {
   step(text: string): void;
 }
 
+type Original = NonNullable<Slot["original"]>;
+
 const NEVER = { name: "no", maxRetries: 0 };
 
 /**
@@ -31,21 +33,7 @@ export async function swapIn(swap: Swap, recipes: Recipe[], tools: SwapTools): P
     standIns.push(await engine.create(recipe, swap.imageId, asideName(recipe.name, "new", swap.id)));
   }
   for (const [index, { name, original }] of swap.slots.entries()) {
-    if (original) {
-      const container = await unheldOriginal(name, original, swap, tools);
-      step(`stop ${name} and keep it aside`);
-      if (original.restartPolicy.name !== "no") {
-        await engine.setRestartPolicy(container.id, NEVER);
-        // In a crash loop that takes a while.
-        await unheldOriginal(name, original, swap, tools);
-      }
-      // It may have gone down since the plan was made, and undoing the swap must not start it.
-      original.wasUp = isUp(container);
-      original.stopSent = true;
-      shelf.saveSwap(swap);
-      await engine.stop(container);
-      await engine.rename(container.id, asideName(name, "kept", swap.id));
-    }
+    if (original) await setAside(name, original, swap, tools);
     step(`start the known-good ${name}`);
     await engine.rename(standIns[index] as string, name);
     // Its stop and the renames took time, in which someone may have started the original again.
@@ -56,10 +44,29 @@ export async function swapIn(swap: Swap, recipes: Recipe[], tools: SwapTools): P
   shelf.saveSwap({ ...swap, phase: "verifying" });
 }
 
+async function setAside(name: string, original: Original, swap: Swap, tools: SwapTools): Promise<void> {
+  const { engine, shelf, step } = tools;
+  const container = await unheldOriginal(name, original, swap, tools);
+  let latest = container;
+  step(`stop ${name} and keep it aside`);
+  if (original.restartPolicy.name !== "no") {
+    await engine.setRestartPolicy(container.id, NEVER);
+    // In a crash loop that takes a while.
+    latest = await unheldOriginal(name, original, swap, tools);
+  }
+  // It may have gone down since the plan was made, and undoing the swap must not start it.
+  original.wasUp = isUp(container) || isUp(latest);
+  original.stopSent = original.wasUp;
+  shelf.saveSwap(swap);
+  // To one that is down, a stop could only undo a start that has come since the look.
+  if (original.wasUp) await engine.stop(container);
+  await engine.rename(container.id, asideName(name, "kept", swap.id));
+}
+
 /** The original as it is now. The swap is given up if a person has laid hands on it. */
 async function unheldOriginal(
   name: string,
-  { id, run, wasUp }: NonNullable<Slot["original"]>,
+  { id, run, wasUp }: Original,
   swap: Swap,
   tools: SwapTools,
 ): Promise<Container> {

@@ -139,7 +139,7 @@ export const REGRESSIONS: Record<string, History> = {
     [
       {
         do: "watch",
-        meanwhile: { at: { write: 8, calls: 0 }, event: { do: "deploy", service, quality: "good" } },
+        meanwhile: { at: { write: 6, calls: 0 }, event: { do: "deploy", service, quality: "good" } },
       },
       20_000,
     ],
@@ -232,5 +232,17 @@ export const REGRESSIONS: Record<string, History> = {
     [{ do: "crash", service, code: 1 }, 20_000],
     [{ do: "watch", meanwhile: { at: { write: 0, calls: 3 }, event: setBack } }, 100],
     [{ do: "resume" }, 20_000],
+  ),
+  "an original that is started just as it is set aside is not left down by a failed swap": historyOf(
+    { allow: ["rollback", "emergency"] },
+    [{ do: "crash", service, code: 1 }, 20_000],
+    [
+      {
+        do: "watch",
+        meanwhile: { at: { write: 1, calls: 2 }, event: { do: "start", service } },
+        loses: { write: 4, what: "reply" },
+      },
+      20_000,
+    ],
   ),
 };

@@ -120,6 +120,23 @@ test.for(["create", "update"])(
   },
 );
 
+test("an original that was down, and is started after the swap's last look, is not stopped", async ({
+  engine,
+  heal,
+  proxy,
+}) => {
+  const site = await dueForSwap(engine, heal);
+  await engine.docker("update", "--restart=no", NAME);
+  await site.crash();
+  const { Id } = await site.inspect();
+  proxy.before(/^POST \/containers\/\w+\/(stop|rename)/, () => engine.docker("start", NAME));
+
+  expect(await heal.pass()).toMatchObject({ code: 1, actions: ["web emergency failed", "web restore done"] });
+
+  expect(await site.containers()).toEqual([`${NAME} running`]);
+  expect(await site.inspect()).toMatchObject({ Id });
+});
+
 test("an undoing that fails is not taken for an operator's stop, and the next pass completes it", async ({
   engine,
   heal,
