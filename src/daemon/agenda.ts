@@ -13,6 +13,8 @@ export class Agenda {
   private readonly services = new Map<string, number>();
   /** Containers that someone has signalled, whose death is therefore no news. */
   private readonly signalled = new Set<string>();
+  /** Services whose repair waits for another's cure. */
+  private readonly waiting = new Set<string>();
 
   noteEvent(event: EngineEvent, nowMs: number): void {
     const { action, containerId: id } = event;
@@ -31,8 +33,11 @@ export class Agenda {
 
   /** A service that is between states is looked at again soon, since no event may tell of the change. */
   noteReport({ name, state, stop }: ServiceReport, unsettled: boolean, nowMs: number): void {
-    if (unsettled || state === "starting" || (state === "failing" && !stop))
-      this.visit(name, nowMs + REVISIT_MS);
+    const waits = state === "failing" && !stop;
+    if (waits) this.waiting.add(name);
+    else this.waiting.delete(name);
+    if (unsettled || state === "starting" || waits) this.visit(name, nowMs + REVISIT_MS);
+    if (state === "healed") for (const other of this.waiting) this.visit(other, nowMs);
   }
 
   visit(service: string, dueMs: number): void {
