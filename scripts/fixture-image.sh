@@ -11,7 +11,13 @@ chmod 755 "$image"
 for program in busybox "$@"; do
   path=$(command -v "$program")
   cp "$path" "$image/bin/"
-  for library in $(ldd "$path" 2>/dev/null | grep -o '/[^ ]*'); do
+  # Given a link, ldd looks for a program's own libraries beside the link. It fails on a static program.
+  libraries=$(ldd "$(realpath "$path")" 2>/dev/null || true)
+  if grep 'not found' <<<"$libraries" >&2; then
+    echo "$path lacks these libraries. Install them, or put another $program first on PATH." >&2
+    exit 1
+  fi
+  for library in $(grep -o '/[^ ]*' <<<"$libraries"); do
     case $library in
       /lib* | /usr/lib*) cp --parents "$library" "$image" ;;
       # A program with libraries of its own looks for them in ../lib.
