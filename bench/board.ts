@@ -3,16 +3,16 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Browser } from "playwright-core";
-import { findBrowser, launchBrowser } from "../src/checks/browser.ts";
+import { findBrowser, launchBrowser } from "../src/checks/page/browser.ts";
+import { openIncident } from "../src/incident/incident.ts";
+import { rebuildState } from "../src/incident/rebuild.ts";
 import type { AuditRecord } from "../src/model/audit.ts";
 import { type Change, editRecord } from "../src/model/state.ts";
 import { MINUTE } from "../src/model/time.ts";
-import { openIncident } from "../src/policy/incident.ts";
-import { rebuildState } from "../src/policy/rebuild.ts";
 import { AuditLog } from "../src/store/audit.ts";
 import { StateDirectory } from "../src/store/directory.ts";
-import { FileLedger } from "../src/store/ledger.ts";
 import { writeSamples } from "../src/store/samples.ts";
+import { FileStateStore } from "../src/store/state-store.ts";
 import type { Figure } from "./figure.ts";
 
 const NAMES = Array.from({ length: 1000 }, (_, index) => `service-${index}`);
@@ -85,7 +85,7 @@ async function timed(name: string, work: () => Promise<void>): Promise<Figure> {
 }
 
 function change(directory: StateDirectory, edit: (change: Change) => void): void {
-  new FileLedger(directory, { nowMs: Date.now }, rebuildState).change(edit);
+  new FileStateStore(directory, { nowMs: Date.now }, rebuildState).change(edit);
 }
 
 function fail(change: Change, name: string): void {

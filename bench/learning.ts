@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { median } from "../src/policy/detectors/statistics.ts";
+import { median } from "../src/trends/detectors/statistics.ts";
 import { succeed } from "../test/support/process.ts";
 import { onStage } from "../test/support/stage.ts";
 import { type Figure, figure } from "./figure.ts";

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { median } from "../src/policy/detectors/statistics.ts";
+import { median } from "../src/trends/detectors/statistics.ts";
 import type { App } from "../test/support/app.ts";
 import { startDaemon } from "../test/support/daemon.ts";
 import { onStage, type Stage } from "../test/support/stage.ts";

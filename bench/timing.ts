@@ -1,4 +1,4 @@
-import { median } from "../src/policy/detectors/statistics.ts";
+import { median } from "../src/trends/detectors/statistics.ts";
 import type { Heal } from "../test/support/heal.ts";
 import { start } from "../test/support/process.ts";
 

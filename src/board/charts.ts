@@ -1,6 +1,6 @@
 import type { Pulse } from "../model/signal.ts";
 import { HOUR, MINUTE } from "../model/time.ts";
-import type { Stored } from "../policy/history.ts";
+import type { Stored } from "../trends/series-store.ts";
 import type { Chart, ServiceView } from "./shapes.ts";
 
 type Points = Chart["points"];

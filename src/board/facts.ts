@@ -1,4 +1,6 @@
 import { statSync } from "node:fs";
+import { rebuildState } from "../incident/rebuild.ts";
+import { type ServiceStatus, type Status, statusOf } from "../incident/status.ts";
 import { type JobList, listJobs } from "../jobs/list.ts";
 import { RUNNING_JOBS_FOLDER } from "../jobs/registry.ts";
 import { awaitsReview, CATALOGUE_FILE, readRuleEntries } from "../learn/catalogue.ts";
@@ -6,16 +8,14 @@ import { messageOf } from "../model/error.ts";
 import type { Policy } from "../model/policy.ts";
 import type { RuleEntry } from "../model/rule.ts";
 import { recordOf, type State } from "../model/state.ts";
-import type { Stored } from "../policy/history.ts";
-import { rebuildState } from "../policy/rebuild.ts";
-import { type ServiceStatus, type Status, statusOf } from "../policy/status.ts";
 import { HEAD_FILE } from "../store/audit-head.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { LAST_DEPLOY_FILE, type LastDeploy, readLastDeploy } from "../store/last-deploy.ts";
-import { FileLedger } from "../store/ledger.ts";
 import { judgeLock } from "../store/lock-standing.ts";
 import { readSamples, SAMPLES_FILE } from "../store/samples.ts";
 import { STATE_FILE } from "../store/state-file.ts";
+import { FileStateStore } from "../store/state-store.ts";
+import type { Stored } from "../trends/series-store.ts";
 import { type Tracks, tracksOf } from "./charts.ts";
 
 /** What the page and the metrics are both made of. */
@@ -65,7 +65,7 @@ export class FactReader {
     const { directory } = this;
     const policy = this.policy();
     const state = this.cached("state", this.stampOf(STATE_FILE) || this.stampOf(HEAD_FILE), () =>
-      new FileLedger(directory, { nowMs: () => nowMs }, rebuildState).read(),
+      new FileStateStore(directory, { nowMs: () => nowMs }, rebuildState).read(),
     );
     const unreadable: string[] = [];
     const lesser = <T>(what: string, read: () => T): T | undefined => {

@@ -1,7 +1,7 @@
+import type { ServiceStatus } from "../incident/status.ts";
 import type { ServiceState } from "../model/report.ts";
 import { counted, listed } from "../model/text.ts";
 import { formatSpan, MINUTE } from "../model/time.ts";
-import type { ServiceStatus } from "../policy/status.ts";
 import type { Facts } from "./facts.ts";
 import type { IncidentView, View } from "./shapes.ts";
 

@@ -1,7 +1,7 @@
+import { excusedUntilMs, longestSilenceMs } from "../incident/quiet.ts";
+import type { LoopStatus, ServiceStatus } from "../incident/status.ts";
 import { STATES_GRAVEST_FIRST } from "../model/report.ts";
 import { incidentsOf, recordOf, type ServiceRecord } from "../model/state.ts";
-import { excusedUntilMs, longestSilenceMs } from "../policy/quiet.ts";
-import type { LoopStatus, ServiceStatus } from "../policy/status.ts";
 import { presentMemory } from "./charts.ts";
 import type { Facts } from "./facts.ts";
 import { needsPerson } from "./incidents.ts";

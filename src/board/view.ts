@@ -1,10 +1,10 @@
 import { hostname } from "node:os";
+import type { ServiceStatus } from "../incident/status.ts";
 import { stateOf } from "../jobs/list.ts";
 import { STATES_GRAVEST_FIRST } from "../model/report.ts";
 import { recordOf } from "../model/state.ts";
 import { counted } from "../model/text.ts";
 import { MINUTE } from "../model/time.ts";
-import type { ServiceStatus } from "../policy/status.ts";
 import { chartsOf } from "./charts.ts";
 import type { Chronicle } from "./chronicle.ts";
 import type { Facts } from "./facts.ts";

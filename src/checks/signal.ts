@@ -1,6 +1,6 @@
+import { numberIn } from "../model/number-text.ts";
 import type { Scrub } from "../model/secrets.ts";
 import type { Reading, Source } from "../model/signal.ts";
-import { numberIn } from "../policy/number-text.ts";
 import { fetchAndJudge, judgeReply } from "./http.ts";
 
 export async function readValue(source: Extract<Source, { url: string }>, scrub: Scrub): Promise<Reading> {

@@ -1,6 +1,6 @@
 import { emptyState } from "../model/state.ts";
 import type { StateDirectory } from "../store/directory.ts";
-import { MemoryLedger } from "../store/ledger.ts";
+import { MemoryStateStore } from "../store/state-store.ts";
 import { systemClock } from "./clock.ts";
 import { createLog } from "./diagnostics.ts";
 import { type Audience, openVoice } from "./host.ts";
@@ -11,7 +11,7 @@ export async function sendStateAlarm(
   directory: StateDirectory,
   text: string,
 ): Promise<void> {
-  const ledger = new MemoryLedger(emptyState(), systemClock);
-  const { notifier } = openVoice(audience, directory, ledger, createLog(), false);
+  const store = new MemoryStateStore(emptyState(), systemClock);
+  const { notifier } = openVoice(audience, directory, store, createLog(), false);
   await notifier.stateAlarm(text);
 }

@@ -1,10 +1,10 @@
 import { Daemon } from "../daemon/daemon.ts";
-import type { Host } from "../loops/host.ts";
-import { claimTrouble, clearTrouble, raiseTrouble } from "../loops/troubles.ts";
 import { HealError, messageOf } from "../model/error.ts";
 import type { Log } from "../model/log.ts";
 import type { Policy } from "../model/policy.ts";
 import { formatSpan, SECOND } from "../model/time.ts";
+import type { Host } from "../reconcile/host.ts";
+import { claimTrouble, clearTrouble, raiseTrouble } from "../reconcile/troubles.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { lastChannels, saveChannels } from "../store/last-channels.ts";
 import type { BoardOptions } from "./board/options.ts";
@@ -12,7 +12,7 @@ import { createLog } from "./diagnostics.ts";
 import { openHost, openVoice } from "./host.ts";
 import { refuseRecursion, stopSignal, tellFailure } from "./loop.ts";
 import { durationOption, type GlobalOptions } from "./options.ts";
-import { findSetting, openLedger } from "./setting.ts";
+import { findSetting, openStateStore } from "./setting.ts";
 import { systemdWatchdog } from "./systemd.ts";
 import { keepHeapLean } from "./v8-flags.ts";
 import { watchCommand } from "./watch.ts";
@@ -83,7 +83,7 @@ export async function daemonCommand(options: DaemonOptions): Promise<number> {
 
 function daemonHost(policy: Policy, directory: StateDirectory, log: Log, options: GlobalOptions): Host {
   if (policy.file) saveChannels(directory, policy.notify);
-  const voice = openVoice(policy, directory, openLedger(directory, false), log, false);
+  const voice = openVoice(policy, directory, openStateStore(directory, false), log, false);
   const host = openHost(policy, directory, voice, log, options);
   const fullDisk = (): string | undefined => {
     // The reserve is made again as soon as there is room for it.
@@ -104,7 +104,7 @@ function reloaded(host: Host, directory: StateDirectory, options: GlobalOptions)
   const problem = invalid?.message ?? vanished ?? moved;
   if (policy && !problem) {
     const fresh = daemonHost(policy, directory, host.log, options);
-    fresh.ledger.change((change) => {
+    fresh.store.change((change) => {
       clearTrouble(fresh, change, "policy");
       change.audit({ kind: "notice", text: "the daemon has reloaded its policy" });
     });
@@ -113,7 +113,7 @@ function reloaded(host: Host, directory: StateDirectory, options: GlobalOptions)
   }
   const text = `heal's daemon keeps its old policy, since the new one is invalid: ${problem}\nNext: mend it, then send SIGHUP again.`;
   host.log.warn(text);
-  host.ledger.change((change) => {
+  host.store.change((change) => {
     raiseTrouble(host, change, "policy", text);
     claimTrouble(host, change, "policy", "watch");
   });

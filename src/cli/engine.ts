@@ -2,9 +2,9 @@ import { Connection } from "../docker/connection.ts";
 import { findEndpoint } from "../docker/endpoint.ts";
 import { DockerInventory, type Inventory } from "../docker/inventory.ts";
 import { DockerReader, type EngineReader } from "../docker/reader.ts";
+import { rosterOf } from "../incident/roster.ts";
 import type { Policy } from "../model/policy.ts";
 import { type Scrub, scrubberOf } from "../model/secrets.ts";
-import { rosterOf } from "../policy/roster.ts";
 import { createLog } from "./diagnostics.ts";
 
 /** The engine's reading side, for commands that only look. */

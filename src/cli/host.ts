@@ -6,21 +6,21 @@ import { findEndpoint } from "../docker/endpoint.ts";
 import { DockerInventory } from "../docker/inventory.ts";
 import { ownContainerIds } from "../docker/own-container.ts";
 import { DockerReader } from "../docker/reader.ts";
-import { realHands } from "../gate/hands.ts";
+import { realWriter } from "../gate/writer.ts";
+import { DEFAULT_REMIND_AFTER_MS } from "../incident/reminders.ts";
 import { Rulebook } from "../learn/rulebook.ts";
-import type { Host, Voice } from "../loops/host.ts";
 import type { Log } from "../model/log.ts";
 import type { Policy } from "../model/policy.ts";
 import { scrubberOf } from "../model/secrets.ts";
-import type { Ledger } from "../model/state.ts";
+import type { StateStore } from "../model/state.ts";
 import { SECOND } from "../model/time.ts";
 import { sendThrough } from "../notify/channels/index.ts";
 import { Notifier } from "../notify/notifier.ts";
-import { DEFAULT_REMIND_AFTER_MS } from "../policy/reminders.ts";
+import type { Host, Voice } from "../reconcile/host.ts";
 import { AuditLog } from "../store/audit.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { acquireLock, readHolder } from "../store/lock.ts";
-import { FileShelf } from "../store/shelf.ts";
+import { FileReleaseStore } from "../store/release-store.ts";
 import { systemClock } from "./clock.ts";
 import type { GlobalOptions } from "./options.ts";
 import { keepWasmLean } from "./v8-flags.ts";
@@ -40,14 +40,14 @@ export type Audience = Pick<Policy, "notify" | "remindAfterMs" | "file">;
 export function openVoice(
   audience: Audience,
   directory: StateDirectory,
-  ledger: Ledger,
+  store: StateStore,
   log: Log,
   dryRun: boolean,
 ): Voice {
   const notifier = new Notifier({
     channels: dryRun ? [] : audience.notify,
     policyFile: audience.file,
-    ledger,
+    store,
     log,
     clock: systemClock,
     send: (channel, message) => {
@@ -59,7 +59,7 @@ export function openVoice(
     print: (text) => dryRun || process.stderr.write(`${text}\n`),
   });
   return {
-    ledger,
+    store,
     notifier,
     remindAfterMs: audience.remindAfterMs ?? DEFAULT_REMIND_AFTER_MS,
     byHand: isatty(0),
@@ -87,17 +87,21 @@ export function openHost(
     log,
     scrub,
     clock: systemClock,
-    shelf: new FileShelf(directory),
+    releaseStore: new FileReleaseStore(directory),
     reader: new DockerReader(connection, scrub, log),
     inventory: new DockerInventory(connection),
-    hands: realHands(connection, options.json === true),
+    writer: realWriter(connection, options.json === true),
     slots: pLimit(policy.limits.parallel),
     ownIds: ownContainerIds(),
     progress: (text) => log.info(text),
     probe: (check) => probes(async () => (await loadProbe()).probeHttp(check, scrub)),
     checkPages: (pages, signal) =>
       browsers(async () =>
-        (await import("../checks/page.ts")).checkPages(pages, { browser: policy.browser, scrub, signal }),
+        (await import("../checks/page/page.ts")).checkPages(pages, {
+          browser: policy.browser,
+          scrub,
+          signal,
+        }),
       ),
     acquire: (request) => acquireLock(directory, request),
     lockHolder: () => readHolder(directory),

@@ -1,9 +1,9 @@
 import { probeHttp } from "../checks/http.ts";
 import { ownContainerIds } from "../docker/own-container.ts";
+import { type Draft, draftServices } from "../incident/draft.ts";
 import { HealError } from "../model/error.ts";
 import { scrubberOf } from "../model/secrets.ts";
 import { SECOND } from "../model/time.ts";
-import { type Draft, draftServices } from "../policy/draft.ts";
 import { openEngine } from "./engine.ts";
 import { policyText } from "./init-text.ts";
 import type { GlobalOptions } from "./options.ts";

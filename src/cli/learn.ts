@@ -1,5 +1,5 @@
-import { learn } from "../loops/learn.ts";
-import { runLoop } from "../loops/run.ts";
+import { learn } from "../reconcile/learn.ts";
+import { runLoop } from "../reconcile/run.ts";
 import { loopCommand, patienceFor } from "./loop.ts";
 import type { GlobalOptions } from "./options.ts";
 

@@ -1,12 +1,12 @@
 import { isatty } from "node:tty";
-import { pingHeartbeat } from "../loops/heartbeat.ts";
-import type { Host } from "../loops/host.ts";
-import { failureText, recordFailure } from "../loops/run-record.ts";
+import { runsOnSchedule } from "../incident/quiet.ts";
 import { HealError, hasCode, messageOf } from "../model/error.ts";
 import type { Log } from "../model/log.ts";
 import { exitCodeOf, type LoopName, type LoopReport } from "../model/report.ts";
 import { HOUR } from "../model/time.ts";
-import { runsOnSchedule } from "../policy/quiet.ts";
+import { pingHeartbeat } from "../reconcile/heartbeat.ts";
+import type { Host } from "../reconcile/host.ts";
+import { failureText, recordFailure } from "../reconcile/run-record.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { lastChannels, saveChannels } from "../store/last-channels.ts";
 import { sendStateAlarm } from "./alarm.ts";
@@ -14,7 +14,7 @@ import { createLog } from "./diagnostics.ts";
 import { type Audience, openHost, openVoice } from "./host.ts";
 import { printReport } from "./loop-output.ts";
 import type { GlobalOptions } from "./options.ts";
-import { audienceOf, findSetting, openLedger, type Setting, stateIfUsable } from "./setting.ts";
+import { audienceOf, findSetting, openStateStore, type Setting, stateIfUsable } from "./setting.ts";
 
 const PASS_MS = 15_000;
 
@@ -32,7 +32,7 @@ export async function loopCommand(
   const audience = audienceOf(setting);
   try {
     if (invalid) throw invalid;
-    const voice = openVoice(audience, directory, openLedger(directory, dryRun), log, dryRun);
+    const voice = openVoice(audience, directory, openStateStore(directory, dryRun), log, dryRun);
     // A deploy may bring a policy of its own, whose channels are not the host's.
     if (policy.file && !dryRun && (loop !== "post-deploy" || lastChannels(directory).length === 0))
       saveChannels(directory, policy.notify);
@@ -92,7 +92,7 @@ export async function tellFailure(
     const voice = openVoice(
       audience,
       directory,
-      openLedger(directory, false),
+      openStateStore(directory, false),
       log,
       audience.notify.length === 0,
     );

@@ -1,11 +1,11 @@
+import { applyPause, applyResume } from "../incident/operator.ts";
 import { HealError } from "../model/error.ts";
 import { listed } from "../model/text.ts";
 import { formatInstant } from "../model/time.ts";
-import { applyPause, applyResume } from "../policy/operator.ts";
 import { operator, remarkOf } from "./operator.ts";
 import { durationOption, type GlobalOptions, LONGEST_SPAN_MS } from "./options.ts";
 import { isoOf, printDone } from "./output.ts";
-import { findStateSetting, openLedger, readState, requireServices } from "./setting.ts";
+import { findStateSetting, openStateStore, readState, requireServices } from "./setting.ts";
 
 export async function pauseCommand(
   options: GlobalOptions & { for: string; reason?: string },
@@ -15,7 +15,7 @@ export async function pauseCommand(
   const setting = findStateSetting(options);
   const reason = options.reason && remarkOf(options.reason, setting.policy);
   await requireServices(services, setting);
-  openLedger(setting.directory, options.dryRun).change(({ state, nowMs, audit }) => {
+  openStateStore(setting.directory, options.dryRun).change(({ state, nowMs, audit }) => {
     for (const service of services.length > 0 ? services : [undefined]) {
       applyPause(state, { service, untilMs, reason }, nowMs);
       const text = `paused until ${formatInstant(untilMs)} by ${operator()}${reason ? `: ${reason}` : ""}`;
@@ -35,7 +35,7 @@ export async function pauseCommand(
 export async function resumeCommand(options: GlobalOptions, services: string[]): Promise<number> {
   const setting = findStateSetting(options);
   await requireServices(services, setting);
-  const ended = openLedger(setting.directory, options.dryRun).change(({ state, nowMs, audit }) => {
+  const ended = openStateStore(setting.directory, options.dryRun).change(({ state, nowMs, audit }) => {
     const active = state.pauses.filter(({ untilMs }) => untilMs > nowMs);
     if (services.length > 0 && active.some(({ service }) => service === undefined)) {
       throw new HealError(

@@ -1,17 +1,17 @@
+import { episodesOf, expiringPermissions } from "../incident/digest.ts";
+import { incidentId } from "../incident/incident.ts";
+import { statusOf } from "../incident/status.ts";
 import { awaitsReview, readCatalogue } from "../learn/catalogue.ts";
 import type { AuditEntry } from "../model/audit.ts";
 import { HealError } from "../model/error.ts";
 import { type Digest, digestText } from "../notify/digest.ts";
-import { episodesOf, expiringPermissions } from "../policy/digest.ts";
-import { incidentId } from "../policy/incident.ts";
-import { statusOf } from "../policy/status.ts";
 import { readAuditBackwards } from "../store/audit-read.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { readHolder } from "../store/lock.ts";
 import { createLog } from "./diagnostics.ts";
 import { durationOption, type GlobalOptions, LONGEST_SPAN_MS } from "./options.ts";
 import { isoOf, print, printJson } from "./output.ts";
-import { findSetting, openLedger, readState } from "./setting.ts";
+import { findSetting, openStateStore, readState } from "./setting.ts";
 import { statusJson } from "./status-json.ts";
 
 export async function reportCommand(
@@ -44,13 +44,17 @@ export async function reportCommand(
   if (!options.send || options.dryRun) return 0;
 
   const { openVoice } = await import("./host.ts");
-  const { ledger, notifier } = openVoice(policy, directory, openLedger(directory, false), createLog(), false);
+  const { store, notifier } = openVoice(
+    policy,
+    directory,
+    openStateStore(directory, false),
+    createLog(),
+    false,
+  );
   const incident = incidentId("heal-report", nowMs);
-  ledger.change((change) => notifier.tell(change, { event: "notice", incident, service: null, text }));
+  store.change((change) => notifier.tell(change, { event: "notice", incident, service: null, text }));
   await notifier.deliver();
-  return Object.values(ledger.read().channels).some(({ failure }) => failure && failure.atMs >= nowMs)
-    ? 1
-    : 0;
+  return Object.values(store.read().channels).some(({ failure }) => failure && failure.atMs >= nowMs) ? 1 : 0;
 }
 
 function entriesSince(directory: StateDirectory, sinceMs: number): AuditEntry[] {

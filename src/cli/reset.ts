@@ -1,12 +1,12 @@
-import { clearTrouble } from "../loops/troubles.ts";
+import { applyReset } from "../incident/operator.ts";
 import { HealError } from "../model/error.ts";
 import { incidentsOf, recordOf } from "../model/state.ts";
 import { listed } from "../model/text.ts";
-import { applyReset } from "../policy/operator.ts";
+import { clearTrouble } from "../reconcile/troubles.ts";
 import { operator, remarkOf } from "./operator.ts";
 import type { GlobalOptions } from "./options.ts";
 import { printDone } from "./output.ts";
-import { audienceOf, findStateSetting, openLedger, requireServices, type Setting } from "./setting.ts";
+import { audienceOf, findStateSetting, openStateStore, requireServices, type Setting } from "./setting.ts";
 
 const LONGEST_NOTE = 2000;
 
@@ -31,7 +31,7 @@ export async function resetCommand(
     );
   }
   const note = options.note && remarkOf(options.note, setting.policy, LONGEST_NOTE);
-  openLedger(setting.directory, options.dryRun).change(({ state, audit }) => {
+  openStateStore(setting.directory, options.dryRun).change(({ state, audit }) => {
     applyReset(state, service);
     // A note is about the open incident, or else about the one that closed last.
     const open = incidentsOf(recordOf(state, service))[0];
@@ -59,11 +59,11 @@ async function forgetLoop(loop: string, setting: Setting, options: GlobalOptions
   const voice = openVoice(
     audienceOf(setting),
     directory,
-    openLedger(directory, options.dryRun),
+    openStateStore(directory, options.dryRun),
     createLog(),
     options.dryRun === true,
   );
-  voice.ledger.change((change) => {
+  voice.store.change((change) => {
     const known = Object.keys(change.state.loops);
     if (!known.includes(loop))
       throw new HealError(

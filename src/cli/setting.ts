@@ -3,16 +3,16 @@ import { declaredStateDir, loadPolicy, type PolicySource } from "../config/load.
 import { nearest } from "../config/nearest.ts";
 import { chooseStateDir } from "../config/state-dir.ts";
 import { variablesFor } from "../config/variables-file.ts";
+import { rebuildState } from "../incident/rebuild.ts";
 import { HealError, hasCode } from "../model/error.ts";
 import type { Policy } from "../model/policy.ts";
-import type { Ledger, State } from "../model/state.ts";
+import type { State, StateStore } from "../model/state.ts";
 import { listed } from "../model/text.ts";
-import { rebuildState } from "../policy/rebuild.ts";
 import { StateDirectory } from "../store/directory.ts";
 import { tolerating } from "../store/directory-errors.ts";
 import { lastChannels } from "../store/last-channels.ts";
-import { FileLedger, MemoryLedger } from "../store/ledger.ts";
 import { STATE_FILE } from "../store/state-file.ts";
+import { FileStateStore, MemoryStateStore } from "../store/state-store.ts";
 import { systemClock } from "./clock.ts";
 import type { Audience } from "./host.ts";
 import type { GlobalOptions } from "./options.ts";
@@ -61,7 +61,7 @@ export function audienceOf({ policy, directory }: Setting): Audience {
 }
 
 export function readState(directory: StateDirectory): State {
-  return new FileLedger(directory, systemClock, rebuildState).read();
+  return new FileStateStore(directory, systemClock, rebuildState).read();
 }
 
 /** For callers that leave it to another to report one that cannot be read. */
@@ -69,10 +69,10 @@ export function stateIfUsable(directory: StateDirectory): State | undefined {
   return tolerating(["state-unusable"], () => readState(directory));
 }
 
-export function openLedger(directory: StateDirectory, dryRun: boolean | undefined): Ledger {
-  if (dryRun) return new MemoryLedger(readState(directory), systemClock);
+export function openStateStore(directory: StateDirectory, dryRun: boolean | undefined): StateStore {
+  if (dryRun) return new MemoryStateStore(readState(directory), systemClock);
   directory.prepare();
-  return new FileLedger(directory, systemClock, rebuildState);
+  return new FileStateStore(directory, systemClock, rebuildState);
 }
 
 /** A pause of a misspelt service would protect nothing. */

@@ -1,5 +1,5 @@
-import { runLoop } from "../loops/run.ts";
-import { smart } from "../loops/smart.ts";
+import { runLoop } from "../reconcile/run.ts";
+import { smart } from "../reconcile/smart.ts";
 import { loopCommand, patienceFor } from "./loop.ts";
 import type { GlobalOptions } from "./options.ts";
 

@@ -1,4 +1,4 @@
-import type { Status } from "../policy/status.ts";
+import type { Status } from "../incident/status.ts";
 import { isoOf } from "./output.ts";
 
 export function statusJson(status: Status): object {

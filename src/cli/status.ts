@@ -1,4 +1,4 @@
-import { statusOf } from "../policy/status.ts";
+import { statusOf } from "../incident/status.ts";
 import { describeHolder, readHolder } from "../store/lock.ts";
 import type { GlobalOptions } from "./options.ts";
 import { print, printJson } from "./output.ts";

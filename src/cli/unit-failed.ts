@@ -1,9 +1,9 @@
-import type { Voice } from "../loops/host.ts";
-import { notice, raiseTrouble } from "../loops/troubles.ts";
 import { HealError, hasCode } from "../model/error.ts";
 import type { Change, TroubleKind } from "../model/state.ts";
 import { oneLine } from "../model/text.ts";
 import { HOUR } from "../model/time.ts";
+import type { Voice } from "../reconcile/host.ts";
+import { notice, raiseTrouble } from "../reconcile/troubles.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { readSealed, seal } from "../store/sealed.ts";
 import { sendStateAlarm } from "./alarm.ts";
@@ -11,7 +11,7 @@ import { createLog } from "./diagnostics.ts";
 import { type Audience, openVoice } from "./host.ts";
 import type { GlobalOptions } from "./options.ts";
 import { printDone } from "./output.ts";
-import { audienceOf, findSetting, openLedger } from "./setting.ts";
+import { audienceOf, findSetting, openStateStore } from "./setting.ts";
 
 interface Failure {
   unit: string;
@@ -66,8 +66,8 @@ async function tell(failure: Failure, options: GlobalOptions): Promise<string | 
   const audience = audienceOf(setting);
   const dryRun = options.dryRun === true;
   try {
-    const voice = openVoice(audience, directory, openLedger(directory, dryRun), createLog(), dryRun);
-    const silence = voice.ledger.change((change) => record(failure, voice, change, directory, dryRun));
+    const voice = openVoice(audience, directory, openStateStore(directory, dryRun), createLog(), dryRun);
+    const silence = voice.store.change((change) => record(failure, voice, change, directory, dryRun));
     // The failed run may also have left its own message in the outbox.
     await voice.notifier.deliver();
     return silence;

@@ -1,5 +1,5 @@
-import { runLoop } from "../loops/run.ts";
-import { watch } from "../loops/watchdog.ts";
+import { runLoop } from "../reconcile/run.ts";
+import { watch } from "../reconcile/watchdog.ts";
 import { loopCommand } from "./loop.ts";
 import type { GlobalOptions } from "./options.ts";
 

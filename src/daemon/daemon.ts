@@ -1,10 +1,10 @@
-import { pingHeartbeat } from "../loops/heartbeat.ts";
-import type { Host, Run } from "../loops/host.ts";
-import type { LoopResult } from "../loops/run.ts";
-import { type LoopBody, runWithin } from "../loops/run.ts";
 import { isEngineTrouble, messageOf } from "../model/error.ts";
 import type { LoopName, LoopReport } from "../model/report.ts";
 import { MINUTE, SECOND } from "../model/time.ts";
+import { pingHeartbeat } from "../reconcile/heartbeat.ts";
+import type { Host, Run } from "../reconcile/host.ts";
+import type { LoopResult } from "../reconcile/run.ts";
+import { type LoopBody, runWithin } from "../reconcile/run.ts";
 import { dueSlowLoop } from "./schedule.ts";
 import { SharedLock } from "./shared-lock.ts";
 import { Watcher } from "./watcher.ts";
@@ -106,7 +106,7 @@ export class Daemon {
     if (nowMs < this.slowLoopMs || this.engineLostMs !== undefined) return;
     this.slowLoopMs = nowMs + Math.min(IDLE_MS, this.setting.smartIntervalMs);
     const loop = dueSlowLoop(
-      this.host.ledger.read(),
+      this.host.store.read(),
       this.setting.smartIntervalMs,
       this.host.awakeSinceMs,
       nowMs,
@@ -120,8 +120,8 @@ export class Daemon {
   }
 
   private async slowLoop(run: Run): Promise<LoopResult> {
-    if (run.loop === "smart") return (await import("../loops/smart.ts")).smart(run, this.watcher.claim);
-    const { learn } = await import("../loops/learn.ts");
+    if (run.loop === "smart") return (await import("../reconcile/smart.ts")).smart(run, this.watcher.claim);
+    const { learn } = await import("../reconcile/learn.ts");
     return (await run.withLock(() => learn(run))) ?? { stop: "skipped", services: [], partial: true };
   }
 

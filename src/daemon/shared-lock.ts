@@ -1,5 +1,5 @@
-import type { Host, LockUse } from "../loops/host.ts";
-import { lockedOut, takeLock } from "../loops/locking.ts";
+import type { Host, LockUse } from "../reconcile/host.ts";
+import { lockedOut, takeLock } from "../reconcile/locking.ts";
 import type { Lock } from "../store/lock.ts";
 
 /** The host's lock as the daemon uses it: held while any repair needs it, and no longer. */

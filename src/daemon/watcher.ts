@@ -1,13 +1,13 @@
-import type { Case } from "../loops/case.ts";
-import type { Host, Run } from "../loops/host.ts";
-import { saveLastLooks } from "../loops/last-look.ts";
-import type { LoopResult } from "../loops/run.ts";
-import type { Claim } from "../loops/smart.ts";
-import type { Scope } from "../loops/ward.ts";
-import { watch } from "../loops/watchdog.ts";
+import { membersOf, selects, sharesNetworkOf } from "../incident/selection.ts";
 import type { EngineEvent } from "../model/container.ts";
 import type { ServiceReport } from "../model/report.ts";
-import { membersOf, selects, sharesNetworkOf } from "../policy/selection.ts";
+import type { Case } from "../reconcile/case.ts";
+import type { Host, Run } from "../reconcile/host.ts";
+import { saveLastLooks } from "../reconcile/last-look.ts";
+import type { LoopResult } from "../reconcile/run.ts";
+import type { Claim } from "../reconcile/smart.ts";
+import type { Scope } from "../reconcile/ward.ts";
+import { watch } from "../reconcile/watchdog.ts";
 import { Agenda } from "./agenda.ts";
 
 /** Reports that come close together share one write. */
@@ -91,14 +91,14 @@ export class Watcher {
     };
   }
 
-  private save({ clock, ledger, log }: Host, patient: Case, report: ServiceReport): Promise<void> {
+  private save({ clock, store, log }: Host, patient: Case, report: ServiceReport): Promise<void> {
     if (patient.found.last?.state !== report.state)
       log.info(`${report.name} is ${report.state}: ${report.reason}`);
     if (!this.batch) {
       const findings: [Case, ServiceReport][] = [];
       const saved = clock.sleep(BATCH_MS).then(() => {
         this.batch = undefined;
-        ledger.change((change) =>
+        store.change((change) =>
           saveLastLooks(
             change,
             findings.map(([each]) => each),

@@ -1,39 +1,46 @@
 import { dirname } from "node:path";
 import type { LimitFunction } from "p-limit";
 import type { EngineReader } from "../docker/reader.ts";
+import { allowlistRefusal, ownershipRefusal } from "../incident/allowlist.ts";
+import { assess } from "../incident/assessment.ts";
+import { budgetRefusal, charge, hostBudgetRefusal } from "../incident/budget.ts";
+import { countRepair } from "../incident/counts.ts";
+import { changeSince } from "../incident/fresh-look.ts";
+import { holdOn } from "../incident/holds.ts";
+import { openIncident } from "../incident/incident.ts";
+import { pruneRefusal } from "../incident/prune.ts";
+import type { Subject } from "../incident/roster.ts";
+import { interestIn } from "../incident/selection.ts";
+import { remember, withHostCommand } from "../incident/service-history.ts";
 import { type Action, actionName, type Chore, type Outcome } from "../model/action.ts";
 import type { AuditRecord } from "../model/audit.ts";
-import type { Failing, Memory } from "../model/diagnosis.ts";
+import type { Failing, ServiceHistory } from "../model/diagnosis.ts";
 import { HealError } from "../model/error.ts";
 import type { Policy } from "../model/policy.ts";
-import type { Shelf } from "../model/release.ts";
+import type { ReleaseStore } from "../model/release.ts";
 import type { LoopName } from "../model/report.ts";
 import type { Scrub } from "../model/secrets.ts";
-import { type Change, editRecord, incidentOf, type Ledger, recordOf, type State } from "../model/state.ts";
+import {
+  type Change,
+  editRecord,
+  incidentOf,
+  recordOf,
+  type State,
+  type StateStore,
+} from "../model/state.ts";
 import type { Clock } from "../model/time.ts";
-import { allowlistRefusal, ownershipRefusal } from "../policy/allowlist.ts";
-import { assess } from "../policy/assessment.ts";
-import { budgetRefusal, charge, hostBudgetRefusal } from "../policy/budget.ts";
-import { countRepair } from "../policy/counts.ts";
-import { changeSince } from "../policy/fresh-look.ts";
-import { holdOn } from "../policy/holds.ts";
-import { openIncident } from "../policy/incident.ts";
-import { remember, withHostCommand } from "../policy/memory.ts";
-import { pruneRefusal } from "../policy/prune.ts";
-import type { Subject } from "../policy/roster.ts";
-import { interestIn } from "../policy/selection.ts";
 import type { Lock } from "../store/lock.ts";
-import type { Hands } from "./hands.ts";
 import { perform } from "./perform.ts";
+import type { Writer } from "./writer.ts";
 
 export interface GateSetting {
   loop: LoopName;
   policy: Policy;
   lock: Lock;
-  ledger: Ledger;
-  shelf: Shelf;
+  store: StateStore;
+  releaseStore: ReleaseStore;
   reader: EngineReader;
-  hands: Hands;
+  writer: Writer;
   /** Bounds the actions in flight on the whole host. */
   slots: LimitFunction;
   clock: Clock;
@@ -50,7 +57,7 @@ export interface GateRequest {
   action: Action;
   /** The diagnosis that the plan rests on. */
   failing: Failing;
-  memory: Memory;
+  memory: ServiceHistory;
   reason: string;
   /** The same repair has been paid for already, at another replica. */
   paid: boolean;
@@ -69,14 +76,14 @@ export class Gate {
 
   /** A repair: lock, allowlist, budget, a fresh look, the intent, the action, the outcome. */
   pass(request: GateRequest): Promise<Outcome> {
-    const { ledger, slots } = this.setting;
+    const { store, slots } = this.setting;
     const { subject, action, failing } = request;
     const finding = failing.finding?.key;
     const { name } = subject.service;
     // The slot comes first, so that no queue stands between the fresh look and the action.
     return slots(async () => {
-      const early = this.refusal(request, ledger.read()) ?? (await this.staleness(request));
-      const denial = ledger.change((change) => {
+      const early = this.refusal(request, store.read()) ?? (await this.staleness(request));
+      const denial = store.change((change) => {
         // Asked again under the guard: a pause or another service's repair may have come in meanwhile.
         const why = early ?? this.refusal(request, change.state);
         if (why)
@@ -98,8 +105,8 @@ export class Gate {
 
   /** A chore needs no permission of its own: a swap must be undone even after its permission has expired. */
   async chore(service: string | undefined, chore: Chore, reason: string): Promise<Outcome> {
-    const { ledger, lock, policy } = this.setting;
-    const denial = ledger.change(({ state, nowMs, audit }) => {
+    const { store, lock, policy } = this.setting;
+    const denial = store.change(({ state, nowMs, audit }) => {
       const hold = service === undefined ? undefined : holdOn(service, policy, state, nowMs);
       const why = lock.owned()
         ? chore.kind === "prune"
@@ -131,9 +138,9 @@ export class Gate {
   }
 
   private async staleness({ subject, action, failing, memory }: GateRequest): Promise<string | undefined> {
-    const { reader, ledger } = this.setting;
+    const { reader, store } = this.setting;
     const snapshot = await reader.snapshot((listed) => interestIn(subject.service.selector, listed));
-    const { unfinished } = recordOf(ledger.read(), subject.service.name);
+    const { unfinished } = recordOf(store.read(), subject.service.name);
     return changeSince(failing, action.container, assess({ subject, snapshot, memory, unfinished }));
   }
 
@@ -172,7 +179,7 @@ export class Gate {
     finding?: string,
     note?: (outcome: Outcome, state: State) => void,
   ): Promise<Outcome> {
-    const { hands, loop, policy, ledger, lock } = this.setting;
+    const { writer, loop, policy, store, lock } = this.setting;
     const step = (text: string): void => {
       if (!lock.owned())
         throw new HealError(
@@ -180,18 +187,18 @@ export class Gate {
           `heal stopped halfway: ${LOST_LOCK}.`,
           "The next run finishes or undoes the swap.",
         );
-      ledger.change(({ state, audit }) => audit({ ...this.entry(service, work, state), kind: "step", text }));
+      store.change(({ state, audit }) => audit({ ...this.entry(service, work, state), kind: "step", text }));
     };
     const outcome = await perform(work, {
       ...this.setting,
-      ...hands,
+      ...writer,
       step,
       signal: this.setting.ending,
       service: service ?? "",
       invokedBy: `heal ${loop} (pid ${process.pid})`,
       cwd: policy.file && dirname(policy.file),
     });
-    ledger.change(({ state, audit }) => {
+    store.change(({ state, audit }) => {
       note?.(outcome, state);
       const result = outcome.uncertain ? "unknown" : outcome.outcome;
       audit({

@@ -1,18 +1,18 @@
 import type { ExecResult } from "../docker/exec.ts";
+import { guardNames } from "../incident/image-guard.ts";
 import type { Action, Chore, Outcome } from "../model/action.ts";
 import { hasCode } from "../model/error.ts";
 import type { Remedy } from "../model/policy.ts";
 import { type Scrub, scrubberFor } from "../model/secrets.ts";
 import { listed, oneLine } from "../model/text.ts";
 import { formatSpan } from "../model/time.ts";
-import { guardNames } from "../policy/image-guard.ts";
 import type { Lock } from "../store/lock.ts";
 import { endJob } from "./end-job.ts";
-import type { Hands } from "./hands.ts";
 import type { HostResult } from "./host-command.ts";
 import { commitSwap, type SwapTools, swapIn, undoSwap } from "./swap.ts";
+import type { Writer } from "./writer.ts";
 
-export interface Workplace extends SwapTools, Hands {
+export interface Workplace extends SwapTools, Writer {
   service: string;
   invokedBy: string;
   cwd?: string;
@@ -96,7 +96,7 @@ async function dispatch(work: Action | Chore, workplace: Workplace): Promise<Out
       );
     case "clear-leftovers":
       for (const { id } of work.leftovers) await engine.remove(id);
-      if (work.withJournal) workplace.shelf.dropSwap(service);
+      if (work.withJournal) workplace.releaseStore.dropSwap(service);
       return done(`cleared ${listed(work.leftovers.map(({ name }) => name)) || "the swap's journal"}`);
     case "end-job":
       return endJob(work.job);

@@ -1,17 +1,17 @@
 import type { EngineReader } from "../docker/reader.ts";
 import type { EngineWriter } from "../docker/writer.ts";
+import { isBeingHeld } from "../incident/container-history.ts";
+import { inComposesWay } from "../incident/replay.ts";
+import { asideName, isUp, realName } from "../incident/selection.ts";
 import type { Container, ContainerSummary, Snapshot } from "../model/container.ts";
 import { HealError, hasCode } from "../model/error.ts";
 import { SWAP_ID } from "../model/labels.ts";
-import type { Recipe, Shelf, Slot, Swap } from "../model/release.ts";
-import { inComposesWay } from "../policy/replay.ts";
-import { asideName, isUp, realName } from "../policy/selection.ts";
-import { isBeingHeld } from "../policy/sighting.ts";
+import type { Recipe, ReleaseStore, Slot, Swap } from "../model/release.ts";
 
 export interface SwapTools {
   engine: EngineWriter;
   reader: EngineReader;
-  shelf: Shelf;
+  releaseStore: ReleaseStore;
   /** Checks that the lock is still held, and writes the step into the audit log. */
   step(text: string): void;
 }
@@ -25,8 +25,8 @@ const NEVER = { name: "no", maxRetries: 0 };
  * and started only once that has stopped and cannot come back with the engine.
  */
 export async function swapIn(swap: Swap, recipes: Recipe[], tools: SwapTools): Promise<void> {
-  const { engine, shelf, step } = tools;
-  shelf.saveSwap(swap);
+  const { engine, releaseStore, step } = tools;
+  releaseStore.saveSwap(swap);
   const standIns: string[] = [];
   for (const recipe of recipes) {
     step(`create ${recipe.name} from ${swap.release}`);
@@ -41,11 +41,11 @@ export async function swapIn(swap: Swap, recipes: Recipe[], tools: SwapTools): P
     if (kept && isUp(kept)) throw changed(`${name} was started again during the swap`);
     await engine.start(standIns[index] as string);
   }
-  shelf.saveSwap({ ...swap, phase: "verifying" });
+  releaseStore.saveSwap({ ...swap, phase: "verifying" });
 }
 
 async function setAside(name: string, original: Original, swap: Swap, tools: SwapTools): Promise<void> {
-  const { engine, shelf, step } = tools;
+  const { engine, releaseStore, step } = tools;
   const container = await unheldOriginal(name, original, swap, tools);
   let latest = container;
   step(`stop ${name} and keep it aside`);
@@ -57,7 +57,7 @@ async function setAside(name: string, original: Original, swap: Swap, tools: Swa
   // It may have gone down since the plan was made, and undoing the swap must not start it.
   original.wasUp = isUp(container) || isUp(latest);
   original.stopSent = original.wasUp;
-  shelf.saveSwap(swap);
+  releaseStore.saveSwap(swap);
   // To one that is down, a stop could only undo a start that has come since the look.
   if (original.wasUp) await engine.stop(container);
   await engine.rename(container.id, asideName(name, "kept", swap.id));
@@ -88,7 +88,7 @@ export async function commitSwap(swap: Swap, tools: SwapTools): Promise<void> {
     if (policy && policy.name !== standIn.restartPolicy.name)
       await tools.engine.setRestartPolicy(standIn.id, policy);
   }
-  tools.shelf.saveSwap({ ...swap, phase: "serving" });
+  tools.releaseStore.saveSwap({ ...swap, phase: "serving" });
   for (const original of inComposesWay(swap, snapshot.listed)) {
     tools.step(`remove ${original.name}, which Compose would count as a replica`);
     await tools.engine.remove(original.id);
@@ -97,8 +97,8 @@ export async function commitSwap(swap: Swap, tools: SwapTools): Promise<void> {
 
 /** Goes back from any point of a swap, by what the engine shows. It may itself be cut short and run again. */
 export async function undoSwap(swap: Swap, tools: SwapTools): Promise<void> {
-  const { engine, shelf, step } = tools;
-  shelf.saveSwap({ ...swap, phase: "undoing" });
+  const { engine, releaseStore, step } = tools;
+  releaseStore.saveSwap({ ...swap, phase: "undoing" });
   for (const standIn of standInsOf(swap, await look(swap, tools))) {
     step(`remove the stand-in for ${realName(standIn)}`);
     await engine.stop(standIn);
@@ -120,14 +120,14 @@ export async function undoSwap(swap: Swap, tools: SwapTools): Promise<void> {
       await engine.setRestartPolicy(container.id, original.restartPolicy);
     if (!restarts) continue;
     original.restored = true;
-    shelf.saveSwap({ ...swap, phase: "undoing" });
+    releaseStore.saveSwap({ ...swap, phase: "undoing" });
     // A refused start ends the swap all the same, or every later run would try it again, outside all budgets.
     await engine.start(container.id).catch((error) => {
       if (!hasCode(error, "engine-refused")) throw error;
       refusal ??= error;
     });
   }
-  shelf.dropSwap(swap.service);
+  releaseStore.dropSwap(swap.service);
   if (refusal) throw refusal;
 }
 

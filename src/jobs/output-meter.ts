@@ -1,8 +1,8 @@
 import { StringDecoder } from "node:string_decoder";
+import { distinctLines } from "../incident/condense.ts";
 import type { Scrub } from "../model/secrets.ts";
 import { oneLine } from "../model/text.ts";
 import { DAY, SECOND } from "../model/time.ts";
-import { distinctLines } from "../policy/condense.ts";
 
 const LONGEST_LINE = 2000;
 const REMEMBERED_LINES = 2000;

@@ -1,4 +1,6 @@
 import type { EngineReader } from "../docker/reader.ts";
+import { rosterOf } from "../incident/roster.ts";
+import { membersOf } from "../incident/selection.ts";
 import type { ContainerSummary } from "../model/container.ts";
 import { HealError } from "../model/error.ts";
 import type { Job } from "../model/job.ts";
@@ -6,8 +8,6 @@ import type { Policy } from "../model/policy.ts";
 import type { Scrub } from "../model/secrets.ts";
 import { oneLine } from "../model/text.ts";
 import { formatSpan, HOUR } from "../model/time.ts";
-import { rosterOf } from "../policy/roster.ts";
-import { membersOf } from "../policy/selection.ts";
 import { describeInvocation, invocationOf } from "./command-line.ts";
 import { readProcessFacts } from "./process-facts.ts";
 import { isStrayContainer, type StrayRules, strayProcesses } from "./strays.ts";

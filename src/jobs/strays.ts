@@ -1,7 +1,7 @@
 import { basename } from "node:path";
+import { isOneOff, orchestratorOf } from "../incident/selection.ts";
 import type { Container } from "../model/container.ts";
 import { COMPOSE_PROJECT, COMPOSE_SERVICE, ROLE } from "../model/labels.ts";
-import { isOneOff, orchestratorOf } from "../policy/selection.ts";
 import { invocationOf } from "./command-line.ts";
 import { isUnderstudy } from "./relay.ts";
 

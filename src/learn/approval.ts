@@ -1,8 +1,8 @@
+import { allowlistRefusal } from "../incident/allowlist.ts";
+import { conflicts } from "../incident/rules.ts";
 import type { Policy, Service } from "../model/policy.ts";
 import type { Lesson, Rule, RuleEntry } from "../model/rule.ts";
 import { counted, listed } from "../model/text.ts";
-import { allowlistRefusal } from "../policy/allowlist.ts";
-import { conflicts } from "../policy/rules.ts";
 import { candidatesFrom, concerns } from "./capture.ts";
 import { READY_INCIDENTS } from "./promotion.ts";
 import { replayLesson } from "./replay.ts";

@@ -1,9 +1,9 @@
+import { allowlistRefusal } from "../incident/allowlist.ts";
+import { describeRule, FAILURES_TO_SUSPEND, isSuspended } from "../incident/rules.ts";
 import type { Policy } from "../model/policy.ts";
 import type { Candidate, Rule, RuleEntry, RuleStanding, RuleState } from "../model/rule.ts";
 import type { State } from "../model/state.ts";
 import { DAY, formatSpan } from "../model/time.ts";
-import { allowlistRefusal } from "../policy/allowlist.ts";
-import { describeRule, FAILURES_TO_SUSPEND, isSuspended } from "../policy/rules.ts";
 import type { RuleOnFile } from "./rulebook.ts";
 
 export const READY_SCORE = 4;

@@ -1,10 +1,10 @@
+import { openIncident } from "../incident/incident.ts";
+import { planRepair } from "../incident/plan.ts";
 import type { Container } from "../model/container.ts";
 import type { Failing, Fault } from "../model/diagnosis.ts";
 import type { Policy, Service } from "../model/policy.ts";
 import type { Lesson, Rule } from "../model/rule.ts";
 import { emptyState } from "../model/state.ts";
-import { openIncident } from "../policy/incident.ts";
-import { planRepair } from "../policy/plan.ts";
 
 interface Replayed {
   actions: string[];

@@ -1,8 +1,8 @@
 import { parse, stringify } from "yaml";
 import * as z from "zod/mini";
+import { describeRule } from "../incident/rules.ts";
 import type { Rule } from "../model/rule.ts";
 import { oneLine } from "../model/text.ts";
-import { describeRule } from "../policy/rules.ts";
 
 const word = z.string().check(z.regex(/^[\w./ -]{1,200}$/));
 

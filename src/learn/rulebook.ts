@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { conflicts, isSuspended } from "../incident/rules.ts";
 import { messageOf } from "../model/error.ts";
 import type { Policy } from "../model/policy.ts";
 import type { Rule } from "../model/rule.ts";
 import type { State } from "../model/state.ts";
-import { conflicts, isSuspended } from "../policy/rules.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { parseRule } from "./rule-file.ts";
 import { keyFingerprint, type Signed, signerOf } from "./signature.ts";

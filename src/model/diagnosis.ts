@@ -57,7 +57,7 @@ export interface Ending {
 }
 
 /** What earlier looks saw of one run of one container. The engine itself soon forgets. */
-export interface Sighting {
+export interface ContainerHistory {
   run: string;
   seenAtMs: number;
   /** When this run began, or its container was created if it never started. Unlike the engine's date, never in the future. */
@@ -77,9 +77,9 @@ export interface Sighting {
 }
 
 /** What earlier looks saw of one service. */
-export interface Memory {
+export interface ServiceHistory {
   /** By container id. Unset until the service has had a container. */
-  sightings?: Record<string, Sighting>;
+  sightings?: Record<string, ContainerHistory>;
   missingSinceMs?: number;
   failingSinceMs?: number;
   passedAtMs?: number;

@@ -50,7 +50,7 @@ export interface Release {
 }
 
 /** A release as read from disk. */
-export interface Shelved {
+export interface StoredRelease {
   release: Release;
   /** It is exactly what heal saved. */
   intact: boolean;
@@ -91,9 +91,9 @@ export interface Swap {
 }
 
 /** Known-good releases and swap journals. They outlive a damaged state file. */
-export interface Shelf {
+export interface ReleaseStore {
   /** Newest first. */
-  releases(service: string): Shelved[];
+  releases(service: string): StoredRelease[];
   screenshot(release: Release, page: string): Buffer | undefined;
   save(release: Release, screenshots: Map<string, Buffer>): void;
   discard(release: Release): void;

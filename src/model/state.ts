@@ -1,5 +1,5 @@
 import type { AuditRecord } from "./audit.ts";
-import type { Fault, Memory } from "./diagnosis.ts";
+import type { Fault, ServiceHistory } from "./diagnosis.ts";
 import type { Message } from "./message.ts";
 import type { ProcessIdentity } from "./process.ts";
 import type { ServiceState, Stop } from "./report.ts";
@@ -61,7 +61,7 @@ export interface UnfinishedAction {
 }
 
 export interface ReleaseNotes {
-  /** The container whose release is on the shelf. */
+  /** The container whose release is stored. */
   recorded?: string;
   /** Releases that failed verification, newest last. */
   bad: { id: string; atMs: number; reason: string }[];
@@ -77,7 +77,7 @@ export interface Counts {
 }
 
 export interface ServiceRecord {
-  memory: Memory;
+  memory: ServiceHistory;
   /** The sliding hour of the service's budget. */
   repairsAtMs: number[];
   incident?: Incident;
@@ -185,7 +185,7 @@ export interface Change {
   audit(record: AuditRecord): void;
 }
 
-export interface Ledger {
+export interface StateStore {
   /** The state as it is on disk now. Not to be modified. */
   read(): State;
   change<T>(edit: (change: Change) => T): T;

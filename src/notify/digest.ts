@@ -1,8 +1,8 @@
+import type { Episode, Expiry } from "../incident/digest.ts";
+import type { Status } from "../incident/status.ts";
 import type { RuleEntry } from "../model/rule.ts";
 import { counted, listed, oneLine } from "../model/text.ts";
 import { formatInstant, formatSpan } from "../model/time.ts";
-import type { Episode, Expiry } from "../policy/digest.ts";
-import type { Status } from "../policy/status.ts";
 
 export interface Digest {
   spanMs: number;

@@ -1,22 +1,22 @@
 import { randomUUID } from "node:crypto";
 import type { Message } from "../model/message.ts";
 import type { Change } from "../model/state.ts";
-import { Courier, type CourierSetting } from "./courier.ts";
 import { enqueue, wants } from "./outbox.ts";
+import { Sender, type SenderSetting } from "./sender.ts";
 
 export type Draft = Pick<Message, "event" | "incident" | "service" | "text"> & { routine?: boolean };
 
-export interface NotifierSetting extends CourierSetting {
+export interface NotifierSetting extends SenderSetting {
   hostname: string;
   /** Where a message goes when no channel can take it. */
   print(text: string): void;
 }
 
 export class Notifier {
-  private readonly courier: Courier;
+  private readonly sender: Sender;
 
   constructor(private readonly setting: NotifierSetting) {
-    this.courier = new Courier(setting);
+    this.sender = new Sender(setting);
   }
 
   /** Queues a message in the same write as the change that it tells of, so that neither exists without the other. */
@@ -30,7 +30,7 @@ export class Notifier {
   }
 
   deliver(): Promise<void> {
-    return this.courier.deliver();
+    return this.sender.deliver();
   }
 
   /** Sends at once, past the outbox. For when the state cannot be written. */

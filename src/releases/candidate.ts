@@ -1,12 +1,12 @@
+import type { Assessment } from "../incident/assessment.ts";
+import { describeRelease, type Place, releaseId, replay } from "../incident/replay.ts";
+import { isUp, realName } from "../incident/selection.ts";
 import { fingerprint } from "../model/fingerprint.ts";
 import type { Service } from "../model/policy.ts";
-import type { Recipe, Shelved, Swap, SwapAction } from "../model/release.ts";
+import type { Recipe, StoredRelease, Swap, SwapAction } from "../model/release.ts";
 import type { Condition } from "../model/report.ts";
 import { recordOf } from "../model/state.ts";
-import type { Assessment } from "../policy/assessment.ts";
-import { describeRelease, type Place, releaseId, replay } from "../policy/replay.ts";
-import { isUp, realName } from "../policy/selection.ts";
-import { NO_RELEASE, releaseVerified } from "../policy/swap-conditions.ts";
+import { NO_RELEASE, releaseVerified } from "./swap-conditions.ts";
 import type { ReleaseTools } from "./tools.ts";
 
 export interface Candidate {
@@ -22,20 +22,20 @@ export async function findCandidate(
   known: Assessment,
   tools: ReleaseTools,
 ): Promise<Candidate> {
-  const { shelf, reader, inventory, ledger, clock } = tools;
-  const shelved = shelf.releases(service.name);
-  if (shelved.length === 0) return { verified: NO_RELEASE };
+  const { releaseStore, reader, inventory, store, clock } = tools;
+  const stored = releaseStore.releases(service.name);
+  if (stored.length === 0) return { verified: NO_RELEASE };
 
   // Every running container is looked at, since any of them may hold a port.
   const assessment = { ...known, snapshot: await reader.snapshot((listed) => listed.filter(isUp)) };
   const { containers, snapshot, memory } = assessment;
   const present = await Promise.all(containers.map(({ id }) => inventory.recipe(id, snapshot.listed)));
   const failingId = present[0] && releaseId(containers[0]?.imageId ?? "", present[0]);
-  const bad = recordOf(ledger.read(), service.name).releases?.bad.map(({ id }) => id) ?? [];
-  const isFailing = ({ release }: Shelved): boolean => release.id === failingId;
+  const bad = recordOf(store.read(), service.name).releases?.bad.map(({ id }) => id) ?? [];
+  const isFailing = ({ release }: StoredRelease): boolean => release.id === failingId;
   // What fails now is the very release that ran well, so an older one on today's data would only add a risk.
-  const unchanged = shelved[0] && isFailing(shelved[0]);
-  const sound = unchanged ? shelved.slice(0, 1) : shelved.filter(({ release }) => !bad.includes(release.id));
+  const unchanged = stored[0] && isFailing(stored[0]);
+  const sound = unchanged ? stored.slice(0, 1) : stored.filter(({ release }) => !bad.includes(release.id));
 
   // Stand-ins are found by this alone, and two services may be swapped in the same millisecond.
   const id = Math.floor(clock.nowMs()).toString(36) + fingerprint(service.name, 8);
@@ -53,7 +53,7 @@ export async function findCandidate(
       ? places.map((place) => replay(release, place, id, clock.nowMs() + service.emergencyExpiryMs))
       : [];
     const verified = releaseVerified({
-      shelved: each,
+      stored: each,
       recipes,
       present,
       assessment,

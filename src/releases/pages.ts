@@ -11,8 +11,8 @@ export function pageKey({ url, viewport, mask }: PageCheck): string {
 /** Judges a service's pages against the latest known-good release that has them. */
 export async function judgePages(service: Service, tools: ReleaseTools): Promise<PageResult[]> {
   if (service.pages.length === 0) return [];
-  const { shelf } = tools;
-  const releases = shelf.releases(service.name).map(({ release }) => release);
+  const { releaseStore } = tools;
+  const releases = releaseStore.releases(service.name).map(({ release }) => release);
   const pages = service.pages.map((check) => {
     const key = pageKey(check);
     const release = releases.find(({ pageErrors }) => pageErrors[key]);
@@ -20,7 +20,7 @@ export async function judgePages(service: Service, tools: ReleaseTools): Promise
       check,
       baseline: release && {
         errors: release.pageErrors[key] ?? [],
-        screenshot: shelf.screenshot(release, key),
+        screenshot: releaseStore.screenshot(release, key),
       },
     };
   });

@@ -1,12 +1,12 @@
 import type { Gate } from "../gate/gate.ts";
+import { guardNames } from "../incident/image-guard.ts";
+import { describeRelease, releaseId } from "../incident/replay.ts";
 import type { Container, ContainerSummary } from "../model/container.ts";
 import { SCHEMA } from "../model/labels.ts";
 import type { PageResult } from "../model/page.ts";
 import type { Service } from "../model/policy.ts";
 import type { Image, Release } from "../model/release.ts";
 import { editRecord, type ReleaseNotes, type State } from "../model/state.ts";
-import { guardNames } from "../policy/image-guard.ts";
-import { describeRelease, releaseId } from "../policy/replay.ts";
 import { pageKey } from "./pages.ts";
 import type { ReleaseTools } from "./tools.ts";
 
@@ -27,8 +27,8 @@ export async function idOf(
   return releaseId(container.imageId, await inventory.recipe(container.id, listed));
 }
 
-export function markBad(service: string, id: string, reason: string, { ledger }: ReleaseTools): void {
-  ledger.change(({ state, nowMs, audit }) => {
+export function markBad(service: string, id: string, reason: string, { store }: ReleaseTools): void {
+  store.change(({ state, nowMs, audit }) => {
     const notes = editNotes(state, service);
     if (!notes.bad.some((each) => each.id === id))
       audit({ kind: "release", service, text: `release ${id} is bad: ${reason}` });
@@ -45,7 +45,7 @@ export async function recordRelease(
   pages: PageResult[],
   tools: ReleaseTools & { gate: Gate },
 ): Promise<string | undefined> {
-  const { inventory, shelf, ledger, clock, gate } = tools;
+  const { inventory, releaseStore, store, clock, gate } = tools;
   const [first] = containers;
   const image = await inventory.image(first.imageId);
   if (!image) return `the engine no longer has its image, ${first.imageName}`;
@@ -62,11 +62,11 @@ export async function recordRelease(
     recipes,
     pageErrors: Object.fromEntries(keyed.map(({ key, page }) => [key, page?.errors ?? []])),
   };
-  shelf.save(
+  releaseStore.save(
     release,
     new Map(keyed.flatMap(({ key, page }) => (page?.screenshot ? [[key, page.screenshot]] : []))),
   );
-  ledger.change(({ state, audit }) => {
+  store.change(({ state, audit }) => {
     const notes = editNotes(state, service.name);
     notes.recorded = recordedKey(service, first);
     notes.bad = notes.bad.filter(({ id }) => id !== release.id);
@@ -78,7 +78,7 @@ export async function recordRelease(
     });
   });
 
-  const releases = shelf.releases(service.name).map((each) => each.release);
+  const releases = releaseStore.releases(service.name).map((each) => each.release);
   const kept = [release, ...releases.filter(({ id }) => id !== release.id)].slice(0, RELEASES_KEPT);
   for (const old of releases.filter(({ id }) => !kept.some((each) => each.id === id))) {
     if (old.imageId && !kept.some(({ imageId }) => imageId === old.imageId)) {
@@ -88,7 +88,7 @@ export async function recordRelease(
         `only the last ${RELEASES_KEPT} releases are kept`,
       );
     }
-    shelf.discard(old);
+    releaseStore.discard(old);
   }
   return undefined;
 }
@@ -105,14 +105,14 @@ export interface Inspection {
   lost: Map<string, string>;
 }
 
-export async function inspectShelf(
+export async function inspectReleases(
   service: string,
   listed: ContainerSummary[],
-  { shelf, inventory }: ReleaseTools,
+  { releaseStore, inventory }: ReleaseTools,
 ): Promise<Inspection> {
   const unguarded = new Map<string, Image>();
   const lost = new Map<string, string>();
-  for (const { release, intact } of shelf.releases(service)) {
+  for (const { release, intact } of releaseStore.releases(service)) {
     const image = intact ? await inventory.image(release.imageId) : undefined;
     const { tag, placeholder } = guardNames(service, release.imageId);
     if (!image)

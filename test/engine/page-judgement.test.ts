@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { checkPages } from "../../src/checks/page.ts";
+import { checkPages } from "../../src/checks/page/page.ts";
 import type { PageResult } from "../../src/model/page.ts";
 import { BROKEN } from "../fixtures/pages/broken.ts";
 import type { Case } from "../fixtures/pages/parts.ts";

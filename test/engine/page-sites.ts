@@ -1,5 +1,5 @@
 import { afterAll } from "vitest";
-import type { PageSetting } from "../../src/checks/page.ts";
+import type { PageSetting } from "../../src/checks/page/page.ts";
 import { scrubberOf } from "../../src/model/secrets.ts";
 import { type Site, startSite } from "../fixtures/pages/site.ts";
 

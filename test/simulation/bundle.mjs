@@ -8,7 +8,7 @@ const simulatedProcesses = {
   name: "simulated-processes",
   setup(bundler) {
     bundler.onResolve({ filter: /store\/process\.ts$/ }, ({ importer }) =>
-      importer.endsWith("courier.ts") ? { path: `${root}test/simulation/model/process-table.ts` } : undefined,
+      importer.endsWith("sender.ts") ? { path: `${root}test/simulation/model/process-table.ts` } : undefined,
     );
   },
 };

@@ -1,5 +1,5 @@
+import { applyPause, applyReset, applyResume } from "../../src/incident/operator.ts";
 import type { State } from "../../src/model/state.ts";
-import { applyPause, applyReset, applyResume } from "../../src/policy/operator.ts";
 import { composeUp } from "./compose.ts";
 import type { HostEvent } from "./history.ts";
 import type { Box } from "./model/box.ts";
@@ -15,7 +15,7 @@ export function openStore({ disk, clock }: World) {
 
 /** Or it has journalled, in a swap, that it will. */
 function isHealStopping(world: World, { truth }: Oracle, box: Box) {
-  const original = openStore(world).shelf.swap(box.name)?.slots[0]?.original;
+  const original = openStore(world).releaseStore.swap(box.name)?.slots[0]?.original;
   const journalled = original?.id === box.id && original.stopSent === true;
   return journalled || (box.stopping !== undefined && truth.stoppedByHeal.has(box));
 }
@@ -26,7 +26,7 @@ export function happen(world: World, oracle: Oracle, event: HostEvent) {
   const { truth } = oracle;
   const box = engine.up && "service" in event && event.service ? world.front(event.service) : undefined;
   const command = (edit: (state: State) => void) => {
-    if (!world.disk.full) openStore(world).ledger.change(({ state }) => edit(state));
+    if (!world.disk.full) openStore(world).store.change(({ state }) => edit(state));
     return !world.disk.full;
   };
   world.note(JSON.stringify(event));

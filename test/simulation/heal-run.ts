@@ -1,12 +1,12 @@
 import pLimit from "p-limit";
-import type { Host } from "../../src/loops/host.ts";
-import { postDeploy } from "../../src/loops/post-deploy.ts";
-import { runLoop } from "../../src/loops/run.ts";
-import { recordFailure } from "../../src/loops/run-record.ts";
-import { watch } from "../../src/loops/watchdog.ts";
 import type { ProbeResult } from "../../src/model/diagnosis.ts";
 import { hasCode } from "../../src/model/error.ts";
 import { Notifier } from "../../src/notify/notifier.ts";
+import type { Host } from "../../src/reconcile/host.ts";
+import { postDeploy } from "../../src/reconcile/post-deploy.ts";
+import { runLoop } from "../../src/reconcile/run.ts";
+import { recordFailure } from "../../src/reconcile/run-record.ts";
+import { watch } from "../../src/reconcile/watchdog.ts";
 import type { Acquisition } from "../../src/store/lock.ts";
 import { composeUp } from "./compose.ts";
 import type { HealProcess } from "./heal-process.ts";
@@ -58,7 +58,7 @@ function hostOf(world: World, oracle: Oracle, heal: HealProcess): Host {
   const store = world.disk.open(clock, heal.disk);
   const notifier = new Notifier({
     channels: policy.notify,
-    ledger: store.ledger,
+    store: store.store,
     clock,
     log,
     hostname: "model",
@@ -97,7 +97,7 @@ function hostOf(world: World, oracle: Oracle, heal: HealProcess): Host {
     progress: nothing,
     reader: modelReader(engine, world.clock, wire),
     inventory: modelInventory(engine, wire),
-    hands: { engine: modelWriter(engine, world.clock, wire), runDeploy, runOnHost: () => Promise.reject() },
+    writer: { engine: modelWriter(engine, world.clock, wire), runDeploy, runOnHost: () => Promise.reject() },
     slots: pLimit(policy.limits.parallel),
     probe: ({ url }) => probe(world, oracle, heal, url as Name),
     checkPages: async () => [],

@@ -11,7 +11,7 @@ const MUTANTS = [
   {
     without: "the budget check",
     patch: {
-      file: "src/policy/budget.ts",
+      file: "src/incident/budget.ts",
       from: "return hostBudgetRefusal(service, policy, state, nowMs) ?? own;",
       to: "return undefined;",
     },
@@ -22,7 +22,7 @@ const MUTANTS = [
   {
     without: "the lock",
     patch: {
-      file: "src/loops/locking.ts",
+      file: "src/reconcile/locking.ts",
       from: "await host.acquire({ loop, runMs: policy.limits.runMs });",
       to: `await host.acquire({ loop, runMs: policy.limits.runMs }).then((got) =>
         got.kind === "busy" ? { kind: "acquired", lock: { owned: () => true, release() {}, extend() {} } } : got);`,
@@ -40,7 +40,7 @@ const MUTANTS = [
   },
   {
     without: "the journal of a swap",
-    patch: { file: "src/gate/swap.ts", from: "shelf.saveSwap(swap);", to: ";" },
+    patch: { file: "src/gate/swap.ts", from: "releaseStore.saveSwap(swap);", to: ";" },
     promise: 8,
     how: /stand-in|restart policy|left it down/,
     history: historyOf({ restart: "always" }, sicken("incurable"), watch({ dies: { write: 4, calls: 0 } })),

@@ -46,7 +46,7 @@ export async function play({ setting, steps }: History, count: (what: string) =>
   };
 
   await wait(1000);
-  // Every history begins with known-good releases on the shelf.
+  // Every history begins with known-good releases stored.
   for (const service of SERVICES) engine.start(engine.create(world.release(service, "good")));
   await wait(SOAK_MS + 1000);
   await pass();

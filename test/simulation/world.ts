@@ -1,7 +1,7 @@
 import { embeddedPolicy } from "../../src/config/embedded.ts";
+import { labelledService } from "../../src/incident/roster.ts";
 import type { Message } from "../../src/model/message.ts";
 import type { Policy } from "../../src/model/policy.ts";
-import { labelledService } from "../../src/policy/roster.ts";
 import type { HealProcess } from "./heal-process.ts";
 import { type Name, SERVICES, type Setting } from "./history.ts";
 import type { Blueprint, Box, Program } from "./model/box.ts";

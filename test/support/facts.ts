@@ -1,7 +1,7 @@
 import { buildPolicy } from "../../src/config/build.ts";
+import type { Subject } from "../../src/incident/roster.ts";
 import type { Container, EngineEvent, Snapshot } from "../../src/model/container.ts";
 import type { Policy, Service } from "../../src/model/policy.ts";
-import type { Subject } from "../../src/policy/roster.ts";
 
 /** Builders of the plain values that the pure functions take. */
 export const NOW = Date.parse("2030-01-01T03:00:00Z");

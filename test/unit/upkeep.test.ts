@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { countRun } from "../../src/loops/run-record.ts";
-import { noticeQuietLoops, remind } from "../../src/loops/upkeep.ts";
 import { editRecord, emptyState } from "../../src/model/state.ts";
+import { countRun } from "../../src/reconcile/run-record.ts";
+import { noticeQuietLoops, remind } from "../../src/reconcile/upkeep.ts";
 
 const MINUTE = 60_000;
 

@@ -1,10 +1,10 @@
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { postDeploy } from "../../loops/post-deploy.ts";
-import { runLoop } from "../../loops/run.ts";
 import { HealError, messageOf } from "../../model/error.ts";
 import { exitCodeOf, type LoopReport } from "../../model/report.ts";
+import { postDeploy } from "../../reconcile/post-deploy.ts";
+import { runLoop } from "../../reconcile/run.ts";
 import { saveLastDeploy } from "../../store/last-deploy.ts";
 import { loopCommand } from "../loop.ts";
 import { durationOption, type GlobalOptions } from "../options.ts";

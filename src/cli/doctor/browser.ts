@@ -1,4 +1,4 @@
-import { findBrowser, launchBrowser, type NoBrowser } from "../../checks/browser.ts";
+import { findBrowser, launchBrowser, type NoBrowser } from "../../checks/page/browser.ts";
 import type { Policy } from "../../model/policy.ts";
 import { type Finding, fine, problem } from "./finding.ts";
 

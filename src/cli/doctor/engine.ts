@@ -1,15 +1,15 @@
 import type { Inventory } from "../../docker/inventory.ts";
+import { keepsReleases } from "../../incident/allowlist.ts";
+import { guardNames } from "../../incident/image-guard.ts";
+import { describeRelease } from "../../incident/replay.ts";
+import { rosterOf } from "../../incident/roster.ts";
+import { describeSelector, membersOf } from "../../incident/selection.ts";
 import type { Policy, Service } from "../../model/policy.ts";
-import type { Shelf } from "../../model/release.ts";
+import type { ReleaseStore } from "../../model/release.ts";
 import { counted } from "../../model/text.ts";
 import { formatSpan } from "../../model/time.ts";
-import { keepsReleases } from "../../policy/allowlist.ts";
-import { guardNames } from "../../policy/image-guard.ts";
-import { describeRelease } from "../../policy/replay.ts";
-import { rosterOf } from "../../policy/roster.ts";
-import { describeSelector, membersOf } from "../../policy/selection.ts";
 import type { StateDirectory } from "../../store/directory.ts";
-import { FileShelf } from "../../store/shelf.ts";
+import { FileReleaseStore } from "../../store/release-store.ts";
 import type { Engine } from "../engine.ts";
 import { advice, type Finding, fine, problem } from "./finding.ts";
 
@@ -47,24 +47,26 @@ export async function checkReleases(
   if (services.length === 0) return [fine("No service allows `rollback` or `emergency`, so none is needed.")];
   const { reader, inventory } = open();
   const names = (await reader.snapshot(() => [])).listed.map(({ name }) => name);
-  const shelf = new FileShelf(directory);
-  return (await Promise.all(services.map((service) => releasesOf(service, shelf, inventory, names)))).flat();
+  const releaseStore = new FileReleaseStore(directory);
+  return (
+    await Promise.all(services.map((service) => releasesOf(service, releaseStore, inventory, names)))
+  ).flat();
 }
 
 /** A lost release is a problem when it was the newest, since that is the one that heal would start. */
 async function releasesOf(
   { name, soakMs }: Service,
-  shelf: Shelf,
+  releaseStore: ReleaseStore,
   inventory: Inventory,
   containers: string[],
 ): Promise<Finding[]> {
   const record = `A pass records what runs once it has been sound for ${formatSpan(soakMs)}: heal watch`;
-  const shelved = shelf.releases(name);
-  if (shelved.length === 0) {
+  const stored = releaseStore.releases(name);
+  if (stored.length === 0) {
     return [advice(`${name} has no known-good release to fall back on yet.`, record)];
   }
   return Promise.all(
-    shelved.map(async ({ release, intact }, index) => {
+    stored.map(async ({ release, intact }, index) => {
       const what = `${name}: ${describeRelease(release)}`;
       if (!intact) return problem(`${what} is lost: its file has been altered.`, record);
       const image = await inventory.image(release.imageId);

@@ -4,14 +4,14 @@ import { text } from "node:stream/consumers";
 import pLimit from "p-limit";
 import { buildPolicy } from "../../config/build.ts";
 import { Gate, type GateSetting } from "../../gate/gate.ts";
-import type { Hands } from "../../gate/hands.ts";
+import type { Writer } from "../../gate/writer.ts";
 import type { Container, Snapshot } from "../../model/container.ts";
 import type { Permission, Policy } from "../../model/policy.ts";
-import type { Shelf } from "../../model/release.ts";
+import type { ReleaseStore } from "../../model/release.ts";
 import { emptyState } from "../../model/state.ts";
 import { listed } from "../../model/text.ts";
 import { HOUR, MINUTE } from "../../model/time.ts";
-import { MemoryLedger } from "../../store/ledger.ts";
+import { MemoryStateStore } from "../../store/state-store.ts";
 import { systemClock } from "../clock.ts";
 import { type Finding, fine, problem } from "./finding.ts";
 
@@ -86,10 +86,10 @@ async function breachIn(
     // A maintenance window that is open now would deny the control.
     policy: { ...(real ?? dummy), services, maintenance: [], limits: dummy.limits },
     lock: lockThat(true),
-    ledger: new MemoryLedger(emptyState(), systemClock),
-    shelf: recorder<Shelf>(calls),
+    store: new MemoryStateStore(emptyState(), systemClock),
+    releaseStore: recorder<ReleaseStore>(calls),
     reader: { ...recorder<GateSetting["reader"]>(calls), snapshot: async () => snapshotOf(container) },
-    hands: { engine: recorder<Hands["engine"]>(calls), ...pickCommands(recorder<Hands>(calls)) },
+    writer: { engine: recorder<Writer["engine"]>(calls), ...pickCommands(recorder<Writer>(calls)) },
     slots: pLimit(1),
     clock: systemClock,
     scrub: (words) => words,
@@ -123,7 +123,7 @@ function recorder<T extends object>(calls: string[]): T {
 }
 
 /** The gate spreads its hands, which a proxy does not survive. */
-function pickCommands({ runOnHost, runDeploy }: Hands): Omit<Hands, "engine"> {
+function pickCommands({ runOnHost, runDeploy }: Writer): Omit<Writer, "engine"> {
   return { runOnHost, runDeploy };
 }
 

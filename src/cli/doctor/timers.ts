@@ -1,9 +1,9 @@
 import { existsSync, lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { shellWord } from "../../config/shell-word.ts";
 import type { VariablesFile } from "../../config/variables-file.ts";
+import { statusOf } from "../../incident/status.ts";
 import { listed } from "../../model/text.ts";
 import { formatSpan, MINUTE } from "../../model/time.ts";
-import { statusOf } from "../../policy/status.ts";
 import { tolerating } from "../../store/directory-errors.ts";
 import { readHolder } from "../../store/lock.ts";
 import { below, CRON_FILE, type Paths, pathsIn, UNIT_FOLDER } from "../install/plan.ts";

@@ -1,18 +1,18 @@
 import { secretsOfCommand } from "../../jobs/command-line.ts";
 import { GUARD_WAIT_MS, registerJob } from "../../jobs/registry.ts";
 import { runJob } from "../../jobs/wrapper.ts";
-import type { Voice } from "../../loops/host.ts";
-import { clearTrouble, notice } from "../../loops/troubles.ts";
 import { HealError, messageOf } from "../../model/error.ts";
 import type { Job } from "../../model/job.ts";
 import { scrubberOf } from "../../model/secrets.ts";
-import { type Change, emptyState, type Ledger } from "../../model/state.ts";
+import { type Change, emptyState, type StateStore } from "../../model/state.ts";
 import { formatSpan } from "../../model/time.ts";
+import type { Voice } from "../../reconcile/host.ts";
+import { clearTrouble, notice } from "../../reconcile/troubles.ts";
 import { lastChannels } from "../../store/last-channels.ts";
-import { MemoryLedger } from "../../store/ledger.ts";
+import { MemoryStateStore } from "../../store/state-store.ts";
 import { systemClock } from "../clock.ts";
 import { printDone } from "../output.ts";
-import { findSetting, openLedger, type Setting } from "../setting.ts";
+import { findSetting, openStateStore, type Setting } from "../setting.ts";
 import { type JobOptions, jobOf } from "./options.ts";
 
 export async function jobRunCommand(
@@ -43,9 +43,9 @@ export async function jobRunCommand(
     return 0;
   }
 
-  const ledger = openLedger(directory, false);
+  const store = openStateStore(directory, false);
   const change = (edit: (change: Change) => void): void =>
-    directory.guarded(() => ledger.change(edit), GUARD_WAIT_MS);
+    directory.guarded(() => store.change(edit), GUARD_WAIT_MS);
   const entry = { action: "end-job", data: { job: job.name } };
   registerJob(directory, job);
   const exitCode = await runJob(job, argv, {
@@ -53,14 +53,14 @@ export async function jobRunCommand(
     scrub,
     beforeLimit: (text) => change(({ audit }) => audit({ ...entry, kind: "intent", text })),
     afterLimit: async (text, { outcome, detail }) => {
-      const voice = await voiceOf(setting, ledger);
+      const voice = await voiceOf(setting, store);
       try {
         change((each) => {
           each.audit({ ...entry, kind: "outcome", outcome, text: detail });
           notice(voice, each, text);
         });
       } catch (error) {
-        const { notifier } = await voiceOf(setting, new MemoryLedger(emptyState(), systemClock));
+        const { notifier } = await voiceOf(setting, new MemoryStateStore(emptyState(), systemClock));
         await notifier.alarm({ event: "notice", incident: `job-${job.id}`, service: null, text });
         throw error;
       }
@@ -68,8 +68,8 @@ export async function jobRunCommand(
     },
   });
   try {
-    if (!ledger.read().troubles[`job:${job.name}`]) return exitCode;
-    const voice = await voiceOf(setting, ledger);
+    if (!store.read().troubles[`job:${job.name}`]) return exitCode;
+    const voice = await voiceOf(setting, store);
     change((each) => clearTrouble(voice, each, `job:${job.name}`, `The job ${job.name} has ended`));
     await voice.notifier.deliver();
   } catch (error) {
@@ -79,7 +79,7 @@ export async function jobRunCommand(
 }
 
 /** Loaded on use: most jobs have nothing to tell. A shell without the policy uses the channels that the loops last had. */
-async function voiceOf({ policy, directory }: Setting, ledger: Ledger): Promise<Voice> {
+async function voiceOf({ policy, directory }: Setting, store: StateStore): Promise<Voice> {
   const [{ openVoice }, { createLog }] = await Promise.all([
     import("../host.ts"),
     import("../diagnostics.ts"),
@@ -87,7 +87,7 @@ async function voiceOf({ policy, directory }: Setting, ledger: Ledger): Promise<
   const audience =
     policy && (policy.file || policy.notify.length > 0) ? policy : { notify: lastChannels(directory) };
   // With no channel, the wrapper's own line on standard error is the message.
-  return openVoice(audience, directory, ledger, createLog(), audience.notify.length === 0);
+  return openVoice(audience, directory, store, createLog(), audience.notify.length === 0);
 }
 
 function provenanceWarning({ script, command }: Job): string | undefined {

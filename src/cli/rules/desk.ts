@@ -8,7 +8,7 @@ import type { RuleEntry, RuleStanding } from "../../model/rule.ts";
 import type { StateDirectory } from "../../store/directory.ts";
 import { operator } from "../operator.ts";
 import type { GlobalOptions } from "../options.ts";
-import { findSetting, openLedger, readState } from "../setting.ts";
+import { findSetting, openStateStore, readState } from "../setting.ts";
 
 /** What the `heal rules` commands work on. */
 export class RuleDesk {
@@ -57,10 +57,10 @@ export class RuleDesk {
   ): void {
     const { directory, options } = this;
     if (options.dryRun) return;
-    const ledger = openLedger(directory, false);
+    const store = openStateStore(directory, false);
     directory.guarded(() => {
       alongside?.();
-      ledger.change(({ state, audit }) => {
+      store.change(({ state, audit }) => {
         const standing = update(state.rules[id] ?? {});
         state.rules[id] = standing;
         audit({ kind: "rule", text: `${id} ${what}, by ${operator()}`, data: { id, standing } });

@@ -1,6 +1,6 @@
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll } from "vitest";
-import { findBrowser, launchBrowser } from "../../../src/checks/browser.ts";
+import { findBrowser, launchBrowser } from "../../../src/checks/page/browser.ts";
 import type { Running } from "../../support/process.ts";
 import { waitFor } from "../../support/wait.ts";
 

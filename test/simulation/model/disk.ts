@@ -1,10 +1,10 @@
+import { rebuildState } from "../../../src/incident/rebuild.ts";
 import type { AuditRecord } from "../../../src/model/audit.ts";
 import { HealError } from "../../../src/model/error.ts";
 import type { Clock } from "../../../src/model/time.ts";
-import { rebuildState } from "../../../src/policy/rebuild.ts";
 import type { StateDirectory } from "../../../src/store/directory.ts";
-import { FileLedger } from "../../../src/store/ledger.ts";
-import { FileShelf } from "../../../src/store/shelf.ts";
+import { FileReleaseStore } from "../../../src/store/release-store.ts";
+import { FileStateStore } from "../../../src/store/state-store.ts";
 
 /** One process's way to the disk. */
 export interface DiskUser {
@@ -23,7 +23,7 @@ export class Disk {
   /** Full, with the reserve used up. */
   full = false;
 
-  /** The real ledger and shelf. Only the audit log's file handling is left out. */
+  /** The real state and release stores. Only the audit log's file handling is left out. */
   open(clock: Pick<Clock, "nowMs">, user: DiskUser) {
     const { files } = this;
     const writing = (write: () => void, needsRoom = true) => {
@@ -56,8 +56,8 @@ export class Disk {
       user.committed(records);
       writing(() => user.audited(records));
     };
-    const ledger = new FileLedger(directory, clock, rebuildState);
-    Object.assign(ledger, { log: { append } });
-    return { directory, ledger, shelf: new FileShelf(directory) };
+    const store = new FileStateStore(directory, clock, rebuildState);
+    Object.assign(store, { log: { append } });
+    return { directory, store, releaseStore: new FileReleaseStore(directory) };
   }
 }

@@ -41,7 +41,7 @@ function judgeMessages(oracle: Oracle, messages: Message[]) {
     if (!order.test(story.join(" ")) || story.length > due.length)
       oracle.fail(7, `${incident} went "${due.join(" ")}", and the receiver got "${story.join(" ")}"`);
   }
-  if (openStore(world).ledger.read().outbox.length > 0) oracle.fail(7, "messages are left in the outbox");
+  if (openStore(world).store.read().outbox.length > 0) oracle.fail(7, "messages are left in the outbox");
   if (isCallingForHelp(messages, null)) oracle.fail(7, "a trouble of heal's own is over, with no all-clear");
 }
 
@@ -64,7 +64,7 @@ function judgeLeftovers(oracle: Oracle, service: Name, messages: Message[]) {
   const { world, truth } = oracle;
   if (isHeld(oracle, service)) return;
   const boxes = world.boxesOf(service);
-  const phase = openStore(world).shelf.swap(service)?.phase ?? "serving";
+  const phase = openStore(world).releaseStore.swap(service)?.phase ?? "serving";
   if (phase !== "serving") oracle.fail(8, `a swap of ${service} is still ${phase}`);
   if (boxes.some(({ name }) => name.includes(".heal-new-")))
     oracle.fail(8, `a stand-in of ${service} lies around`);

@@ -1,3 +1,4 @@
+import { rebuildState } from "../../../src/incident/rebuild.ts";
 import { finishJob } from "../../../src/jobs/registry.ts";
 import { writeCatalogue } from "../../../src/learn/catalogue.ts";
 import type { AuditRecord } from "../../../src/model/audit.ts";
@@ -6,11 +7,10 @@ import type { PageResult } from "../../../src/model/page.ts";
 import type { ServiceState } from "../../../src/model/report.ts";
 import { type Change, editRecord, type Incident } from "../../../src/model/state.ts";
 import { HOUR, MINUTE, SECOND } from "../../../src/model/time.ts";
-import { rebuildState } from "../../../src/policy/rebuild.ts";
 import type { StateDirectory } from "../../../src/store/directory.ts";
 import { saveLastDeploy } from "../../../src/store/last-deploy.ts";
-import { FileLedger } from "../../../src/store/ledger.ts";
 import { writeSamples } from "../../../src/store/samples.ts";
+import { FileStateStore } from "../../../src/store/state-store.ts";
 
 const API_FAULT = "unhealthy: GET http://127.0.0.1:8080/health gave 500";
 const API_STOP = "restart has had its 2 tries, and nothing changed";
@@ -26,7 +26,7 @@ const STANDINGS: [string, ServiceState, string][] = [
 
 export function changeAt(directory: StateDirectory, atMs: number, edit: (change: Change) => void): void {
   directory.prepare();
-  new FileLedger(directory, { nowMs: () => atMs }, rebuildState).change(edit);
+  new FileStateStore(directory, { nowMs: () => atMs }, rebuildState).change(edit);
 }
 
 /** A host after a bad night, with one of everything that the board shows. */

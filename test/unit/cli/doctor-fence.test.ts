@@ -24,9 +24,9 @@ test("a gate that denies everything is found out", async () => {
 });
 
 test("a gate that acts and then says no is found out", async () => {
-  const findings = await checkGate(undefined, ({ hands }) => ({
+  const findings = await checkGate(undefined, ({ writer }) => ({
     pass: async () => {
-      await hands.engine.start("dummy");
+      await writer.engine.start("dummy");
       return { outcome: "denied", detail: "restart is not in the allowlist" };
     },
   }));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../../src/model/time.ts";
-import { certificateExpiry } from "../../../src/policy/detectors/certificate.ts";
+import { certificateExpiry } from "../../../src/trends/detectors/certificate.ts";
 import { outcome } from "./sampled.ts";
 
 test.each([

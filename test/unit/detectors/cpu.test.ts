@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { HOUR, MINUTE, SECOND } from "../../../src/model/time.ts";
-import { cpuPinned, cpuThrottled } from "../../../src/policy/detectors/cpu.ts";
+import { cpuPinned, cpuThrottled } from "../../../src/trends/detectors/cpu.ts";
 import { drawn, outcome, sampled } from "./sampled.ts";
 
 const busy = (cores: number, count = 3, everyMs = 15 * MINUTE) =>

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { diskFilling } from "../../../src/policy/detectors/disk.ts";
+import { diskFilling } from "../../../src/trends/detectors/disk.ts";
 import { drawn, everFound, GB, outcome, sampled } from "./sampled.ts";
 
 test.each([

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { HOUR, SECOND } from "../../../src/model/time.ts";
-import { logFlood, oversizedLog } from "../../../src/policy/detectors/logs.ts";
+import { logFlood, oversizedLog } from "../../../src/trends/detectors/logs.ts";
 import { GB, outcome, sampled } from "./sampled.ts";
 
 test.each([

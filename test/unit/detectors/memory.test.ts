@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { DAY, MINUTE, SECOND } from "../../../src/model/time.ts";
-import { memoryLeak, memoryNearLimit } from "../../../src/policy/detectors/memory.ts";
+import { memoryLeak, memoryNearLimit } from "../../../src/trends/detectors/memory.ts";
 import { drawn, everFound, MB, outcome, sampled } from "./sampled.ts";
 
 test.each([

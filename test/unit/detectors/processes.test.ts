@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { processesNearLimit } from "../../../src/policy/detectors/processes.ts";
+import { processesNearLimit } from "../../../src/trends/detectors/processes.ts";
 import { outcome, sampled } from "./sampled.ts";
 
 test.each([

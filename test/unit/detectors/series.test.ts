@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { MINUTE } from "../../../src/model/time.ts";
-import { currentStretch } from "../../../src/policy/detectors/series.ts";
+import { currentStretch } from "../../../src/trends/detectors/series.ts";
 import { sampled } from "./sampled.ts";
 
 test.each([

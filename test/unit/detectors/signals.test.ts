@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { HOUR, MINUTE, SECOND } from "../../../src/model/time.ts";
-import { judgeBound, judgeQueue } from "../../../src/policy/detectors/signals.ts";
+import { judgeBound, judgeQueue } from "../../../src/trends/detectors/signals.ts";
 import { sampled } from "./sampled.ts";
 
 test.each([

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { errorRate, flapping, latencyRise } from "../../../src/policy/detectors/traffic.ts";
+import { errorRate, flapping, latencyRise } from "../../../src/trends/detectors/traffic.ts";
 import { outcome, sampled } from "./sampled.ts";
 
 const times = (count: number, value: number): number[] => Array(count).fill(value);

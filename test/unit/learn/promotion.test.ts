@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { dueSlowLoop } from "../../../src/daemon/schedule.ts";
+import { errorShapes, lessonOf } from "../../../src/incident/lessons.ts";
 import { replay } from "../../../src/learn/approval.ts";
 import { candidatesFrom } from "../../../src/learn/capture.ts";
 import { patternsIn } from "../../../src/learn/patterns.ts";
 import { entriesOf } from "../../../src/learn/promotion.ts";
 import { emptyState } from "../../../src/model/state.ts";
-import { errorShapes, lessonOf } from "../../../src/policy/lessons.ts";
 import { NOW, policyOf, serviceOf } from "../../support/facts.ts";
 
 const [HOUR, DAY] = [3_600_000, 86_400_000];

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { numberIn } from "../../../src/policy/number-text.ts";
+import { numberIn } from "../../../src/model/number-text.ts";
 
 const finite = fc.double({ noNaN: true, noDefaultInfinity: true }).map((number) => number + 0);
 const labelValue = fc.string({ unit: fc.constantFrom(...'a"\\\n{}, =#', 'queue="a"'), maxLength: 4 });

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
+import { type Assessment, assess } from "../../../src/incident/assessment.ts";
 import type { Container } from "../../../src/model/container.ts";
-import type { Memory } from "../../../src/model/diagnosis.ts";
-import { type Assessment, assess } from "../../../src/policy/assessment.ts";
-import { soaked } from "../../../src/policy/soak.ts";
-import { type ReleaseFacts, releaseVerified } from "../../../src/policy/swap-conditions.ts";
+import type { ServiceHistory } from "../../../src/model/diagnosis.ts";
+import { soaked } from "../../../src/releases/soak.ts";
+import { type ReleaseFacts, releaseVerified } from "../../../src/releases/swap-conditions.ts";
 import { containerOf, eventOf, NOW, serviceOf, snapshotOf, subjectOf } from "../../support/facts.ts";
 import { IMAGE, recipeOf, releaseOf } from "./replies.ts";
 
@@ -14,7 +14,7 @@ const among = (containers: Container[], events = [eventOf("start", 3_600_000)]):
   assess({ subject: subjectOf(service), snapshot: snapshotOf(containers, events), memory: {} });
 
 const SOUND: ReleaseFacts = {
-  shelved: { release: releaseOf(recipe), intact: true },
+  stored: { release: releaseOf(recipe), intact: true },
   recipes: [recipe],
   present: [recipe],
   assessment: among([containerOf({ ports: recipe.ports })]),
@@ -29,7 +29,7 @@ test("a release verifies, also once untagging has dropped its digests", () => {
 });
 
 test.for<[string, Partial<ReleaseFacts>]>([
-  ["has been altered", { shelved: { ...SOUND.shelved, intact: false } }],
+  ["has been altered", { stored: { ...SOUND.stored, intact: false } }],
   ["its image is gone", { image: undefined }],
   ["its origin has changed", { image: { ...IMAGE, digests: ["bb@sha256:other"] } }],
   ["on linux/arm64", { enginePlatform: "linux/arm64" }],
@@ -49,7 +49,7 @@ test.for<[string, Partial<ReleaseFacts>]>([
   });
 });
 
-test.for<[string, number, Assessment, Memory]>([
+test.for<[string, number, Assessment, ServiceHistory]>([
   ["an hour of sound running", 1, among([containerOf()]), {}],
   ["a start 90 s ago", 0, among([containerOf({ startedAtMs: NOW - 90_000 })]), {}],
   ["a recent failed check", 0, among([containerOf()]), { failedAtMs: NOW - 90_000 }],

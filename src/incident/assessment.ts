@@ -1,0 +1,247 @@
+import type { Container, Snapshot } from "../model/container.ts";
+import type { ContainerHistory, Diagnosis, Failing, Fault, ServiceHistory } from "../model/diagnosis.ts";
+import { SCHEMA } from "../model/labels.ts";
+import type { Service } from "../model/policy.ts";
+import type { UnfinishedAction } from "../model/state.ts";
+import { formatSpan } from "../model/time.ts";
+import { keepsReleases } from "./allowlist.ts";
+import { conditionOf } from "./condition.ts";
+import { sight } from "./container-history.ts";
+import { judgeEnding } from "./ending.ts";
+import type { Subject } from "./roster.ts";
+import {
+  containersOf,
+  describeSelector,
+  instanceOf,
+  isAside,
+  isReplacement,
+  isStandIn,
+  isUp,
+  leftoversOf,
+  membersOf,
+  selects,
+} from "./selection.ts";
+import { redateContainer, redateMemory } from "./set-back.ts";
+
+export interface ServiceFacts {
+  subject: Subject;
+  snapshot: Snapshot;
+  memory: ServiceHistory;
+  unfinished?: UnfinishedAction;
+}
+
+/** What the engine says of a service, before any HTTP check. */
+export interface Assessment {
+  diagnosis: Diagnosis;
+  memory: ServiceHistory;
+  /** One container for each instance. */
+  containers: Container[];
+  /** The ones that should be answering requests. */
+  serving: Container[];
+  snapshot: Snapshot;
+}
+
+/** Faults that heal can repair go first, so that one replica's riddle does not keep the others waiting. */
+const FAULT_ORDER: Fault[] = ["down", "network-cut", "unhealthy", "crash-loop", "ambiguous"];
+
+export function assess(given: ServiceFacts): Assessment {
+  const facts = { ...given, memory: redateMemory(given.memory, given.snapshot.atMs) };
+  const { subject, snapshot, unfinished } = facts;
+  const { service } = subject;
+  const unreadable = membersOf(service.selector, snapshot.listed).flatMap(
+    ({ id }) => snapshot.unreadable.get(id) ?? [],
+  );
+  if (unreadable[0]) {
+    return {
+      diagnosis: { kind: "unknown", reason: unreadable[0] },
+      memory: facts.memory,
+      containers: [],
+      serving: [],
+      snapshot,
+    };
+  }
+
+  const sightings = new Map(
+    containersOf(service.selector, snapshot)
+      .filter(({ status }) => status !== "removing")
+      .map((container) => {
+        const sighting = sightingOf(container, facts);
+        return [redateContainer(container, sighting), sighting];
+      }),
+  );
+  const all = [...sightings.keys()];
+  const containers = dueOf(service, currentVersions(all));
+  const isShort = containers.length < (service.replicas ?? 1) && !containers.some(isStandIn);
+  const seenBefore = facts.memory.sightings !== undefined;
+  const memory: ServiceHistory = {
+    ...facts.memory,
+    sightings:
+      all.length > 0 || seenBefore
+        ? Object.fromEntries([...keptAside(facts), ...[...sightings].map(([{ id }, s]) => [id, s] as const)])
+        : undefined,
+    missingSinceMs: isShort ? missingSince(facts, all) : undefined,
+    lastRan: keepsReleases(service) ? lastRan(facts, containers) : undefined,
+  };
+
+  const oneShot = subject.completes === "yes";
+  const conditions = [...sightings]
+    .filter(([container]) => containers.includes(container))
+    .map(([container, sighting]) => {
+      const condition = conditionOf({ service, container, sighting, snapshot, memory, oneShot, unfinished });
+      const reason = containers.length > 1 ? `${container.name}: ${condition.reason}` : condition.reason;
+      return { container, condition: { ...condition, reason } };
+    });
+  const serving = conditions
+    .filter(({ container, condition }) => container.status === "running" && condition.kind !== "held")
+    .map(({ container }) => container);
+  const diagnosis =
+    replacement(service, all, snapshot.atMs) ??
+    combine(
+      conditions.map(({ condition }) => condition),
+      isShort ? missing(service, containers.length, memory, snapshot.atMs) : undefined,
+    );
+  return { diagnosis, memory, containers, serving, snapshot };
+}
+
+/** Why an original was down has to outlast its time aside, or heal's own stop would pass for an operator's. */
+function keptAside({ subject, snapshot, memory }: ServiceFacts): [string, ContainerHistory][] {
+  const aside = leftoversOf(subject.service.selector, snapshot.listed);
+  return Object.entries(memory.sightings ?? {}).filter(([id]) => aside.some((each) => each.id === id));
+}
+
+function sightingOf(
+  container: Container,
+  { subject, snapshot, memory, unfinished }: ServiceFacts,
+): ContainerHistory {
+  const sighting = sight(container, snapshot, memory.sightings?.[container.id]);
+  if (container.status !== "exited" && !(container.status === "created" && container.startError))
+    return sighting;
+  const ending = judgeEnding({
+    container,
+    sighting,
+    snapshot,
+    completes: subject.completes,
+    unfinished,
+    hostCommand: memory.hostCommand,
+  });
+  return { ...sighting, ending: { ...ending, exit: container.exit } };
+}
+
+/** A release that came and went between two passes shows only in the events. */
+function lastRan(
+  { subject, snapshot, memory }: ServiceFacts,
+  containers: Container[],
+): ServiceHistory["lastRan"] {
+  const [newest] = containers.toSorted((a, b) => b.createdAtMs - a.createdAtMs);
+  if (newest) return { schema: newest.labels[SCHEMA], mounts: newest.mounts };
+  const started = snapshot.history.events.findLast(
+    (event) => event.action === "start" && selects(subject.service.selector, event),
+  );
+  return started ? { mounts: memory.lastRan?.mounts ?? [], schema: started.labels[SCHEMA] } : memory.lastRan;
+}
+
+function versionsByInstance(all: Container[]): Container[][] {
+  const instances = new Map<string, Container[]>();
+  // The name decides first, since times mislead once the clock has been set back.
+  const newestFirst = all.toSorted(
+    (a, b) => Number(isReplacement(b)) - Number(isReplacement(a)) || b.createdAtMs - a.createdAtMs,
+  );
+  for (const container of newestFirst) {
+    instances.set(instanceOf(container), [...(instances.get(instanceOf(container)) ?? []), container]);
+  }
+  return [...instances.values()];
+}
+
+function currentVersions(all: Container[]): Container[] {
+  const current = new Set(versionsByInstance(all).map((versions) => versions.find(isUp) ?? versions[0]));
+  return all.filter((container) => current.has(container));
+}
+
+/** With `replicas` set, containers that are down count only as far as they are needed, latest first. */
+function dueOf({ replicas }: Service, containers: Container[]): Container[] {
+  if (replicas === undefined) return containers;
+  const spare = containers
+    .filter((container) => !isUp(container))
+    .sort((a, b) => (b.finishedAtMs ?? b.createdAtMs) - (a.finishedAtMs ?? a.createdAtMs))
+    .slice(Math.max(0, replicas - containers.filter(isUp).length));
+  return containers.filter((container) => !spare.includes(container));
+}
+
+/** Two containers of one instance: Compose is replacing it, or gave up halfway. */
+function replacement(service: Service, all: Container[], nowMs: number): Diagnosis | undefined {
+  for (const versions of versionsByInstance(all)) {
+    const [newest, older] = versions;
+    if (!newest || !older) continue;
+    if (versions.some(isAside) && versions.filter(isUp).length > 1) {
+      const reason = `${newest.name} and ${older.name} both run: someone has started what heal put aside`;
+      return { kind: "failing", fault: "ambiguous", reason, targets: [] };
+    }
+    if (isUp(newest)) continue;
+    if (nowMs - newest.createdAtMs < service.deployGraceMs) {
+      return { kind: "held", hold: "deploy", reason: `a deploy is replacing ${older.name}` };
+    }
+    if (versions.some(isUp)) continue;
+    const reason = `a deploy stopped halfway: neither ${older.name} nor its replacement ${newest.name} runs`;
+    return { kind: "failing", fault: "ambiguous", reason, targets: [] };
+  }
+  return undefined;
+}
+
+/** Unset when nothing suggests a deploy: the service has never had a container. */
+function missingSince({ subject, snapshot, memory }: ServiceFacts, present: Container[]): number | undefined {
+  const removedAtMs = snapshot.history.events.findLast(
+    (event) => event.action === "destroy" && selects(subject.service.selector, event),
+  )?.atMs;
+  const seenAtMs = Object.values(memory.sightings ?? {}).map((sighting) => sighting.seenAtMs);
+  const justRemoved = removedAtMs !== undefined && seenAtMs.every((atMs) => atMs <= removedAtMs);
+  const createdAtMs = present.length > 0 ? Math.max(...present.map((each) => each.createdAtMs)) : undefined;
+  return (
+    memory.missingSinceMs ?? (justRemoved ? removedAtMs : memory.sightings ? snapshot.atMs : createdAtMs)
+  );
+}
+
+function missing(
+  service: Service,
+  present: number,
+  { missingSinceMs }: ServiceHistory,
+  nowMs: number,
+): Diagnosis {
+  const what =
+    present === 0
+      ? `no container matches ${describeSelector(service.selector)}`
+      : `only ${present} of ${service.replicas} replicas exist`;
+  const graceLeftMs = (missingSinceMs ?? Number.NEGATIVE_INFINITY) + service.deployGraceMs - nowMs;
+  return graceLeftMs > 0
+    ? {
+        kind: "held",
+        hold: "deploy",
+        reason: `missing: ${what}; taken for a deploy for ${formatSpan(graceLeftMs)} more`,
+      }
+    : { kind: "failing", fault: "missing", reason: `missing: ${what}`, targets: [] };
+}
+
+function combine(conditions: Diagnosis[], shortfall: Diagnosis | undefined): Diagnosis {
+  for (const fault of FAULT_ORDER) {
+    const alike = conditions.filter(
+      (each): each is Failing => each.kind === "failing" && each.fault === fault,
+    );
+    if (alike[0]) {
+      const others = alike.length > 1 ? ` (and ${alike.length - 1} more)` : "";
+      return {
+        ...alike[0],
+        reason: alike[0].reason + others,
+        targets: alike.flatMap(({ targets }) => targets),
+      };
+    }
+  }
+  const first = (kind: Diagnosis["kind"]): Diagnosis | undefined =>
+    conditions.find((each) => each.kind === kind);
+  const sole = conditions.length === 1 ? conditions[0] : undefined;
+  return (
+    shortfall ??
+    first("starting") ??
+    first("unknown") ??
+    first("held") ??
+    sole ?? { kind: "healthy", reason: `${conditions.length} replicas are up` }
+  );
+}

@@ -1,0 +1,153 @@
+import type { Container, EngineEvent, Snapshot } from "../model/container.ts";
+import type { ContainerHistory } from "../model/diagnosis.ts";
+import type { UnfinishedAction } from "../model/state.ts";
+import { MINUTE, SECOND } from "../model/time.ts";
+
+const SIGKILL = 9;
+const SIGTERM = 15;
+const RESTARTS_KEPT = 5;
+/** The engine's clock may be this far from heal's without its showing. */
+const CLOCKS_DIFFER_MS = 2 * SECOND;
+
+export const CRASH_LOOP_WINDOW_MS = 10 * MINUTE;
+
+/** What came earlier has a date that is later by more than two clocks differ, so the clock was set back in between. */
+export function liesAhead(instantMs: number, ofMs: number): boolean {
+  return instantMs - ofMs > CLOCKS_DIFFER_MS;
+}
+
+/** By their order where the log has the run's start, since times mislead once the clock has been set back. */
+export function eventsOfRun(container: Container, snapshot: Snapshot): EngineEvent[] {
+  const { id, status, startedAtMs = 0, finishedAtMs } = container;
+  const own = snapshot.history.events.filter(({ containerId }) => containerId === id);
+  const [start] = own.filter((event) => isStartOf(container, event)).sort((a, b) => a.atMs - b.atMs);
+  if (start) return own.slice(own.indexOf(start));
+  const endMs = (status === "exited" && finishedAtMs) || snapshot.atMs;
+  const dated = liesAhead(startedAtMs, endMs)
+    ? eventsOfHiddenRun(own, container, endMs)
+    : own.filter(({ atMs }) => atMs >= startedAtMs);
+  return dated.length === 0 && liesAhead(endMs, snapshot.atMs) ? stopInBackOff(own) : dated;
+}
+
+function isStartOf({ startedAtMs = 0 }: Container, { action, atMs }: EngineEvent): boolean {
+  return action === "start" && atMs >= startedAtMs && atMs - startedAtMs < MINUTE;
+}
+
+/** The engine hides a start that lies in the future. The run then begins after the last death that came before its own. */
+function eventsOfHiddenRun(
+  own: EngineEvent[],
+  { status, stopTimeoutMs }: Container,
+  endMs: number,
+): EngineEvent[] {
+  const isAtEnd = ({ atMs }: EngineEvent): boolean => Math.abs(atMs - endMs) <= CLOCKS_DIFFER_MS;
+  const ownDeath = own.findLastIndex((event) => event.action === "die" && isAtEnd(event));
+  const earlierRun = own.findLastIndex(
+    (event, index) =>
+      ["die", "stop"].includes(event.action) && !isAtEnd(event) && (index < ownDeath || event.atMs < endMs),
+  );
+  const since = own.slice(earlierRun + 1);
+  if (status !== "exited") return since;
+  // Only what came just before its exit is surely this run's.
+  return since.filter(({ atMs }) => atMs >= endMs - Math.min(stopTimeoutMs, MINUTE) - CLOCKS_DIFFER_MS);
+}
+
+/** A stop with no signal or death beside it came while Docker waited to restart the container, so after a run that is hidden. */
+function stopInBackOff(events: EngineEvent[]): EngineEvent[] {
+  const [last, before] = events.toReversed();
+  if (last?.action !== "stop") return [];
+  const endedRun =
+    before?.action === "kill" || (before?.action === "die" && Math.abs(last.atMs - before.atMs) < SECOND);
+  return endedRun ? [] : [last];
+}
+
+/** Someone has stopped or paused it lately, or is stopping it. */
+export function isBeingHeld(container: Container, snapshot: Snapshot): boolean {
+  const isStop = (event: EngineEvent): boolean =>
+    (event.action === "stop" || isStopSignal(event, container)) &&
+    snapshot.atMs - event.atMs < longestStopMs(container);
+  return container.status === "paused" || eventsOfRun(container, snapshot).some(isStop);
+}
+
+function isStopSignal({ action, signal }: EngineEvent, container: Container): boolean {
+  return action === "kill" && (signal === SIGKILL || signal === SIGTERM || signal === container.stopSignal);
+}
+
+/** `docker stop -t` may wait far longer than the container's own timeout, and the engine does not show it. */
+export function longestStopMs(container: Container): number {
+  return Math.max(10 * MINUTE, container.stopTimeoutMs + MINUTE);
+}
+
+/** heal's own restart looks exactly like an operator's stop. Only its journal tells them apart. */
+export function isOwnRestart(
+  container: Container,
+  unfinished: UnfinishedAction | undefined,
+  atMs: number,
+): boolean {
+  return (
+    unfinished?.action === "restart" &&
+    unfinished.run === container.run &&
+    atMs - unfinished.atMs < container.stopTimeoutMs + MINUTE
+  );
+}
+
+/** Adds one look to what is known of a container, noting the events that the engine will soon forget. */
+export function sight(
+  container: Container,
+  snapshot: Snapshot,
+  earlier: ContainerHistory | undefined,
+): ContainerHistory {
+  const sameRun = earlier?.run === container.run ? earlier : undefined;
+  const events = eventsOfRun(container, snapshot);
+  const signalled = events.some((event) => event.action === "kill" && !isStopSignal(event, container));
+  const unpausedAtMs = events.findLast(({ action }) => action === "unpause")?.atMs;
+  const stopSignalAtMs = lastStopSignal(container, events, sameRun?.stopSignalAtMs);
+  return {
+    run: container.run,
+    seenAtMs: snapshot.atMs,
+    sinceMs: Math.min(sameRun?.sinceMs ?? container.startedAtMs ?? container.createdAtMs, snapshot.atMs),
+    runningAtMs: ["running", "restarting"].includes(container.status) ? snapshot.atMs : sameRun?.runningAtMs,
+    restartCount: container.restartCount,
+    restartsAtMs: recentRestarts(container, snapshot, earlier),
+    pausedAtMs: container.status === "paused" ? snapshot.atMs : (unpausedAtMs ?? sameRun?.pausedAtMs),
+    stopSignalAtMs,
+    stoppingSinceMs:
+      (stopSignalAtMs === sameRun?.stopSignalAtMs && sameRun?.stoppingSinceMs) || stopSignalAtMs,
+    signalled: signalled || sameRun?.signalled,
+    ending: sameRun?.ending?.exit === container.exit ? sameRun.ending : undefined,
+  };
+}
+
+function lastStopSignal(container: Container, events: EngineEvent[], notedMs?: number): number | undefined {
+  const [first] = events;
+  // While the start was hidden, an earlier run's signal may have been noted. This run's own would be in the log now.
+  const isRefuted = first && isStartOf(container, first) && (notedMs ?? 0) < first.atMs;
+  return (
+    events.findLast((event) => isStopSignal(event, container))?.atMs ?? (isRefuted ? undefined : notedMs)
+  );
+}
+
+/** The restart count says how often, not when: restarts without events are spread evenly since the last look. */
+function recentRestarts(
+  container: Container,
+  snapshot: Snapshot,
+  earlier: ContainerHistory | undefined,
+): number[] {
+  const { restartCount, createdAtMs, startedAtMs = 0, finishedAtMs = 0 } = container;
+  if (restartCount === 0) return [];
+  const known = earlier && earlier.restartCount <= restartCount ? earlier : undefined;
+  const added = restartCount - (known?.restartCount ?? 0);
+  const lastMs = Math.min(Math.max(startedAtMs, finishedAtMs), snapshot.atMs);
+  const stepMs = Math.max(0, lastMs - (earlier?.seenAtMs ?? createdAtMs)) / added;
+  const estimated = Array.from(
+    { length: Math.min(added, RESTARTS_KEPT) },
+    (_, back) => lastMs - back * stepMs,
+  );
+  const died = snapshot.history.events
+    .filter(({ containerId, action }) => containerId === container.id && action === "die")
+    .map(({ atMs }) => atMs)
+    .slice(-restartCount);
+  const recent = (times: number[]): number[] =>
+    times.filter((atMs) => snapshot.atMs - atMs < CRASH_LOOP_WINDOW_MS).slice(-RESTARTS_KEPT);
+  const counted = recent([...(known?.restartsAtMs ?? []), ...estimated.reverse()]);
+  return recent(died).length >= counted.length ? recent(died) : counted;
+}

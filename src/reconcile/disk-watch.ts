@@ -1,0 +1,75 @@
+import { type Disk, readDisks } from "../checks/disk.ts";
+import { keepsReleases } from "../incident/allowlist.ts";
+import { holdOn } from "../incident/holds.ts";
+import { pruneRefusal } from "../incident/prune.ts";
+import { hasCode } from "../model/error.ts";
+import type { Detection } from "../model/series.ts";
+import { inspectReleases } from "../releases/recording.ts";
+import { diskFilling } from "../trends/detectors/disk.ts";
+import type { History } from "../trends/series-store.ts";
+import type { Run } from "./host.ts";
+import { clearTrouble, raiseTrouble } from "./troubles.ts";
+
+/** Watches the disks of the engine and the state, and clears the engine's waste where the policy allows. */
+export async function watchDisks(
+  run: Run,
+  history: History,
+): Promise<{ notes: string[]; needsPerson: string[] }> {
+  const engineRoot = await run.inventory.rootFolder().catch((error) => {
+    if (!hasCode(error, "engine-forbidden", "engine-refused")) throw error;
+    return undefined;
+  });
+  const result = { notes: [] as string[], needsPerson: [] as string[] };
+  for (const disk of readDisks([...(engineRoot ? [engineRoot] : []), run.directory.root])) {
+    let detection = judge(disk, history, run.clock.nowMs());
+    const pruned = detection && disk.path === engineRoot ? await prune(run, detection) : undefined;
+    const [after] = pruned?.done ? readDisks([disk.path]) : [];
+    if (after) detection = judge(after, history, run.clock.nowMs());
+    if (pruned) result.notes.push(pruned.note);
+
+    const sentence = detection && `${disk.path}: ${detection.sentence}`;
+    if (sentence) result[detection?.urgent ? "needsPerson" : "notes"].push(sentence);
+    run.store.change((change) => {
+      if (holdOn(undefined, run.policy, change.state, change.nowMs)) return;
+      if (detection?.urgent)
+        raiseTrouble(
+          run,
+          change,
+          `space:${disk.path}`,
+          `A disk needs a person: ${sentence}\nNext: df -h ${disk.path}; docker system df`,
+        );
+      else clearTrouble(run, change, `space:${disk.path}`, `${disk.path} is no longer about to fill`);
+    });
+  }
+  return result;
+}
+
+function judge(disk: Disk, history: History, atMs: number): Detection | undefined {
+  const detections = (["space", "inodes"] as const).flatMap((what) => {
+    const { used, capacity } = disk[what];
+    // Some file systems have no fixed number of inodes.
+    return (
+      (capacity > 0 &&
+        diskFilling(history.add(`host:${disk.path} ${what}`, "", atMs, used), capacity, what)) ||
+      []
+    );
+  });
+  return detections.find(({ urgent }) => urgent) ?? detections[0];
+}
+
+async function prune(
+  run: Run,
+  { sentence }: Detection,
+): Promise<{ done: boolean; note: string } | undefined> {
+  const { policy, store, clock, gate, reader } = run;
+  if (pruneRefusal(policy, store.read(), clock.nowMs())) return undefined;
+  const { listed } = await reader.snapshot(() => []);
+  for (const { name } of policy.services.filter(keepsReleases)) {
+    const { unguarded } = await inspectReleases(name, listed, run);
+    if (unguarded.length > 0)
+      return { done: false, note: `not pruning, since a known-good image of ${name} is not guarded` };
+  }
+  if (!gate) return { done: false, note: "would clear dangling images and build cache" };
+  const outcome = await run.withLock(() => gate.chore(undefined, { kind: "prune" }, sentence));
+  return outcome && { done: outcome.outcome === "done", note: `prune ${outcome.outcome}: ${outcome.detail}` };
+}

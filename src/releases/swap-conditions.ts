@@ -1,0 +1,169 @@
+import type { Assessment } from "../incident/assessment.ts";
+import { describeRelease } from "../incident/replay.ts";
+import { isUp, sharesNetworkOf } from "../incident/selection.ts";
+import type { Container, Mount, PublishedPort } from "../model/container.ts";
+import type { Diagnosis, ProbeResult } from "../model/diagnosis.ts";
+import type { Image, Recipe, StoredRelease } from "../model/release.ts";
+import type { Condition } from "../model/report.ts";
+import { listed } from "../model/text.ts";
+
+/** What was looked up to verify one release. */
+export interface ReleaseFacts {
+  stored: StoredRelease;
+  /** The containers that would be made. */
+  recipes: Recipe[];
+  /** The containers that they would replace. */
+  present: Recipe[];
+  assessment: Assessment;
+  image?: Image;
+  enginePlatform: string;
+  /** Networks and volumes that the engine does not have. */
+  absent: string[];
+}
+
+function condition(name: string, problem: string | undefined, otherwise: string): Condition {
+  return { name, holds: !problem, reason: problem ?? otherwise };
+}
+
+/** `probes` are made whatever the containers' state, since something else may answer at the URL. */
+export function nothingServes(
+  diagnosis: Diagnosis,
+  { containers }: Assessment,
+  probes: ProbeResult[],
+): Condition {
+  const affected = diagnosis.kind === "failing" ? diagnosis.targets : [];
+  const sound = containers.find(
+    (each) => each.status === "running" && !affected.some(({ id }) => id === each.id),
+  );
+  const unmade = probes.find(({ verdict }) => verdict === "unknown");
+  const answers = probes.length > 0 && probes.every(({ verdict }) => verdict === "pass");
+  const problem =
+    (sound && `${sound.name} still runs and is not known to fail`) ??
+    (unmade && `it is unknown whether anything serves: ${unmade.detail}`) ??
+    (answers ? `something still serves it: ${probes[0]?.detail}` : undefined);
+  return condition(
+    "nothing serves",
+    problem,
+    `no replica is healthy${probes.length > 0 ? ", and its URL fails" : ""}`,
+  );
+}
+
+export function nobodyHolds(
+  diagnosis: Diagnosis,
+  { containers, memory }: Assessment,
+  hold: string | undefined,
+): Condition {
+  const ending = containers
+    .map(({ id }) => memory.sightings?.[id]?.ending)
+    .find((each) => each?.cause === "stopped" || each?.cause === "undecided");
+  const problem = hold ?? (diagnosis.kind === "held" ? diagnosis.reason : ending?.reason);
+  return condition("nobody holds it", problem, "no deploy, pause, maintenance window or operator's stop");
+}
+
+export function reopensPort(recipes: Recipe[], port: number): Condition {
+  const publishes = recipes.some(({ ports }) => ports.some(({ hostPort }) => hostPort === port));
+  return condition(
+    "its own port",
+    publishes ? undefined : `port ${port} is not the service's own`,
+    `the known-good release publishes port ${port}`,
+  );
+}
+
+export const NO_RELEASE: Condition = condition("release verified", "no known-good release is recorded", "");
+
+export function releaseVerified(facts: ReleaseFacts): Condition {
+  const name = describeRelease(facts.stored.release);
+  const problem = identityProblem(facts) ?? dataProblem(facts) ?? placeProblem(facts);
+  return condition(
+    "release verified",
+    problem && `${name}: ${problem}`,
+    `${name}: digest, origin, configuration, platform, networks, volumes, ports and schema all check out`,
+  );
+}
+
+function identityProblem({
+  stored: { release, intact },
+  image,
+  enginePlatform,
+}: ReleaseFacts): string | undefined {
+  if (!intact) return "its saved configuration has been altered";
+  if (image?.id !== release.imageId) return "its image is gone";
+  // Untagging drops an image's digests, which proves nothing. Other digests under the same repository do.
+  const repositories = release.origin.digests.map((digest) => digest.split("@")[0]);
+  const claimed = image.digests.filter((digest) => repositories.includes(digest.split("@")[0]));
+  if (claimed.length > 0 && !claimed.some((digest) => release.origin.digests.includes(digest))) {
+    return `its origin has changed to ${claimed[0]}`;
+  }
+  if (image.platform !== release.platform.image || enginePlatform !== release.platform.engine) {
+    return `it ran as ${release.platform.image} on ${release.platform.engine}, and would now be ${image.platform} on ${enginePlatform}`;
+  }
+  return undefined;
+}
+
+function dataProblem({ stored: { release }, assessment, absent }: ReleaseFacts): string | undefined {
+  const { lastRan } = assessment.memory;
+  if ((lastRan ?? { schema: undefined }).schema !== release.schema) {
+    return `its heal.schema is ${release.schema ?? "unset"}, and that of the release that last ran is ${lastRan?.schema ?? "unset"}`;
+  }
+  const move = movedData(release.recipes[0]?.mounts ?? [], lastRan?.mounts ?? []);
+  if (move) return move;
+  return absent.length > 0
+    ? `${listed(absent)} no longer ${absent.length > 1 ? "exist" : "exists"}`
+    : undefined;
+}
+
+/** A release that looks for its data where none is kept any more would serve, and write, a stale copy. */
+function movedData(saved: Mount[], present: Mount[]): string | undefined {
+  const onlyIn = (mounts: Mount[], others: Mount[]): Mount | undefined =>
+    mounts.find(
+      ({ type, writable, target }) =>
+        writable && type !== "tmpfs" && !others.some((other) => other.target === target),
+    );
+  const [from, to] = [onlyIn(saved, present), onlyIn(present, saved)];
+  return from && to && from.source !== to.source
+    ? `its data at ${from.target} seems to have moved to ${to.target}`
+    : undefined;
+}
+
+function placeProblem({
+  recipes,
+  present,
+  assessment: { containers, snapshot },
+}: ReleaseFacts): string | undefined {
+  const isOriginal = ({ id }: { id: string }): boolean => containers.some((each) => each.id === id);
+  const others = snapshot.listed.filter((each) => !isOriginal(each));
+  const sidecars = others.filter((each) => containers.some((owner) => sharesNetworkOf(each, owner)));
+  if (sidecars.length > 0) {
+    return `${listed(sidecars.map(({ name }) => name))} would lose the network shared with the present container`;
+  }
+  const fleeting = present.find(({ autoRemove }) => autoRemove);
+  if (fleeting) return `${fleeting.name} runs with --rm, so stopping it would delete it`;
+  const neighbours = [...snapshot.inspected.values()].filter((each) => !isOriginal(each) && isUp(each));
+  for (const { name, ports, networkMode } of recipes) {
+    if (others.some((each) => each.name === name)) return `the name ${name} is taken`;
+    const owner = /^container:(.*)/.exec(networkMode)?.[1];
+    if (owner && !others.some((each) => each.name === owner && isUp(each)))
+      return `${owner}, whose network it shares, does not run`;
+    const clash = ports.map((port) => portClash(port, neighbours)).find(Boolean);
+    if (clash) return clash;
+  }
+  const wanted = recipes.flatMap(({ ports }) =>
+    ports.map(({ hostIp, hostPort, protocol }) => `${hostIp}:${hostPort}/${protocol}`),
+  );
+  return new Set(wanted).size < wanted.length
+    ? "it was saved with fewer replicas, which would now share a port"
+    : undefined;
+}
+
+function portClash(wanted: PublishedPort, neighbours: Container[]): string | undefined {
+  const anywhere = (ip: string): boolean => ip === "" || ip === "0.0.0.0" || ip === "::";
+  const user = neighbours.find(({ ports }) =>
+    ports.some(
+      ({ hostIp, hostPort, protocol }) =>
+        hostPort === wanted.hostPort &&
+        protocol === wanted.protocol &&
+        (hostIp === wanted.hostIp || anywhere(hostIp) || anywhere(wanted.hostIp)),
+    ),
+  );
+  return user && `port ${wanted.hostPort} is taken by ${user.name}`;
+}
