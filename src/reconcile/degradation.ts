@@ -5,10 +5,10 @@ import { editRecord, incidentOf } from "../model/state.ts";
 import { SECOND } from "../model/time.ts";
 import { closingText } from "../notify/wording.ts";
 import type { Finding } from "../trends/findings.ts";
+import type { Sampler } from "../trends/sampler.ts";
 import type { Case } from "./case.ts";
 import { closeIncident, escalate } from "./incidents.ts";
 import { climb, type Ladder } from "./ladder.ts";
-import type { Sampler } from "./sampler.ts";
 
 /** How long a pass waits for a signal to recover. After that, later passes judge. */
 const RECOVERY_WAIT_MS = 10 * SECOND;

@@ -6,14 +6,14 @@ import { hasCode } from "../model/error.ts";
 import type { Detection } from "../model/series.ts";
 import { inspectReleases } from "../releases/recording.ts";
 import { diskFilling } from "../trends/detectors/disk.ts";
-import type { History } from "../trends/series-store.ts";
+import type { SeriesStore } from "../trends/series-store.ts";
 import type { Run } from "./host.ts";
 import { clearTrouble, raiseTrouble } from "./troubles.ts";
 
 /** Watches the disks of the engine and the state, and clears the engine's waste where the policy allows. */
 export async function watchDisks(
   run: Run,
-  history: History,
+  history: SeriesStore,
 ): Promise<{ notes: string[]; needsPerson: string[] }> {
   const engineRoot = await run.inventory.rootFolder().catch((error) => {
     if (!hasCode(error, "engine-forbidden", "engine-refused")) throw error;
@@ -44,7 +44,7 @@ export async function watchDisks(
   return result;
 }
 
-function judge(disk: Disk, history: History, atMs: number): Detection | undefined {
+function judge(disk: Disk, history: SeriesStore, atMs: number): Detection | undefined {
   const detections = (["space", "inodes"] as const).flatMap((what) => {
     const { used, capacity } = disk[what];
     // Some file systems have no fixed number of inodes.

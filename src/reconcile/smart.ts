@@ -6,7 +6,9 @@ import { type Change, editRecord } from "../model/state.ts";
 import { listed } from "../model/text.ts";
 import { readSamples, writeSamples } from "../store/samples.ts";
 import type { Finding } from "../trends/findings.ts";
-import { History, type Stored } from "../trends/series-store.ts";
+import { withPulse } from "../trends/pulse.ts";
+import { Sampler } from "../trends/sampler.ts";
+import { SeriesStore, type Stored } from "../trends/series-store.ts";
 import type { Case } from "./case.ts";
 import { settle, treatFinding, type Verdict } from "./degradation.ts";
 import { watchDisks } from "./disk-watch.ts";
@@ -15,7 +17,6 @@ import { catchUpOnRecord, closeRecovered } from "./incidents.ts";
 import { watchJobs } from "./job-watch.ts";
 import { tendReleases } from "./known-good.ts";
 import type { LoopResult } from "./run.ts";
-import { Sampler } from "./sampler.ts";
 import { reportOf } from "./service-report.ts";
 import { reconnectSidecars } from "./sidecars.ts";
 import { trackTrouble } from "./troubles.ts";
@@ -28,7 +29,7 @@ export type Claim = <T>(service: string, work: () => Promise<T>) => Promise<T | 
 export async function smart(run: Run, claim: Claim = (_, work) => work()): Promise<LoopResult> {
   // Jobs need no engine, so they come first.
   const jobs = await watchJobs(run);
-  const history = new History(readSamples<Stored>(run.directory));
+  const history = new SeriesStore(readSamples<Stored>(run.directory));
   const ward = await Ward.admit(run);
   const examinations = ward.patients.map(async (patient) => {
     await ward.bed(patient.name).confirmed;
@@ -59,12 +60,20 @@ export async function smart(run: Run, claim: Claim = (_, work) => work()): Promi
     : { ...findings, stop: "unverified", reason: "there is no service to watch" };
 }
 
-async function examine(patient: Case, ward: Ward, history: History, claim: Claim): Promise<Verdict[]> {
+async function examine(patient: Case, ward: Ward, history: SeriesStore, claim: Claim): Promise<Verdict[]> {
   const { run, name } = patient;
   // What an earlier run left unfinished is the watchdog's to settle.
   if (!patient.found.unfinished) catchUpOnRecord(patient);
   if (patient.assessment.serving.length === 0) return [];
-  const sampler = new Sampler(patient, history);
+  const sampler = new Sampler({
+    service: patient.subject.service,
+    serving: () => patient.assessment.serving,
+    pulse: withPulse(patient.record, patient.firstProbes ?? [], patient.memory, "healthy"),
+    inventory: run.inventory,
+    scrub: run.scrub,
+    clock: run.clock,
+    series: history,
+  });
   const findings = await sampler.takeAll();
   await tendReleases(patient);
   if (patient.hold()) return findings.map((finding) => ({ finding }));

@@ -8,7 +8,7 @@ const MOST_POINTS = 288;
 const LONGEST_MS = 3 * DAY;
 
 /** The slow pass's bounded memory of samples. */
-export class History {
+export class SeriesStore {
   private readonly tracks: Map<string, Stored[string]>;
 
   constructor(stored: Stored = {}) {

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { toUsage } from "../../../src/docker/usage.ts";
 import { numberIn } from "../../../src/model/number-text.ts";
 import { containerFindings } from "../../../src/trends/findings.ts";
-import { History } from "../../../src/trends/series-store.ts";
+import { SeriesStore } from "../../../src/trends/series-store.ts";
 import { containerOf } from "../../support/facts.ts";
 
 const MB = 2 ** 20;
@@ -30,7 +30,7 @@ describe.each(Object.entries(CGROUPS))("on cgroup %s", (_, statsOf) => {
     ["growing shared memory is one", (step) => ({ shared: step * 18 * MB }), true],
     ["a garbage collector's sawtooth is none", (step) => ({ heap: (100 + (step % 5) * 90) * MB }), false],
   ])("%s", (_, at, expected) => {
-    const history = new History();
+    const history = new SeriesStore();
     const container = containerOf();
     const sentences = Array.from({ length: 48 }, (_, step) => {
       const parts = { heap: 100 * MB, shared: 0, cache: 0, ...at(step) };
@@ -49,7 +49,7 @@ describe.each(Object.entries(CGROUPS))("on cgroup %s", (_, statsOf) => {
 });
 
 test("history is bounded, still reaches far back, and starts over with a new container", () => {
-  const history = new History();
+  const history = new SeriesStore();
   for (let minute = 0; minute < 2000; minute++) history.add("memory", "a", minute * 60_000, minute);
   const series = history.series("memory");
   expect(series).toHaveLength(288);

@@ -1,15 +1,17 @@
 import { readCertificate } from "../checks/certificate.ts";
 import { sizeOf } from "../checks/disk.ts";
+import type { Inventory } from "../docker/inventory.ts";
 import { distinctLines } from "../incident/condense.ts";
 import type { Container } from "../model/container.ts";
 import { HealError } from "../model/error.ts";
 import { numberIn } from "../model/number-text.ts";
-import { scrubberFor } from "../model/secrets.ts";
-import type { Reading, Signal, Source } from "../model/signal.ts";
+import type { Service } from "../model/policy.ts";
+import { type Scrub, scrubberFor } from "../model/secrets.ts";
+import type { Pulse, Reading, Signal, Source } from "../model/signal.ts";
 import { oneLine } from "../model/text.ts";
-import { MINUTE } from "../model/time.ts";
-import { certificateExpiry } from "../trends/detectors/certificate.ts";
-import { judgeBound, judgeQueue } from "../trends/detectors/signals.ts";
+import { type Clock, MINUTE } from "../model/time.ts";
+import { certificateExpiry } from "./detectors/certificate.ts";
+import { judgeBound, judgeQueue } from "./detectors/signals.ts";
 import {
   builtIn,
   type ContainerSample,
@@ -17,22 +19,29 @@ import {
   type Finding,
   mergeReplicas,
   pulseFindings,
-} from "../trends/findings.ts";
-import { withPulse } from "../trends/pulse.ts";
-import { type History, trackKey } from "../trends/series-store.ts";
-import type { Case } from "./case.ts";
+} from "./findings.ts";
+import { type SeriesStore, trackKey } from "./series-store.ts";
 
 const USUAL_PASS_MS = 15 * MINUTE;
 
-/** Samples one service into the history, and judges what the history then shows. */
+export interface Sampling {
+  service: Service;
+  /** Asked at each sample, because a remedy can restart or replace them. */
+  serving: () => Container[];
+  /** What the service's checks have measured since the last slow pass. */
+  pulse: Pulse;
+  inventory: Pick<Inventory, "usage" | "log" | "exec">;
+  scrub: Scrub;
+  clock: Clock;
+  series: SeriesStore;
+}
+
+/** Samples one service into its series, and judges what they then show. */
 export class Sampler {
-  constructor(
-    private readonly patient: Case,
-    private readonly history: History,
-  ) {}
+  constructor(private readonly given: Sampling) {}
 
   async takeAll(): Promise<Finding[]> {
-    const { signals } = this.patient.subject.service;
+    const { signals } = this.given.service;
     const found = await Promise.all([
       this.containers(),
       this.certificates(),
@@ -42,24 +51,26 @@ export class Sampler {
   }
 
   async retake(key: string): Promise<Finding | undefined> {
-    const signal = this.patient.subject.service.signals.find(({ name }) => key === `signal ${name}`);
+    const signal = this.given.service.signals.find(({ name }) => key === `signal ${name}`);
     return signal ? this.signal(signal) : (await this.containers()).find((finding) => finding.key === key);
   }
 
   /** After a remedy, what came before it says nothing more. */
   forget({ key, targets }: Finding): void {
-    const { name } = this.patient;
+    const { name } = this.given.service;
     for (const container of key === "memory" ? targets : []) {
-      const last = this.history.series(trackKey(name, key, container.name)).at(-1);
+      const last = this.given.series.series(trackKey(name, key, container.name)).at(-1);
       if (last)
-        this.history.add(trackKey(name, "remedied", container.id), container.run, last.atMs, last.value);
+        this.given.series.add(trackKey(name, "remedied", container.id), container.run, last.atMs, last.value);
     }
-    this.history.forget(`${trackKey(name, key)} `);
+    this.given.series.forget(`${trackKey(name, key)} `);
   }
 
   private async containers(): Promise<Finding[]> {
-    const { name, run, subject, assessment } = this.patient;
-    const findings = assessment.serving.map(async (container): Promise<Finding[]> => {
+    const { service, clock } = this.given;
+    const { name } = service;
+    const serving = this.given.serving();
+    const findings = serving.map(async (container): Promise<Finding[]> => {
       const sample = await this.sample(container).catch(problemOf);
       if ("problem" in sample) {
         return [
@@ -68,22 +79,22 @@ export class Sampler {
             verdict: "unknown",
             sentence: `its use of memory cannot be read: ${sample.problem}`,
             targets: [container],
-            watch: subject.service.memory,
+            watch: service.memory,
           },
         ];
       }
-      const atMs = run.clock.nowMs();
-      return containerFindings(sample, subject.service.memory, (what, value) =>
-        this.history.add(trackKey(name, what, container.name), container.run, atMs, value),
+      const atMs = clock.nowMs();
+      return containerFindings(sample, service.memory, (what, value) =>
+        this.given.series.add(trackKey(name, what, container.name), container.run, atMs, value),
       );
     });
-    return mergeReplicas((await Promise.all(findings)).flat(), assessment.serving.length > 1);
+    return mergeReplicas((await Promise.all(findings)).flat(), serving.length > 1);
   }
 
   private async sample(container: Container): Promise<ContainerSample | { problem: string }> {
-    const { inventory, scrub, clock } = this.patient.run;
+    const { inventory, scrub, clock } = this.given;
     const sinceMs =
-      this.history.series(trackKey(this.patient.name, "flood", container.name)).at(-1)?.atMs ??
+      this.given.series.series(trackKey(this.given.service.name, "flood", container.name)).at(-1)?.atMs ??
       clock.nowMs() - USUAL_PASS_MS;
     // A log that cannot be read only leaves out the one detector that needs it.
     const [usage, log] = await Promise.all([
@@ -97,8 +108,8 @@ export class Sampler {
       count: commonest.count,
       line: oneLine(scrubberFor(container, scrub)(commonest.text), 120),
     };
-    const remedied = this.history
-      .series(trackKey(this.patient.name, "remedied", container.id))
+    const remedied = this.given.series
+      .series(trackKey(this.given.service.name, "remedied", container.id))
       .findLast(({ atMs }) => atMs > (container.startedAtMs ?? 0));
     return {
       container,
@@ -110,17 +121,17 @@ export class Sampler {
   }
 
   private pulse(): Finding[] {
-    const { name, run, record, firstProbes, memory } = this.patient;
-    const pulse = withPulse(record, firstProbes ?? [], memory, "healthy");
-    const atMs = run.clock.nowMs();
-    return pulseFindings(pulse, (what, value) => this.history.add(trackKey(name, what), "", atMs, value));
+    const { service, pulse, clock } = this.given;
+    const { name } = service;
+    const atMs = clock.nowMs();
+    return pulseFindings(pulse, (what, value) =>
+      this.given.series.add(trackKey(name, what), "", atMs, value),
+    );
   }
 
   private async certificates(): Promise<Finding[]> {
-    const { run, subject } = this.patient;
-    const secure = [...subject.service.http, ...subject.service.pages].filter(({ url }) =>
-      /^https:/i.test(url),
-    );
+    const { service, scrub, clock } = this.given;
+    const secure = [...service.http, ...service.pages].filter(({ url }) => /^https:/i.test(url));
     const hosts = new Map(secure.map((check) => [new URL(check.url).host, check]));
     const findings = [...hosts].map(async ([host, check]): Promise<Finding> => {
       const validity = await readCertificate(check);
@@ -128,18 +139,18 @@ export class Sampler {
         return {
           key: "certificate",
           verdict: "undecided",
-          sentence: run.scrub(`${host} shows no certificate`),
+          sentence: scrub(`${host} shows no certificate`),
           targets: [],
         };
-      const finding = builtIn("certificate", certificateExpiry(validity, run.clock.nowMs()));
-      return { ...finding, sentence: run.scrub(`${host}: ${finding.sentence}`) };
+      const finding = builtIn("certificate", certificateExpiry(validity, clock.nowMs()));
+      return { ...finding, sentence: scrub(`${host}: ${finding.sentence}`) };
     });
     return mergeReplicas(await Promise.all(findings), false);
   }
 
   /** A command reads a bound in each replica. A URL, or a queue, speaks for them all. */
   private async signal(signal: Signal): Promise<Finding | undefined> {
-    const { serving } = this.patient.assessment;
+    const serving = this.given.serving();
     const groups =
       signal.kind === "bound" && "exec" in signal.value ? serving.map((container) => [container]) : [serving];
     return mergeReplicas(
@@ -149,7 +160,8 @@ export class Sampler {
   }
 
   private async signalOf(signal: Signal, targets: Container[]): Promise<Finding> {
-    const { name, run } = this.patient;
+    const { service, clock } = this.given;
+    const { name } = service;
     const key = `signal ${signal.name}`;
     const about = { key, targets, watch: signal };
     const sources = signal.kind === "bound" ? [signal.value] : [signal.backlog, signal.progress];
@@ -159,9 +171,9 @@ export class Sampler {
       return { ...about, verdict: "unknown", sentence: `${signal.name} cannot be read: ${problem}` };
 
     const epoch = targets.map((container) => container.run).join();
-    const atMs = run.clock.nowMs();
+    const atMs = clock.nowMs();
     const [first = [], second = []] = readings.map((reading, index) =>
-      this.history.add(
+      this.given.series.add(
         trackKey(name, key, `${index} ${targets[0]?.name}`),
         epoch,
         atMs,
@@ -176,8 +188,8 @@ export class Sampler {
   }
 
   private async read(source: Source, container: Container | undefined): Promise<Reading> {
-    const { run } = this.patient;
-    if ("url" in source) return (await import("../checks/signal.ts")).readValue(source, run.scrub);
+    const { inventory, scrub } = this.given;
+    if ("url" in source) return (await import("../checks/signal.ts")).readValue(source, scrub);
     if (!container) return { problem: "no container runs" };
     const request = {
       containerId: container.id,
@@ -186,7 +198,7 @@ export class Sampler {
       invokedBy: "heal smart",
       stdoutOnly: true,
     };
-    const result = await run.inventory.exec(request).catch(problemOf);
+    const result = await inventory.exec(request).catch(problemOf);
     if ("problem" in result) return result;
     if (result.kind !== "exited") return { problem: "its command timed out" };
     return result.exitCode === 0
