@@ -4,7 +4,7 @@ export function defineSetup(define: Define): void {
   define(
     "install <systemd|cron>",
     "write the timers or the cron file, and prepare the state directory",
-    async () => (await import("./install/install.ts")).installCommand,
+    async () => (await import("./install.ts")).installCommand,
   )
     .option("--root <dir>", "write below this directory instead of /")
     .option("--daemon", "a service for `heal daemon` instead of the loops' timers")

@@ -1,9 +1,9 @@
 import { readVariables, VARIABLES_FILE } from "../../config/variables-file.ts";
 import { scrubberOf } from "../../model/secrets.ts";
 import { counted } from "../../model/text.ts";
+import { below } from "../../setup/install/plan.ts";
+import { adoptVariables } from "../../setup/install/variables.ts";
 import { openEngine } from "../engine.ts";
-import { below } from "../install/plan.ts";
-import { adoptVariables } from "../install/variables.ts";
 import type { GlobalOptions } from "../options.ts";
 import { colors, print, printJson, table } from "../output.ts";
 import { findSetting } from "../setting.ts";

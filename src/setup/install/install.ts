@@ -1,6 +1,5 @@
 import { chmodSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { loadPolicy } from "../../config/load.ts";
 import { shellWord } from "../../config/shell-word.ts";
 import { SYSTEM_STATE_DIR } from "../../config/state-dir.ts";
 import { readVariables, VARIABLES_FILE } from "../../config/variables-file.ts";
@@ -8,9 +7,6 @@ import { HealError, messageOf, systemCode } from "../../model/error.ts";
 import type { Policy } from "../../model/policy.ts";
 import { tolerating } from "../../store/directory-errors.ts";
 import { saveChannels } from "../../store/last-channels.ts";
-import type { GlobalOptions } from "../options.ts";
-import { print, printJson } from "../output.ts";
-import { policySourceOf } from "../setting.ts";
 import { cronFile } from "./cron.ts";
 import { below, type Installation, type PlannedFile } from "./plan.ts";
 import { groupId, prepareState, refuseForeignDirectory } from "./state.ts";
@@ -18,28 +14,29 @@ import { DAEMON_UNIT, systemdFiles, unitsToEnable } from "./systemd.ts";
 import { adoptVariables, carriedEnvironment, faultsOf, lackingVariables, type Warning } from "./variables.ts";
 import { surprisesOf, type Way } from "./warnings.ts";
 
-interface InstallOptions extends GlobalOptions {
+export interface InstallRequest {
   root?: string;
-  daemon?: boolean;
   group?: string;
   variables?: string;
+  stateDir?: string;
+  dryRun?: boolean;
 }
 
-interface Result {
+export interface Installed {
   files: (PlannedFile & { changed: boolean })[];
   state: { path: string; group: string | null };
   warnings: Warning[];
   enable: string | null;
 }
 
-export function installCommand(options: InstallOptions, [scheduler = ""]: string[]): number {
+/** The policy is loaded only once the variables file has filled in what this process lacks. */
+export function install(way: Way, options: InstallRequest, loadPolicy: () => Policy): Installed {
   const { root, group = "docker" } = options;
-  const way = wayOf(scheduler, options);
   const variablesPath = resolve(options.variables ?? VARIABLES_FILE);
   const variables = readVariables(below(root, variablesPath));
   const environment = carriedEnvironment(process.env);
   adoptVariables(variables);
-  const policy = loadPolicy(policySourceOf(options));
+  const policy = loadPolicy();
   const paths = {
     node: process.execPath,
     heal: resolve(process.argv[1] ?? ""),
@@ -58,7 +55,7 @@ export function installCommand(options: InstallOptions, [scheduler = ""]: string
   const state = below(root, paths.state);
   refuseForeignDirectory(state);
 
-  const result: Result = {
+  const result: Installed = {
     files: explaining(() => planned.map((file) => compared({ ...file, path: below(root, file.path) }))),
     state: { path: state, group: gid === undefined ? null : group },
     warnings: [
@@ -70,25 +67,13 @@ export function installCommand(options: InstallOptions, [scheduler = ""]: string
     enable: enablingCommand(way, root),
   };
   if (!options.dryRun) explaining(() => apply(result, gid, policy));
-  show(result, options);
-  return 0;
+  return result;
 }
 
 const NO_GROUP: Warning = {
   text: "There is no group named docker, so the state directory is not shared with a CI user.",
   cure: "If one needs it, run this again with --group NAME.",
 };
-
-function wayOf(scheduler: string, { daemon }: InstallOptions): Way {
-  if (scheduler === "systemd") return daemon ? "daemon" : "timers";
-  if (scheduler !== "cron") {
-    const cure = "Run `heal install systemd` or `heal install cron`.";
-    throw new HealError("usage", `heal cannot install for "${scheduler}".`, cure);
-  }
-  if (!daemon) return "cron";
-  const cure = "Run `heal install systemd --daemon`, or leave out --daemon.";
-  throw new HealError("usage", "cron cannot keep a daemon running.", cure);
-}
 
 /** Neither format can hold these safely. systemd also refuses quotes in a program's path, and globs the file's. */
 function refuseUnwritable({ paths, environment }: Installation, way: Way): void {
@@ -105,12 +90,12 @@ function refuseUnwritable({ paths, environment }: Installation, way: Way): void 
   );
 }
 
-function compared(file: PlannedFile): Result["files"][number] {
+function compared(file: PlannedFile): Installed["files"][number] {
   return { ...file, changed: tolerating(["ENOENT"], () => readFileSync(file.path, "utf8")) !== file.text };
 }
 
 /** The state comes first, since cron starts on its file at once. */
-function apply({ files, state }: Result, gid: number | undefined, policy: Policy): void {
+function apply({ files, state }: Installed, gid: number | undefined, policy: Policy): void {
   // A strict umask would close new parent folders to the CI user.
   process.umask(0o022);
   const directory = prepareState(state.path, gid);
@@ -148,24 +133,4 @@ function enablingCommand(way: Way, root: string | undefined): string | null {
   // `enable --now` would leave a running daemon on its old command line.
   const restart = way === "daemon" ? ` && systemctl try-restart ${DAEMON_UNIT}` : "";
   return `systemctl daemon-reload${restart} && systemctl enable --now ${units}`;
-}
-
-function show(result: Result, { json, quiet, dryRun }: InstallOptions): void {
-  const { files, state, warnings, enable } = result;
-  if (json) {
-    printJson({ dry_run: dryRun === true, ...result });
-    return;
-  }
-  const [write, prepare] = dryRun ? ["Would write", "Would prepare"] : ["Wrote", "Prepared"];
-  if (!quiet || files.some(({ changed }) => changed)) {
-    print([
-      ...files.map(({ path, changed }) => `${changed ? write : "Unchanged:"} ${path}`),
-      `${prepare} ${state.path}${state.group ? `, shared with the group ${state.group}` : ""}`,
-      "",
-      ...(dryRun ? ["Dry run, nothing changed. Add --json to see the files' text."] : []),
-      enable ? `To start it, run: ${enable}` : "cron reads the file by itself; there is nothing to enable.",
-      "Then check it with: heal doctor --notify",
-    ]);
-  }
-  for (const { text, cure } of warnings) process.stderr.write(`\nWarning: ${text}\n${cure}\n`);
 }

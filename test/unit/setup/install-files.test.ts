@@ -1,10 +1,10 @@
 import { readdirSync } from "node:fs";
 import { basename } from "node:path";
 import { expect, test } from "vitest";
-import { cronFile } from "../../../src/cli/install/cron.ts";
-import { below, type Installation, pathsIn } from "../../../src/cli/install/plan.ts";
-import { systemdFiles } from "../../../src/cli/install/systemd.ts";
-import { carriedEnvironment } from "../../../src/cli/install/variables.ts";
+import { cronFile } from "../../../src/setup/install/cron.ts";
+import { below, type Installation, pathsIn } from "../../../src/setup/install/plan.ts";
+import { systemdFiles } from "../../../src/setup/install/systemd.ts";
+import { carriedEnvironment } from "../../../src/setup/install/variables.ts";
 import { checkoutPath } from "../../support/sandbox.ts";
 
 const usual: Installation = {
