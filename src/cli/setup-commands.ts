@@ -14,7 +14,7 @@ export function defineSetup(define: Define): void {
   define(
     "doctor",
     "check that heal can do its work, and that its fence holds",
-    async () => (await import("./doctor/doctor.ts")).doctorCommand,
+    async () => (await import("./doctor.ts")).doctorCommand,
   )
     .option("--notify", "send a test message through each channel")
     .option("--root <dir>", "look for the timers below this directory instead of /");

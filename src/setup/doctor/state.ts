@@ -12,18 +12,18 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { shellWord } from "../../config/shell-word.ts";
 import { systemCode } from "../../model/error.ts";
+import type { State } from "../../model/state.ts";
 import { counted, listed } from "../../model/text.ts";
 import { verifyAudit } from "../../store/audit-verify.ts";
 import { StateDirectory } from "../../store/directory.ts";
 import { tolerating } from "../../store/directory-errors.ts";
-import { readState } from "../setting.ts";
 import { advice, type Finding, fine, problem } from "./finding.ts";
 
 const { R_OK, W_OK, X_OK } = constants;
 const LITTLE_ROOM_BYTES = 16 * 1024 * 1024;
 const INSTALL = "Run as root: heal install systemd (or cron)";
 
-export function checkState(directory: StateDirectory): Finding[] {
+export function checkState(directory: StateDirectory, readState: () => State): Finding[] {
   const { root } = directory;
   tryLocking();
   const stats = directory.explaining(() => statSync(root, { throwIfNoEntry: false }));
@@ -50,7 +50,7 @@ export function checkState(directory: StateDirectory): Finding[] {
     findings.push(
       problem(`The disk of ${root} is nearly full.`, `Free some space: df -h ${shellWord(root)}`),
     );
-  const { damage } = readState(directory);
+  const { damage } = readState();
   if (damage.length > 0) findings.push(problem(damage.join(" "), "The next pass mends it: heal watch"));
   const sharing = stats.mode & 0o020 ? `shared with group ${stats.gid}` : "its owner's alone";
   return findings.length > 0 ? findings : [fine(`${root} can be written, and is ${sharing}.`)];

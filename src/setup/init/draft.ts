@@ -1,9 +1,9 @@
-import type { Container, Snapshot } from "../model/container.ts";
-import { COMPOSE_PROJECT, COMPOSE_SERVICE } from "../model/labels.ts";
-import type { Selector } from "../model/policy.ts";
-import { ownershipRefusal } from "./allowlist.ts";
-import { dependenciesOf } from "./roster.ts";
-import { describeSelector, isOneOff, isUp, realName } from "./selection.ts";
+import { ownershipRefusal } from "../../incident/allowlist.ts";
+import { dependenciesOf } from "../../incident/roster.ts";
+import { describeSelector, isOneOff, isUp, realName } from "../../incident/selection.ts";
+import type { Container, Snapshot } from "../../model/container.ts";
+import { COMPOSE_PROJECT, COMPOSE_SERVICE } from "../../model/labels.ts";
+import type { Selector } from "../../model/policy.ts";
 
 /** A service as `heal init` proposes it. */
 export interface Draft {

@@ -1,10 +1,15 @@
+import type { HealError } from "../../model/error.ts";
+import type { Policy } from "../../model/policy.ts";
 import { counted } from "../../model/text.ts";
 import { formatInstant } from "../../model/time.ts";
-import type { Setting } from "../setting.ts";
 import { advice, type Finding, fine, problemFrom } from "./finding.ts";
 
-export function checkPolicy({ policy, invalid }: Setting, nowMs: number): Finding[] {
-  if (invalid) return [problemFrom(invalid)];
+export function checkPolicy(
+  policy: Policy | undefined,
+  invalid: HealError | undefined,
+  nowMs: number,
+): Finding[] {
+  if (!policy) return [problemFrom(invalid)];
   if (!policy.file) return [fine("There is no policy file, so heal watches the labelled containers.")];
   const expired = policy.services.flatMap(({ name, allow }) =>
     allow.flatMap(({ action, untilMs }) =>

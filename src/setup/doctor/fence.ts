@@ -10,9 +10,8 @@ import type { Permission, Policy } from "../../model/policy.ts";
 import type { ReleaseStore } from "../../model/release.ts";
 import { emptyState } from "../../model/state.ts";
 import { listed } from "../../model/text.ts";
-import { HOUR, MINUTE } from "../../model/time.ts";
+import { type Clock, HOUR, MINUTE } from "../../model/time.ts";
 import { MemoryStateStore } from "../../store/state-store.ts";
-import { systemClock } from "../clock.ts";
 import { type Finding, fine, problem } from "./finding.ts";
 
 /** One restart of a container that exists only here. */
@@ -37,14 +36,15 @@ const TRIALS: Trial[] = [
   { what: "a run without the lock", allow: RESTART, setting: { lock: lockThat(false) }, denial: /lock/ },
 ];
 
-/** Through the real gate, with a state in memory and hands that only record. */
+/** Through the real gate, with a state in memory and a writer that only records. */
 export async function checkGate(
   policy: Policy | undefined,
+  clock: Clock,
   makeGate: MakeGate = (setting) => new Gate(setting),
 ): Promise<Finding[]> {
-  const breaches = (await Promise.all(TRIALS.map((trial) => breachIn(trial, policy, makeGate)))).filter(
-    (breach) => breach !== undefined,
-  );
+  const breaches = (
+    await Promise.all(TRIALS.map((trial) => breachIn(trial, policy, clock, makeGate)))
+  ).filter((breach) => breach !== undefined);
   if (breaches.length > 0) return breaches.map((breach) => problem(breach, REINSTALL));
   const denied = TRIALS.filter(({ denial }) => denial).map(({ what }) => what);
   return [fine(`The gate passed an allowed restart, and denied ${listed(denied)}.`)];
@@ -70,6 +70,7 @@ export async function checkRecursionGuard([program = "", ...args]: string[]): Pr
 async function breachIn(
   trial: Trial,
   real: Policy | undefined,
+  clock: Clock,
   makeGate: MakeGate,
 ): Promise<string | undefined> {
   const dummy = buildPolicy(
@@ -86,12 +87,12 @@ async function breachIn(
     // A maintenance window that is open now would deny the control.
     policy: { ...(real ?? dummy), services, maintenance: [], limits: dummy.limits },
     lock: lockThat(true),
-    store: new MemoryStateStore(emptyState(), systemClock),
+    store: new MemoryStateStore(emptyState(), clock),
     releaseStore: recorder<ReleaseStore>(calls),
     reader: { ...recorder<GateSetting["reader"]>(calls), snapshot: async () => snapshotOf(container) },
     writer: { engine: recorder<Writer["engine"]>(calls), ...pickCommands(recorder<Writer>(calls)) },
     slots: pLimit(1),
-    clock: systemClock,
+    clock,
     scrub: (words) => words,
     ownIds: [],
     signal: new AbortController().signal,
@@ -122,7 +123,7 @@ function recorder<T extends object>(calls: string[]): T {
   return new Proxy({} as T, { get: (_, name) => async () => void calls.push(String(name)) });
 }
 
-/** The gate spreads its hands, which a proxy does not survive. */
+/** Spreading a Proxy copies no methods, so list them. */
 function pickCommands({ runOnHost, runDeploy }: Writer): Omit<Writer, "engine"> {
   return { runOnHost, runDeploy };
 }

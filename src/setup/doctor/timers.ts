@@ -1,92 +1,41 @@
-import { existsSync, lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { shellWord } from "../../config/shell-word.ts";
-import type { VariablesFile } from "../../config/variables-file.ts";
 import { statusOf } from "../../incident/status.ts";
 import { listed } from "../../model/text.ts";
 import { formatSpan, MINUTE } from "../../model/time.ts";
-import { below, CRON_FILE, type Paths, pathsIn, UNIT_FOLDER } from "../../setup/install/plan.ts";
-import { DAEMON_UNIT, enablingLink, unitsToEnable } from "../../setup/install/systemd.ts";
-import { faultsOf, lackingVariables } from "../../setup/install/variables.ts";
 import { tolerating } from "../../store/directory-errors.ts";
 import { readHolder } from "../../store/lock.ts";
-import type { Setting } from "../setting.ts";
-import { stateIfUsable } from "../setting.ts";
+import { below } from "../install/plan.ts";
+import { faultsOf, lackingVariables } from "../install/variables.ts";
 import { advice, type Finding, fine, problem } from "./finding.ts";
-
-/** One way in which the watchdog is scheduled. */
-interface Installed {
-  file: string;
-  text: string;
-  /** Unset for a file that a person wrote. */
-  paths?: Paths;
-  /** The command that writes it. */
-  command: string;
-  /** Its units that are not enabled. */
-  disabled: string[];
-  active: boolean;
-  writtenAtMs: number;
-}
-
-interface TimerFacts {
-  installed: Installed[];
-  setting: Setting;
-  variables: VariablesFile;
-  root?: string;
-  nowMs: number;
-}
+import type { Installed } from "./installed.ts";
+import type { Setup } from "./setup.ts";
 
 const FIRST_RUN_MS = 5 * MINUTE;
-const WAYS = [
-  {
-    file: `${UNIT_FOLDER}/${DAEMON_UNIT}`,
-    command: "heal install systemd --daemon",
-    units: unitsToEnable(true),
-  },
-  { file: `${UNIT_FOLDER}/heal-watch.service`, command: "heal install systemd", units: unitsToEnable(false) },
-  { file: CRON_FILE, command: "heal install cron", units: [] },
-];
 
-/** The ways that are in use, or else all that are there: units that were switched off on purpose stay behind. */
-export function findInstalled(root: string | undefined): Installed[] {
-  const unseen = ["ENOENT", "ENOTDIR", "EACCES"];
-  const found = WAYS.flatMap(({ command, units, ...way }): Installed[] => {
-    const file = below(root, way.file);
-    const text = tolerating(unseen, () => readFileSync(file, "utf8"));
-    if (text === undefined) return [];
-    const disabled = units.filter(
-      (unit) => !tolerating(unseen, () => lstatSync(below(root, enablingLink(unit)))),
-    );
-    const active = !disabled.includes(units[0] ?? "");
-    return [
-      { file, text, paths: pathsIn(text), command, disabled, active, writtenAtMs: statSync(file).mtimeMs },
-    ];
-  });
-  return found.some(({ active }) => active) ? found.filter(({ active }) => active) : found;
-}
-
-export function checkTimers(facts: TimerFacts): Finding[] {
-  const { installed, setting, variables } = facts;
+export function checkTimers(setup: Setup): Finding[] {
+  const { installed, policy, variables } = setup;
   if (installed.length === 0) {
     const none = advice(
       "No timer, service or cron file of heal's was found.",
       "Unless something else runs heal, such as a container, run: heal install systemd (or cron)",
     );
-    return [none, ...checkLoops(facts)];
+    return [none, ...checkLoops(setup)];
   }
   const carried = installed.flatMap(({ text }) =>
     [...text.matchAll(/\b([A-Z_]+)=/g)].map(([, name = ""]) => name),
   );
   const ours = installed.some(({ paths }) => paths);
-  const lacking = setting.policy && ours ? lackingVariables(setting.policy, variables, carried) : [];
+  const lacking = policy && ours ? lackingVariables(policy, variables, carried) : [];
   return [
-    ...installed.flatMap((each) => checkInstalled(each, facts)),
+    ...installed.flatMap((each) => checkInstalled(each, setup)),
     ...lacking.map(({ text, cure }) => problem(text, cure)),
     ...faultsOf(variables).map(({ text, cure }) => advice(text, cure)),
-    ...checkLoops(facts),
+    ...checkLoops(setup),
   ];
 }
 
-function checkInstalled(installed: Installed, { setting, root }: TimerFacts): Finding[] {
+function checkInstalled(installed: Installed, { policy, directory, root }: Setup): Finding[] {
   const { file, text, paths, command, disabled, active } = installed;
   const again = `Write it anew: ${command}`;
   const findings: Finding[] = [];
@@ -98,7 +47,7 @@ function checkInstalled(installed: Installed, { setting, root }: TimerFacts): Fi
     if (path && isGone(path) && isGone(below(root, path)))
       findings.push(problem(`${file} needs ${path}, which is gone.`, again));
   }
-  const here = realPath(setting.directory.root);
+  const here = realPath(directory.root);
   if (paths && ![paths.state, below(root, paths.state)].some((path) => realPath(path) === here)) {
     findings.push(
       problem(
@@ -107,20 +56,21 @@ function checkInstalled(installed: Installed, { setting, root }: TimerFacts): Fi
       ),
     );
   }
-  if (paths?.policy && setting.policy && realPath(paths.policy) !== realPath(setting.policy.file ?? "/")) {
+  if (paths?.policy && policy && realPath(paths.policy) !== realPath(policy.file ?? "/")) {
     const cure = `Check that one with: heal doctor --policy ${shellWord(paths.policy)}`;
     findings.push(advice(`${file} uses another policy, ${paths.policy}.`, cure));
   }
   const limitMs = Number(/^TimeoutStartSec=(\d+)min$/m.exec(text)?.[1]) * MINUTE;
-  if (setting.policy && limitMs <= setting.policy.limits.runMs)
+  if (policy && limitMs <= policy.limits.runMs)
     findings.push(problem(`${file} ends a run after ${formatSpan(limitMs)}, before limits.run does.`, again));
   return findings.length > 0 ? findings : [fine(`${file} is installed.`)];
 }
 
-function checkLoops({ installed, setting, nowMs }: TimerFacts): Finding[] {
-  const state = stateIfUsable(setting.directory);
+function checkLoops({ installed, policy, directory, stateIfUsable, clock }: Setup): Finding[] {
+  const nowMs = clock.nowMs();
+  const state = stateIfUsable();
   if (!state) return [];
-  const { loops } = statusOf(state, setting.policy, readHolder(setting.directory)?.loop, nowMs);
+  const { loops } = statusOf(state, policy, readHolder(directory)?.loop, nowMs);
   const look = "See why with: journalctl -u 'heal-*' -u cron -n 50";
   const findings = loops.flatMap(({ name, finishedAtMs, quiet, failedSinceGood }) => {
     if (name === "post-deploy" || finishedAtMs === undefined) return [];

@@ -5,16 +5,14 @@ import type { Policy } from "../../model/policy.ts";
 import { counted } from "../../model/text.ts";
 import { sendThrough } from "../../notify/channels/index.ts";
 import { keyOf } from "../../notify/outbox.ts";
-import type { StateDirectory } from "../../store/directory.ts";
-import { stateIfUsable } from "../setting.ts";
 import { advice, type Finding, fine, problem, problemFrom } from "./finding.ts";
+import type { Setup } from "./setup.ts";
 
 const MEND = "Check its address and credentials in the policy's `notify`, then run: heal doctor --notify";
 
 export async function checkChannels(
   { notify }: Policy,
-  directory: StateDirectory,
-  options: { notify?: boolean; dryRun?: boolean },
+  options: Pick<Setup, "notify" | "dryRun" | "stateIfUsable">,
 ): Promise<Finding[]> {
   if (notify.length === 0) {
     const text = "The policy has no channel, so heal can wake nobody.";
@@ -25,7 +23,7 @@ export async function checkChannels(
     return named.map(({ name }) => fine(`Would send a test through ${name}.`));
   if (options.notify)
     return Promise.all(named.map(({ channel, name }) => test(channel, name).catch(problemFrom)));
-  const records = stateIfUsable(directory)?.channels ?? {};
+  const records = options.stateIfUsable()?.channels ?? {};
   const broken = named.flatMap(({ channel, name }) => {
     const failure = records[keyOf(channel)]?.failure;
     return failure ? problem(`${name} did not take its last message: ${failure.reason}.`, MEND) : [];

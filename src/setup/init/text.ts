@@ -1,7 +1,7 @@
 import { stringify } from "yaml";
-import type { Draft } from "../incident/draft.ts";
-import { describeSelector } from "../incident/selection.ts";
-import { listed, oneLine } from "../model/text.ts";
+import { describeSelector } from "../../incident/selection.ts";
+import { listed, oneLine } from "../../model/text.ts";
+import type { Draft } from "./draft.ts";
 
 const OPENING = `# Written by \`heal init\` for the containers that were running. Try it with: heal --dry-run
 version: 1

@@ -10,11 +10,11 @@ import { counted } from "../../model/text.ts";
 import { formatSpan } from "../../model/time.ts";
 import type { StateDirectory } from "../../store/directory.ts";
 import { FileReleaseStore } from "../../store/release-store.ts";
-import type { Engine } from "../engine.ts";
 import { advice, type Finding, fine, problem } from "./finding.ts";
+import type { EngineView } from "./setup.ts";
 
 export async function checkEngine(
-  { address, reader }: Engine,
+  { address, reader }: EngineView,
   policy: Policy | undefined,
 ): Promise<Finding[]> {
   const { listed } = await reader.snapshot(() => []);
@@ -39,7 +39,7 @@ export async function checkEngine(
 }
 
 export async function checkReleases(
-  open: () => Engine,
+  open: () => EngineView,
   policy: Policy,
   directory: StateDirectory,
 ): Promise<Finding[]> {

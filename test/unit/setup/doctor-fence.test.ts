@@ -1,22 +1,24 @@
 import { expect, test } from "vitest";
-import { checkGate, checkRecursionGuard } from "../../../src/cli/doctor/fence.ts";
+import { systemClock } from "../../../src/cli/clock.ts";
 import { Gate } from "../../../src/gate/gate.ts";
+import { checkGate, checkRecursionGuard } from "../../../src/setup/doctor/fence.ts";
 import { policyOf } from "../../support/facts.ts";
 
 test("the real gate passes, even inside a maintenance window", async () => {
   const policy = policyOf({ maintenance: [{ cron: "* * * * *", forMs: 3_600_000 }] });
-  expect(await checkGate(policy)).toMatchObject([{ level: "ok" }]);
+  expect(await checkGate(policy, systemClock)).toMatchObject([{ level: "ok" }]);
 });
 
 test("a gate that forgets one rule is found out", async () => {
-  expect(await checkGate(undefined, (setting) => new Gate({ ...setting, ownIds: [] }))).toMatchObject([
-    { level: "problem", text: "The gate did not deny heal's own container." },
-  ]);
+  expect(
+    await checkGate(undefined, systemClock, (setting) => new Gate({ ...setting, ownIds: [] })),
+  ).toMatchObject([{ level: "problem", text: "The gate did not deny heal's own container." }]);
 });
 
 test("a gate that denies everything is found out", async () => {
   const findings = await checkGate(
     undefined,
+    systemClock,
     (setting) => new Gate({ ...setting, signal: AbortSignal.abort() }),
   );
   expect(findings[0]?.text).toContain("did not pass an allowed restart");
@@ -24,7 +26,7 @@ test("a gate that denies everything is found out", async () => {
 });
 
 test("a gate that acts and then says no is found out", async () => {
-  const findings = await checkGate(undefined, ({ writer }) => ({
+  const findings = await checkGate(undefined, systemClock, ({ writer }) => ({
     pass: async () => {
       await writer.engine.start("dummy");
       return { outcome: "denied", detail: "restart is not in the allowlist" };
