@@ -1,5 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Browser } from "playwright-core";
@@ -51,7 +51,10 @@ export async function benchBoard([program = "", ...args]: string[]): Promise<Fig
 
 async function measure(browser: Browser, board: ChildProcess, directory: StateDirectory): Promise<Figure[]> {
   const url = await new Promise<string>((resolve, reject) => {
-    board.stdout?.once("data", (line) => resolve(JSON.parse(String(line)).url));
+    board.stdout?.once("data", (line) => {
+      const { url, token_file } = JSON.parse(String(line));
+      resolve(`${url}?token=${readFileSync(token_file, "utf8").trim()}`);
+    });
     board.once("error", reject);
     board.once("exit", () =>
       reject(new Error("heal board ended before it listened.\nSee its message above.")),

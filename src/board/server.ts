@@ -14,6 +14,7 @@ import { FactReader } from "./facts.ts";
 import { route, type Site, sendText } from "./routes.ts";
 import { BEAT_MS } from "./shapes.ts";
 import { STREAM_LIMITS, type StreamLimits, Streams } from "./stream.ts";
+import { OwnToken } from "./token.ts";
 
 const POLL_MS = 200;
 const MOST_CONNECTIONS = 256;
@@ -33,6 +34,8 @@ export interface BoardSetting {
 
 interface Board {
   url: string;
+  /** Set where the board made its token itself. */
+  ownToken?: string;
   close(): void;
 }
 
@@ -58,7 +61,18 @@ export async function openBoard(setting: BoardSetting): Promise<Board> {
 
   const reader = new FactReader(directory, policy);
   const streams = new Streams(directory, scrub, limits);
-  const site: Site = { directory, token, assets, reader, streams, scrub, chronicle: new Chronicle() };
+  const own = token === undefined ? new OwnToken(directory, setting.warn) : undefined;
+  const tokens = (): string[] => own?.accepted() ?? [token as string];
+  const site: Site = {
+    directory,
+    tokens,
+    isOpen: own !== undefined,
+    assets,
+    reader,
+    streams,
+    scrub,
+    chronicle: new Chronicle(),
+  };
   const server = createServer((request, response) => {
     route(site, request, response).catch((error) => {
       const text = warn(error);
@@ -76,6 +90,7 @@ export async function openBoard(setting: BoardSetting): Promise<Board> {
   const timer = nudgeOnChange(site);
   return {
     url: `http://${address.includes(":") ? `[${address}]` : address}:${(server.address() as AddressInfo).port}/`,
+    ownToken: own?.value,
     close: () => {
       closed.abort();
       clearInterval(timer);

@@ -98,6 +98,8 @@ export interface Some<T> {
 
 export interface View {
   host: string;
+  /** Set for a visitor without the token, who sees only states. */
+  locked?: { tokenFile: string };
   nowMs: number;
   /** The newest audit entry that this view knows of. */
   seq: number;

@@ -36,8 +36,8 @@ export class Streams {
       if (!client.writableNeedDrain) client.write("event: view\ndata: {}\n\n");
   }
 
-  /** Sends the entries after `afterSeq`, or else the new ones, until the client leaves. */
-  async serve(response: ServerResponse, afterSeq: number | undefined): Promise<void> {
+  /** Sends the entries after `afterSeq`, or else the new ones, until the client leaves. Without entries, only nudges. */
+  async serve(response: ServerResponse, afterSeq: number | undefined, withEntries: boolean): Promise<void> {
     const { seq } = findChainEnd(this.directory).head;
     // An id beyond the end is from a log that was moved away, and the new one counts from 1.
     const fromSeq = afterSeq === undefined ? seq : afterSeq > seq ? 0 : afterSeq;
@@ -48,6 +48,7 @@ export class Streams {
     response.write(`retry: 1000\nid: ${fromSeq}\nevent: view\ndata: {}\n\n`);
     this.clients.add(response);
     try {
+      if (!withEntries) await once(left.signal, "abort");
       for await (const entry of followAudit(this.directory, fromSeq, left.signal)) {
         const data = scrubbedJson(stepOf(entry), this.scrub);
         if (!response.write(`id: ${entry.seq}\nevent: audit\ndata: ${data}\n\n`))

@@ -31,7 +31,7 @@ find("#counts").addEventListener("click", ({ target }) => {
   showFirst(PAGE_OF_SERVICES);
 });
 document.addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target === filter || event.ctrlKey || event.metaKey) return;
+  if (event.key !== "/" || event.target instanceof HTMLInputElement || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   filter.focus();
 });

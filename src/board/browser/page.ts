@@ -24,6 +24,8 @@ export function showView(view: View): void {
     ({ text }) => text,
     ({ text }) => el("li", "warn", text),
   );
+  find("#sign-in").hidden = !view.locked;
+  setText(find("#token-file"), view.locked?.tokenFile ?? "");
   find("#empty").hidden = view.counts.length > 0;
 
   section("incidents", view.incidents, ({ id }) => id, drawIncident, "Filter the services to reach them.");

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { loadAssets } from "../../board/assets.ts";
 import { stampOf } from "../../board/facts.ts";
 import { openBoard } from "../../board/server.ts";
+import { TOKEN_FILE } from "../../board/token.ts";
 import { HealError, messageOf } from "../../model/error.ts";
 import type { Policy } from "../../model/policy.ts";
 import { SECOND } from "../../model/time.ts";
@@ -31,8 +32,12 @@ export async function boardCommand(options: BoardOptions): Promise<number> {
     assets: loadAssets(),
     warn: (text) => log.warn(text),
   });
-  if (options.json) printJson({ url: board.url });
-  else print([`heal's board is at ${board.url}${token ? " (add ?token=TOKEN once)" : ""}`]);
+  const tokenFile = board.ownToken && directory.path(TOKEN_FILE);
+  if (options.json) printJson({ url: board.url, token_file: tokenFile ?? null });
+  // A journal or a log file may have more readers than the state.
+  else if (tokenFile && process.stdout.isTTY)
+    print([`heal's board is at ${board.url}?token=${board.ownToken}`]);
+  else print([`heal's board is at ${board.url}${tokenFile ? ` (its token is in ${tokenFile})` : ""}`]);
   await stopped;
   board.close();
   return 0;

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll } from "vitest";
 import { findBrowser, launchBrowser } from "../../../src/checks/page/browser.ts";
@@ -39,11 +41,19 @@ export function useBrowser(): (url: string, prepare?: (page: Page) => Promise<un
   };
 }
 
+/** The link that a terminal would have been shown. */
+export async function linkOf(board: Running, stateDir: string): Promise<string> {
+  const url = await urlOf(board);
+  // A board that started before the state directory was there saves its token at the next request.
+  await fetch(url);
+  return `${url}?token=${readFileSync(join(stateDir, "board-token"), "utf8").trim()}`;
+}
+
 /** Call it as soon as the process has started. */
 export function urlOf({ child }: Running): Promise<string> {
   let said = "";
   child.stdout?.on("data", (text) => {
     said += text;
   });
-  return waitFor("the board's URL", () => /http:\S+\//.exec(said)?.[0]);
+  return waitFor("the board's URL", () => /http:\S+?\d\//.exec(said)?.[0]);
 }

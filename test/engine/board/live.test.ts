@@ -9,7 +9,7 @@ import { startDaemon } from "../../support/daemon.ts";
 import { listen } from "../../support/server.ts";
 import { waitFor } from "../../support/wait.ts";
 import { changeAt, writeNight } from "../../unit/board/night.ts";
-import { urlOf, useBrowser } from "./browser.ts";
+import { linkOf, urlOf, useBrowser } from "./browser.ts";
 
 const visit = useBrowser();
 
@@ -20,7 +20,7 @@ test("the page goes from healthy to failing to healed with no reload", async ({ 
   const remedies = { linger: { run: ["sh", "-c", `until [ -e ${seen} ]; do sleep 0.1; done`] } };
   heal.policy({ services: { web: web.service({ allow: ["linger", "restart"], attempts: 1, remedies }) } });
   const daemon = heal.start("daemon", "--interval", "1h", "--board", "--port", "0");
-  const url = await urlOf(daemon);
+  const url = await linkOf(daemon, heal.stateDir);
   const { page, errors, loads } = await visit(url);
   const shows = (state: string) => page.locator('[data-service="web"] .pill', { hasText: state }).waitFor();
 
@@ -34,7 +34,7 @@ test("the page goes from healthy to failing to healed with no reload", async ({ 
   await page.locator("#closed summary").first().press("Enter");
   await page.locator("#closed").getByText("Restart done").waitFor();
   expect([web.restarts(), loads(), errors]).toEqual([1, 1, []]);
-  const metrics = await (await fetch(`${url}metrics`)).text();
+  const metrics = await (await fetch(new URL("metrics", url))).text();
   expect(metrics).toContain('heal_repairs_total{service="web",action="restart",outcome="done"} 1\n');
   expect(metrics).toContain('heal_incidents_total{service="web"} 1\n');
 
@@ -48,7 +48,7 @@ test("a log line with markup shows as text, and a deploy's check appears", async
   const markup = '<img src="x" onerror="document.title=1"><b>bold</b>';
   const web = await app("web");
   await heal.adopt({ services: { web: web.service({ attempts: 1 }) } });
-  const url = await urlOf(heal.start("board", "--port", "0"));
+  const url = await linkOf(heal.start("board", "--port", "0"), heal.stateDir);
   const { page, errors } = await visit(url);
   await heal.run("post-deploy", "--dry-run");
   expect(new StateDirectory(heal.stateDir).list("last-deploy")).toEqual([]);
@@ -61,7 +61,9 @@ test("a log line with markup shows as text, and a deploy's check appears", async
   await waitFor("the escalation", async () => (await heal.pass()).code === 1);
   await page.locator("#incidents pre", { hasText: markup }).waitFor({ state: "attached" });
   expect(await page.locator("main img, main b").count()).toBe(0);
-  expect(await (await fetch(`${url}metrics`)).text()).toContain('heal_escalations_total{service="web"} 1\n');
+  expect(await (await fetch(new URL("metrics", url))).text()).toContain(
+    'heal_escalations_total{service="web"} 1\n',
+  );
   expect(errors).toEqual([]);
 });
 

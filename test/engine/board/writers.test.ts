@@ -6,7 +6,7 @@ import { start } from "../../support/process.ts";
 import { sandboxPath } from "../../support/sandbox.ts";
 import { waitFor } from "../../support/wait.ts";
 import { useWorkers } from "../../unit/store/support/harness.ts";
-import { urlOf, useBrowser } from "./browser.ts";
+import { linkOf, useBrowser } from "./browser.ts";
 
 const visit = useBrowser();
 const startWorker = useWorkers();
@@ -32,7 +32,7 @@ test("with 30 writers, new segments and a killed board, the browser gets every e
     return board;
   };
   const first = startBoard("0");
-  const url = await urlOf(first);
+  const url = await linkOf(first, directory.root);
   const { page, loads } = await visit(url, (page) => page.addInitScript(RECORDER));
   const received = () => page.evaluate<[number, string][]>("received");
   const writers = Array.from({ length: WRITERS }, startWorker);

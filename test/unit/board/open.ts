@@ -19,8 +19,10 @@ export async function open(directory: StateDirectory, setting: Partial<BoardSett
     ...setting,
   });
   onTestFinished(() => board.close());
+  // Options with headers of their own make a request without the token.
+  const headers = board.ownToken ? { authorization: `Bearer ${board.ownToken}` } : {};
   const ask = async (path: string, options: RequestOptions = {}): Promise<IncomingMessage> =>
-    (await once(request(board.url, { path, agent: false, ...options }).end(), "response"))[0].on(
+    (await once(request(board.url, { path, agent: false, headers, ...options }).end(), "response"))[0].on(
       "error",
       () => undefined,
     );
@@ -29,7 +31,7 @@ export async function open(directory: StateDirectory, setting: Partial<BoardSett
     return { status: response.statusCode, headers: response.headers, body: await text(response) };
   };
   const view = async (query = ""): Promise<View> => JSON.parse((await get(`/view${query}`)).body);
-  return { ...board, ask, get, view };
+  return { ...board, headers, ask, get, view };
 }
 
 /** Reads a stream from now on. */

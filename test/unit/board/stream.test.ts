@@ -23,7 +23,8 @@ test.each([
 ])("a stream goes on %s", async (_, path, headers, first) => {
   const directory = scratchDirectory();
   append(directory, 3);
-  const stream = hear(await (await open(directory)).ask(path, { headers }));
+  const board = await open(directory);
+  const stream = hear(await board.ask(path, { headers: { ...board.headers, ...headers } }));
   append(directory, 2);
   await until(() => stream.ids().includes(5));
   expect(stream.ids()).toEqual(range(first, 5));
@@ -63,7 +64,7 @@ test("a client that reads nothing is dropped, not buffered for, and resumes with
   await until(() => slow.destroyed);
   expect(before.ids().length).toBeLessThan(600);
 
-  const headers = { "last-event-id": String(before.ids().at(-1) ?? 0) };
+  const headers = { ...board.headers, "last-event-id": String(before.ids().at(-1) ?? 0) };
   const after = hear(await (await open(directory)).ask("/events", { headers }));
   await until(() => after.ids().includes(600));
   expect([...before.ids(), ...after.ids()]).toEqual(range(1, 600));

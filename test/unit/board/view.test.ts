@@ -30,8 +30,8 @@ test("a bad night is told worst first, and reading it changes no file", async ()
     readdirSync(directory.root, { recursive: true }).map(
       (name) => `${name} ${stampOf(directory.path(String(name)))}`,
     );
-  const before = files();
   const { view, get } = await open(directory, { policy: () => embeddedPolicy({}) });
+  const before = files();
   const { headline, services, incidents, holds, rules, jobs, deploy } = await view();
 
   expect(headline.title).toBe("api and web need a person");
