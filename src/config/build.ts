@@ -16,6 +16,8 @@ const DEFAULTS: Settings = {
   deployGraceMs: 60 * SECOND,
   emergencyExpiryMs: 4 * HOUR,
   whenStopped: "hold",
+  everyMs: 5 * SECOND,
+  pageAfterMs: 2 * MINUTE,
 };
 
 /** Even an empty `services` is a statement of what to watch. */
@@ -80,6 +82,9 @@ function buildSettings(input: SettingsInput, inherited: Settings): Settings {
     deployGraceMs: input.deploy_grace ?? inherited.deployGraceMs,
     emergencyExpiryMs: input.emergency_expiry ?? inherited.emergencyExpiryMs,
     whenStopped: input.when_stopped ?? inherited.whenStopped,
+    everyMs: input.every ?? inherited.everyMs,
+    pageAfterMs: input.page_after ?? inherited.pageAfterMs,
+    stopTimeoutMs: input.stop_timeout ?? inherited.stopTimeoutMs,
   };
 }
 
@@ -90,6 +95,10 @@ function buildService(name: string, input: ServiceInput, defaults: Settings): Se
     replicas: input.replicas,
     oneShot: input.one_shot ?? false,
     dependsOn: [...new Set(input.depends_on)],
+    independentOf: input.independent_of,
+    behind: input.behind,
+    together: input.together,
+    trial: input.trial && { jobs: input.trial.jobs, shareData: input.trial.share_data },
     allow: (input.allow ?? []).map((entry): Permission => {
       if (typeof entry === "string") return { action: entry };
       const { until, ...decision } = entry;

@@ -35,6 +35,9 @@ function* findings(input: PolicyInput, labelled: boolean, quote: Quote): Generat
     yield* checkAllow(["services", name, "allow"], service, quote);
     yield* checkWatches(["services", name], service, quote);
     yield* checkNames(["services", name, "depends_on"], service.depends_on, services, quote);
+    yield* checkNames(["services", name, "together"], service.together, services, quote);
+    if (service.behind !== undefined)
+      yield* checkName(["services", name, "behind"], service.behind, services, quote);
   }
   yield* checkCycles(services);
   // Labelled containers bring names that the file cannot know.
@@ -130,12 +133,14 @@ function* checkNames(
   services: Services,
   quote: Quote,
 ): Generator<Finding> {
-  for (const [index, name] of (names ?? []).entries()) {
-    if (services.has(name)) continue;
-    const path = [...parent, index];
-    const cure = suggest(name, [...services.keys()], "Add it under `services`, or remove it here.");
-    yield { path, cause: `unknown service ${quote(path)}.`, cure };
-  }
+  for (const [index, name] of (names ?? []).entries())
+    yield* checkName([...parent, index], name, services, quote);
+}
+
+function* checkName(path: Path, name: string, services: Services, quote: Quote): Generator<Finding> {
+  if (services.has(name)) return;
+  const cure = suggest(name, [...services.keys()], "Add it under `services`, or remove it here.");
+  yield { path, cause: `unknown service ${quote(path)}.`, cure };
 }
 
 /** Depth first with a stack of its own, since a long chain would overflow the call stack. */

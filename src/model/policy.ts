@@ -47,6 +47,10 @@ export interface Settings {
   deployGraceMs: number;
   emergencyExpiryMs: number;
   whenStopped: "hold" | "start";
+  everyMs: number;
+  pageAfterMs: number;
+  /** For heal's own stops. Unset: the container's own. */
+  stopTimeoutMs?: number;
 }
 
 export interface Service extends Settings {
@@ -56,6 +60,13 @@ export interface Service extends Settings {
   /** Runs to completion, like a migration: exit code 0 is its healthy state. */
   oneShot: boolean;
   dependsOn: string[];
+  /** Links from Compose's labels that do not count, by the policy's or Compose's name. */
+  independentOf?: string[];
+  /** The proxy that its URLs go through. */
+  behind?: string;
+  /** Services that are rolled back with it. */
+  together?: string[];
+  trial?: { jobs?: boolean; shareData?: boolean };
   /** In ladder order. */
   allow: Permission[];
   remedies: Map<string, Remedy>;

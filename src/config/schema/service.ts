@@ -6,7 +6,14 @@ import { httpCheck } from "./http.ts";
 import { pageCheck } from "./page.ts";
 import { memory, signal } from "./signals.ts";
 
-export const BUILT_IN_ACTIONS: readonly string[] = ["start", "restart", "rollback", "emergency", "redeploy"];
+export const BUILT_IN_ACTIONS: readonly string[] = [
+  "start",
+  "restart",
+  "rollback",
+  "emergency",
+  "redeploy",
+  "trial",
+];
 export const SELECTOR_KEYS = ["compose", "container", "label"] as const;
 
 const BUDGET_CURE = "Write a number in that range. To have a service only watched, leave out its `allow`.";
@@ -30,6 +37,15 @@ export const settings = z.strictObject({
   when_stopped: optional(
     z.enum(["hold", "start"]),
     "`hold` respects an operator's stop; `start` overrules it. Default: hold.",
+  ),
+  every: optional(duration(100), "How often the daemon makes a service's checks. Default: 5s."),
+  page_after: optional(
+    duration(0),
+    "How long a service may be down under repair before a person is told anyway. Default: 2m.",
+  ),
+  stop_timeout: optional(
+    duration(0),
+    "How long heal's own stops and restarts wait before they kill. Default: the container's own.",
   ),
   emergency_expiry: optional(
     duration(1),
@@ -113,6 +129,19 @@ export const service = hinted(
     replicas: optional(count(1, 1000), "The number of containers due."),
     one_shot: optional(flag, "It runs to completion, like a migration: exit code 0 is healthy."),
     depends_on: optional(z.array(name), "Services to repair first, beside those that Compose's labels name."),
+    independent_of: optional(z.array(name), "Dependencies from Compose's labels that heal should ignore."),
+    behind: optional(name, "The proxy that its URLs go through. Default: whoever publishes their port."),
+    together: optional(
+      z.array(name),
+      "Services that are rolled back with it. Default: those that one deploy gave the same image.",
+    ),
+    trial: optional(
+      z.strictObject({
+        jobs: optional(flag, "Run the jobs that it awaits, such as a migration, before the trial."),
+        share_data: optional(flag, "Let the trial mount data that the live container writes."),
+      }),
+      "What a trial of the next release may do. Both are false unless set.",
+    ),
     allow: optional(z.array(permission), "What heal may do, in ladder order. Without it, heal only watches."),
     remedies: optional(z.record(name, remedy), "Named commands that `allow` may list."),
     http: optional(z.array(httpCheck), "HTTP checks that must all pass."),

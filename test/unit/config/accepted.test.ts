@@ -11,6 +11,8 @@ test("fills in the defaults", () => {
     soakMs: 600_000,
     deployGraceMs: 60_000,
     whenStopped: "hold",
+    everyMs: 5000,
+    pageAfterMs: 120_000,
   };
   expect(load(web())).toEqual({
     file: expect.stringMatching(/^\/.*heal\.yml$/),
