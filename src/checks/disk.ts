@@ -1,4 +1,5 @@
 import { statfsSync, statSync } from "node:fs";
+import { unlessUnreadable } from "./unreadable.ts";
 
 export interface Disk {
   path: string;
@@ -10,8 +11,8 @@ export interface Disk {
 export function readDisks(paths: string[]): Disk[] {
   const disks = new Map<number, Disk>();
   for (const path of paths) {
-    const device = attempt(() => statSync(path).dev);
-    const stats = attempt(() => statfsSync(path));
+    const device = unlessUnreadable(() => statSync(path).dev);
+    const stats = unlessUnreadable(() => statfsSync(path));
     if (device === undefined || !stats?.blocks || disks.has(device)) continue;
     const { bsize, blocks, bfree, bavail, files, ffree } = stats;
     // As df counts: what is reserved for root is no room for a container.
@@ -23,13 +24,5 @@ export function readDisks(paths: string[]): Disk[] {
 
 /** The engine's files show only to root, and only on its own host. */
 export function sizeOf(path: string): number | undefined {
-  return attempt(() => statSync(path).size);
-}
-
-function attempt<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
+  return unlessUnreadable(() => statSync(path).size);
 }

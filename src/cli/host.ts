@@ -27,10 +27,10 @@ import { keepWasmLean } from "./v8-flags.ts";
 
 const PROBES_IN_FLIGHT = 64;
 
-let probing: Promise<typeof import("../checks/http.ts")> | undefined;
+let probing: Promise<typeof import("../checks/http/url.ts")> | undefined;
 
 function loadProbe(): NonNullable<typeof probing> {
-  probing ??= import("../checks/http.ts").finally(keepWasmLean);
+  probing ??= import("../checks/http/url.ts");
   return probing;
 }
 

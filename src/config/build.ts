@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import type { Permission, Policy, Remedy, Selector, Service, Settings } from "../model/policy.ts";
 import { HOUR, MINUTE, SECOND } from "../model/time.ts";
 import { buildChannel } from "./build-channel.ts";
+import { buildChecks } from "./build-checks.ts";
 import { buildJobs } from "./build-jobs.ts";
 import { buildRecall } from "./build-recall.ts";
 import { buildWatches } from "./build-signals.ts";
@@ -29,7 +30,7 @@ export function watchesLabelled(input: PolicyInput): boolean {
 export function buildPolicy(input: PolicyInput, variables: Map<string, string>, base = "."): Policy {
   const defaults = buildSettings(input.defaults ?? {}, DEFAULTS);
   const services = Object.entries(input.services ?? {}).map(([name, each]) =>
-    buildService(name, each, defaults),
+    buildService(name, each, defaults, base),
   );
   const notify = (input.notify ?? []).map(buildChannel);
   const jobs = input.jobs && buildJobs(input.jobs);
@@ -88,7 +89,7 @@ function buildSettings(input: SettingsInput, inherited: Settings): Settings {
   };
 }
 
-function buildService(name: string, input: ServiceInput, defaults: Settings): Service {
+function buildService(name: string, input: ServiceInput, defaults: Settings, base: string): Service {
   return {
     name,
     selector: (input.compose ?? input.container ?? input.label) as Selector,
@@ -110,12 +111,7 @@ function buildService(name: string, input: ServiceInput, defaults: Settings): Se
         { where: exec ? "container" : "host", argv: exec ?? run ?? [], timeoutMs: timeout ?? 60 * SECOND },
       ]),
     ),
-    http: (input.http ?? []).map(({ status, headers = {}, timeout = 5 * SECOND, ...check }) => ({
-      ...check,
-      status: typeof status === "number" ? [status] : status,
-      headers,
-      timeoutMs: timeout,
-    })),
+    ...buildChecks(input, base),
     pages: (input.pages ?? []).map(({ max_drift: maxDrift, timeout = 15 * SECOND, ...check }) => ({
       ...check,
       require: check.require ?? [],

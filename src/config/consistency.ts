@@ -1,3 +1,4 @@
+import { checkChecks } from "./check-consistency.ts";
 import { listNames, type Problem, quoteName, suggest } from "./problems.ts";
 import { MAX_PROBLEMS, type Path, type Reading } from "./reading.ts";
 import type { PolicyInput } from "./schema/policy.ts";
@@ -33,6 +34,7 @@ function* findings(input: PolicyInput, labelled: boolean, quote: Quote): Generat
   for (const [name, service] of services) {
     yield* checkRemedies(["services", name, "remedies"], service);
     yield* checkAllow(["services", name, "allow"], service, quote);
+    yield* checkChecks(["services", name], service);
     yield* checkWatches(["services", name], service, quote);
     yield* checkNames(["services", name, "depends_on"], service.depends_on, services, quote);
     yield* checkNames(["services", name, "together"], service.together, services, quote);

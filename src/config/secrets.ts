@@ -18,6 +18,13 @@ export function collectSecrets(
   const written = [
     ...models.flatMap((model) => (model ? [...urlSecrets(model.url), ...spellings(model.apiKey ?? "")] : [])),
     ...notify.flatMap(channelSecrets),
+    ...services
+      .flatMap(({ direct }) => direct)
+      .flatMap((check) =>
+        check.kind === "http"
+          ? [...urlSecrets(`http://localhost${check.path}`), ...headerSecrets(check.headers)]
+          : [],
+      ),
     ...requests.flatMap(({ url, headers }) => [...urlSecrets(url), ...headerSecrets(headers)]),
   ];
   const masks = new Map(written.map((value) => [value, "[secret]"]));

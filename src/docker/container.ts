@@ -11,6 +11,7 @@ import type {
 import { type Scrub, scrubberFor, secretsInEnvironment } from "../model/secrets.ts";
 import { oneLine } from "../model/text.ts";
 import { SECOND } from "../model/time.ts";
+import { toAddresses, toExposedPorts } from "./addresses.ts";
 import { toMounts } from "./mounts.ts";
 
 const NANOS_PER_MS = 1e6;
@@ -32,6 +33,7 @@ export function toSummary(reply: ContainerInfo, skewMs: number): ContainerSummar
     status: reply.State as ContainerStatus,
     createdAtMs: reply.Created * SECOND - skewMs,
     networkOwner: networkOwnerOf(reply.HostConfig?.NetworkMode),
+    addresses: toAddresses(reply.HostConfig?.NetworkMode, reply.NetworkSettings?.Networks),
     listedHealth: /\((?:health: )?(healthy|unhealthy|starting)\)/.exec(reply.Status ?? "")?.[1],
     upForMinutes: reply.State === "running" && UP_FOR_MINUTES.test(reply.Status ?? ""),
   };
@@ -52,6 +54,7 @@ export function toContainer(reply: InspectReply, skewMs: number, scrubPolicy: Sc
     status: State.Status as ContainerStatus,
     createdAtMs: instantOf(reply.Created, skewMs) ?? 0,
     networkOwner: networkOwnerOf(HostConfig.NetworkMode),
+    addresses: toAddresses(HostConfig.NetworkMode, reply.NetworkSettings?.Networks),
     imageId: reply.Image,
     imageName: Config.Image,
     run: `${reply.Id.slice(0, 12)} ${State.StartedAt}`,
@@ -70,6 +73,8 @@ export function toContainer(reply: InspectReply, skewMs: number, scrubPolicy: Sc
     restartTimeoutS,
     health: toHealth(reply, skewMs, clean),
     ports: toPorts(reply),
+    exposedPorts: toExposedPorts(Config.ExposedPorts),
+    pid: State.Pid || undefined,
     mounts: toMounts(reply),
     tty: Config.Tty,
     cpuLimit: cpuLimitOf(reply),

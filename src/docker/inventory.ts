@@ -6,6 +6,8 @@ import type { Usage } from "../model/signal.ts";
 import { type Connection, streamFrom, unless } from "./connection.ts";
 import { type ExecRequest, type ExecResult, execIn } from "./exec.ts";
 import { readOutput } from "./frames.ts";
+import { type LogLine, readLogLines } from "./log-lines.ts";
+import { type Reach, ReachFinder } from "./reach.ts";
 import { toImage, toRecipe } from "./recipe.ts";
 import { type StatsReply, toUsage } from "./usage.ts";
 
@@ -17,12 +19,14 @@ export interface Inventory {
   hasVolume(name: string): Promise<boolean>;
   platform(): Promise<string>;
   usage(container: Container): Promise<Usage | undefined>;
-  /** A signal's command, which the policy's author vouches only reads. */
+  /** A signal's or a check's command, which the policy's author vouches only reads. */
   exec(request: ExecRequest): Promise<ExecResult>;
   /** Where the engine keeps its data, if that is on this host. */
   rootFolder(): Promise<string | undefined>;
   /** The end of a container's log, not yet scrubbed. Empty where its log driver keeps none. */
   log(container: Container, sinceMs?: number, untilMs?: number): Promise<string>;
+  logLines(container: Container, afterMs: number): Promise<LogLine[] | undefined>;
+  reach(container: Container): Promise<Reach>;
 }
 
 const LOG_LINES = 3000;
@@ -35,8 +39,19 @@ const LOGS_IN_FLIGHT = 8;
 export class DockerInventory implements Inventory {
   private readonly stats = pLimit(STATS_IN_FLIGHT);
   private readonly logs = pLimit(LOGS_IN_FLIGHT);
+  private readonly finder: ReachFinder;
 
-  constructor(private readonly connection: Connection) {}
+  constructor(private readonly connection: Connection) {
+    this.finder = new ReachFinder(connection);
+  }
+
+  reach(container: Container): Promise<Reach> {
+    return this.finder.reach(container);
+  }
+
+  logLines(container: Container, afterMs: number): Promise<LogLine[] | undefined> {
+    return this.logs(() => readLogLines(this.connection, container, afterMs));
+  }
 
   recipe(id: string, listed: ContainerSummary[]): Promise<Recipe> {
     const nameOf = (other: string): string => listed.find((each) => each.id === other)?.name ?? other;

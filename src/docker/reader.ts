@@ -4,6 +4,7 @@ import { HealError, hasCode } from "../model/error.ts";
 import type { Log } from "../model/log.ts";
 import type { Scrub } from "../model/secrets.ts";
 import { SECOND } from "../model/time.ts";
+import { shareAddresses } from "./addresses.ts";
 import { type Connection, refusedWith } from "./connection.ts";
 import { instantOf, toContainer, toSummary } from "./container.ts";
 import { EventMemory } from "./event-memory.ts";
@@ -83,6 +84,7 @@ export class DockerReader implements EngineReader {
       [...wanted],
       reused.filter(({ id }) => !wanted.has(id)),
     );
+    shareAddresses(inspected, all);
     const anyDown = [...inspected.values()].some(({ status }) => status === "exited");
     const engineStartedAtMs = anyDown ? await this.engineStart() : undefined;
     // Read last, so that the events explain whatever the inspections saw. It also takes a new

@@ -95,6 +95,7 @@ function serviceFor(policy: Policy, name: string, selector: Selector, actions: s
     dependsOn: [],
     remedies: new Map(),
     http: [],
+    direct: [],
     pages: [],
     signals: [],
   };
@@ -125,7 +126,7 @@ function completionOf(
 ): Subject["completes"] {
   if (service.oneShot || conditions?.has("service_completed_successfully")) return "yes";
   if (!conditions || conditions.has("service_healthy") || conditions.has("network")) return "no";
-  return service.http.length === 0 ? "maybe" : "no";
+  return service.http.length + service.direct.length === 0 ? "maybe" : "no";
 }
 
 /** The policy has no cycle, but labels can close one. The link that would close it is dropped. */

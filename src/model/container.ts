@@ -9,12 +9,24 @@ export interface Labelled {
   labels: Record<string, string>;
 }
 
+export const HOST_NETWORK = "host";
+
+/** Where a container is on one network. On the host's network, that is loopback. */
+export interface Address {
+  network: string;
+  networkId: string;
+  ip: string;
+  gateway?: string;
+}
+
 export interface ContainerSummary extends Labelled {
   id: string;
   status: ContainerStatus;
   createdAtMs: number;
   /** Id or name of the container whose network this one shares. */
   networkOwner?: string;
+  /** Empty unless it runs. Inside another's network, an inspected container has that one's. */
+  addresses: Address[];
   /** What the list says of its healthcheck. Unset without one, and unless it runs. */
   listedHealth?: string;
   /** The list shows that it runs, and has done so for two minutes or more. */
@@ -81,6 +93,10 @@ export interface Container extends ContainerSummary {
   restartTimeoutS?: number;
   health?: Health;
   ports: PublishedPort[];
+  /** The TCP ports that its image or its configuration declares. */
+  exposedPorts: number[];
+  /** Its first process, as the engine's host numbers it. */
+  pid?: number;
   mounts: Mount[];
   tty: boolean;
   /** In cores. */

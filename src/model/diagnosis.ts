@@ -1,3 +1,4 @@
+import type { DirectCheck } from "./check.ts";
 import type { Container, Mount } from "./container.ts";
 
 export type Fault =
@@ -42,11 +43,20 @@ export type Diagnosis =
   | Failing;
 
 export interface ProbeResult {
-  verdict: "pass" | "fail" | "unknown";
+  kind: "url" | DirectCheck["kind"];
+  /** Set for a direct check. */
+  containerId?: string;
+  /** `starting`: a store says that it is loading or recovering. */
+  verdict: "pass" | "fail" | "unknown" | "starting";
   /** How far the request got. */
   stage: "lookup" | "connect" | "tls" | "response";
   detail: string;
-  port: number;
+  /** Unset for a check that uses none. */
+  port?: number;
+  /** The HTTP status, if one came. */
+  status?: number;
+  timedOut?: boolean;
+  sentAtMs: number;
   tookMs: number;
 }
 

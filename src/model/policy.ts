@@ -1,4 +1,5 @@
 import type { Channel } from "./channel.ts";
+import type { DirectCheck } from "./check.ts";
 import type { JobPolicy } from "./job.ts";
 import type { PageCheck } from "./page.ts";
 import type { RecallPolicy } from "./recall.ts";
@@ -25,6 +26,13 @@ export interface Remedy {
   timeoutMs: number;
 }
 
+/** Which certificates pass. Unset: those that Node trusts. */
+export interface Trust {
+  /** A PEM file with the authority, or the certificate itself. */
+  ca?: string;
+  verify?: boolean;
+}
+
 export interface HttpCheck {
   url: string;
   /** Unset: any 2xx passes. `any answer` is any status below 500. */
@@ -34,6 +42,9 @@ export interface HttpCheck {
   timeoutMs: number;
   /** The IP address to connect to in place of a name lookup, and perhaps another port. */
   address?: { ip: string; port?: number };
+  tls?: Trust;
+  /** The other hosts to which a redirect is followed, or true for any. */
+  redirects?: string[] | boolean;
 }
 
 export interface Settings {
@@ -70,7 +81,10 @@ export interface Service extends Settings {
   /** In ladder order. */
   allow: Permission[];
   remedies: Map<string, Remedy>;
+  /** The checks of a URL, each made once for the service. */
   http: HttpCheck[];
+  /** The checks that are made for each container. */
+  direct: DirectCheck[];
   pages: PageCheck[];
   memory?: MemoryWatch;
   signals: Signal[];

@@ -82,6 +82,7 @@ function policyOf(setting: Setting): Policy {
       allow: allow.map((action) => ({ action })),
       dependsOn: name === "web" && setting.webNeedsDb ? ["db"] : [],
       http: checks === "healthcheck" ? [] : [{ url: name, headers: {}, timeoutMs: 1000 }],
+      direct: [],
       attempts,
       perHour,
       // Short, since every look while heal waits costs real time.

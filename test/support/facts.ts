@@ -41,6 +41,8 @@ export function containerOf(overrides: Partial<Container> = {}): Container {
     stopSignal: 15,
     stopTimeoutMs: 10_000,
     ports: [],
+    exposedPorts: [],
+    addresses: [],
     mounts: [],
     tty: false,
     secrets: [],

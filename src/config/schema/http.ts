@@ -1,17 +1,7 @@
 import { isIPv4, isIPv6 } from "node:net";
 import * as z from "zod/mini";
 import type { HttpCheck } from "../../model/policy.ts";
-import {
-  count,
-  duration,
-  hinted,
-  matching,
-  nonEmptyList,
-  optional,
-  parsed,
-  required,
-  text,
-} from "./fields.ts";
+import { count, duration, flag, hinted, matching, nonEmptyList, optional, parsed, text } from "./fields.ts";
 
 export const url = parsed(
   (typed) => (/^https?:\/\/[^\s/]\S*$/i.test(typed.trim()) && URL.canParse(typed) ? typed.trim() : undefined),
@@ -64,11 +54,36 @@ const status = hinted(
   STATUS_CURE,
 );
 
+export const port = count(1, 65_535, "Write the port inside the container, like `3000`.");
+
+const path = parsed(
+  (typed) => (/^[^\s]+$/.test(typed) && !typed.includes("://") ? typed.replace(/^\/?/, "/") : undefined),
+  "a path without spaces",
+  "Write it like `/health`.",
+);
+
+const tls = z.strictObject({
+  ca: optional(text, "A PEM file with the authority to trust, or with a self-signed certificate."),
+  verify: optional(flag, "`false` takes any certificate."),
+});
+
+const REDIRECTS_CURE = 'Write it like `[login.example, "*.cdn.example"]`, or `true` for any host.';
+const hostName = parsed(
+  (typed) => (/^(\*\.)?[^\s/:*@]+$/.test(typed) ? URL.parse(`http://${typed}`)?.hostname : undefined),
+  "a host name, without scheme, port or path",
+  REDIRECTS_CURE,
+);
+const redirects = hinted(z.union([flag, z.array(hostName)]), "a list of host names, or true", REDIRECTS_CURE);
+
 export const httpCheck = z.strictObject({
-  url: required(url, "The URL to GET. Redirects are followed."),
+  url: optional(url, "The URL to GET. Redirects within its site are followed."),
+  port: optional(port, "In place of `url`: ask each container at its own address, on this port."),
+  path: optional(path, "The path to GET on `port`. Default: /."),
   contains: optional(text, "Text that the body must contain."),
   status: optional(status, "The status, or list of them, that passes. Default: any 2xx."),
   headers: optional(headers, "Request headers."),
   timeout: optional(duration(1), "The deadline of one probe. Default: 5s."),
   address: optional(address, "Connect here in place of a name lookup: IP, IP:port or [v6]:port."),
+  tls: optional(tls, "Which certificates pass. Default: those of public authorities."),
+  redirects: optional(redirects, "The other hosts to which a redirect is followed."),
 });

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import type { Selector } from "../../model/policy.ts";
 import { DAY } from "../../model/time.ts";
+import { execCheck, logsCheck, tcpCheck } from "./checks.ts";
 import { command, count, duration, flag, hinted, name, optional, parsed, required, text } from "./fields.ts";
 import { httpCheck } from "./http.ts";
 import { pageCheck } from "./page.ts";
@@ -145,6 +146,9 @@ export const service = hinted(
     allow: optional(z.array(permission), "What heal may do, in ladder order. Without it, heal only watches."),
     remedies: optional(z.record(name, remedy), "Named commands that `allow` may list."),
     http: optional(z.array(httpCheck), "HTTP checks that must all pass."),
+    tcp: optional(z.array(tcpCheck), "Ports on which each container must answer, at its own address."),
+    exec: optional(z.array(execCheck), "Commands that must exit with 0 in each container."),
+    logs: optional(z.array(logsCheck), "Lines that no container may keep writing to its log."),
     pages: optional(
       z.array(pageCheck),
       "Pages to judge in a browser, after a deploy and before a release is known-good.",

@@ -165,6 +165,8 @@ function sickContainer(nowMs: number): Container {
     stopTimeoutMs: 0,
     health: { status: "unhealthy", probes, retries: 1, needsMs: 0 },
     ports: [],
+    exposedPorts: [],
+    addresses: [],
     mounts: [],
     tty: false,
     secrets: [],

@@ -1,4 +1,4 @@
-import { probeHttp } from "../../checks/http.ts";
+import { probeHttp } from "../../checks/http/url.ts";
 import { ownContainerIds } from "../../docker/own-container.ts";
 import type { EngineReader } from "../../docker/reader.ts";
 import { HealError } from "../../model/error.ts";

@@ -104,6 +104,8 @@ export function modelInventory(engine: ModelEngine, wire: Wire): Inventory {
     networkMode: "bridge",
     networks: [],
     ports: [],
+    exposedPorts: [],
+    addresses: [],
     autoRemove: false,
     config: {},
     hostConfig: {},

@@ -1,6 +1,6 @@
 import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
-import { probeHttp } from "../../../src/checks/http.ts";
+import { probeHttp } from "../../../src/checks/http/url.ts";
 import { scrubberOf } from "../../../src/model/secrets.ts";
 import { listen } from "../../support/server.ts";
 
