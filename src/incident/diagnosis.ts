@@ -4,6 +4,7 @@ import type { HttpCheck, Service } from "../model/policy.ts";
 import { SECOND } from "../model/time.ts";
 import type { Assessment } from "./assessment.ts";
 import { DEFAULT_TOLERATE_MS, settleMsOf } from "./condition.ts";
+import { directFault, sparingLoading } from "./direct-checks.ts";
 
 export interface Observation {
   service: Service;
@@ -28,7 +29,7 @@ export function needsProbes({ diagnosis, serving }: Assessment): boolean {
 export function diagnose(observation: Observation): { diagnosis: Diagnosis; memory: ServiceHistory } {
   const { service, assessment, nowMs } = observation;
   const { memory } = assessment;
-  const found = withProbes(observation);
+  const found = sparingLoading(withProbes(observation), observation.probes);
   const fails = found.kind === "failing" || observation.probes.some(({ verdict }) => verdict === "fail");
   const failingSinceMs = fails ? Math.max(memory.failingSinceMs ?? nowMs, beganAtMs(assessment)) : undefined;
   const passedAtMs = found.kind === "healthy" ? nowMs : memory.passedAtMs;
@@ -36,7 +37,7 @@ export function diagnose(observation: Observation): { diagnosis: Diagnosis; memo
   const updated = { ...memory, failingSinceMs, passedAtMs, waitingSinceMs };
   if (found.kind !== "failing" || failingSinceMs === undefined) return { diagnosis: found, memory: updated };
 
-  const probed = observation.probes.length > 0;
+  const probed = observation.probes.length > 0 && assessment.diagnosis.kind !== "failing";
   const tolerateMs = probed
     ? (service.tolerateMs ?? DEFAULT_TOLERATE_MS)
     : found.fault === "unhealthy"
@@ -82,7 +83,7 @@ function withProbes(observation: Observation): Diagnosis {
     const isYoung = nowMs - began < settleMs && (memory.passedAtMs ?? 0) < began;
     return isYoung
       ? { kind: "starting", reason: `not ready yet: ${miss.detail}` }
-      : probeFault(miss, assessment);
+      : (directFault(probes, serving) ?? probeFault(miss, assessment));
   }
   const unmade = probes.find(({ verdict }) => verdict === "unknown");
   if (unmade)
@@ -97,7 +98,7 @@ function withProbes(observation: Observation): Diagnosis {
   if (probes[0])
     return {
       kind: "healthy",
-      reason: probes.length > 1 ? `${probes.length} HTTP checks pass` : probes[0].detail,
+      reason: probes.length > 1 ? `${probes.length} checks pass` : probes[0].detail,
     };
 
   const proofMs = Math.min(service.settleMs ?? UNCHECKED_PROOF_MS, UNCHECKED_PROOF_MS);

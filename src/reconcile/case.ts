@@ -1,3 +1,4 @@
+import { runChecks } from "../checks/run.ts";
 import { type Assessment, assess } from "../incident/assessment.ts";
 import { DEFAULT_TOLERATE_MS, settleMsOf } from "../incident/condition.ts";
 import type { Dependency } from "../incident/dependencies.ts";
@@ -9,6 +10,7 @@ import {
   reachabilityOf,
   withPages,
 } from "../incident/diagnosis.ts";
+import { mayBeLoading } from "../incident/direct-checks.ts";
 import { holdOn } from "../incident/holds.ts";
 import type { Subject } from "../incident/roster.ts";
 import { interestIn, isStandIn } from "../incident/selection.ts";
@@ -125,7 +127,13 @@ export class Case {
       this.inScope &&
       (this.thorough || ((incident?.pages || this.memory.pageFailed) === true && !provenStandIn));
     const checks = withBrowser ? [...service.http, ...service.pages.map(reachabilityOf)] : service.http;
-    const probes = needsProbes(assessment) ? await Promise.all(checks.map(run.probe)) : [];
+    const direct = (): Promise<ProbeResult[]> =>
+      runChecks({ ...service, http: [] }, assessment.serving, run, { sinceMs: this.memory.graceFromMs });
+    const probes = needsProbes(assessment)
+      ? (await Promise.all([...checks.map(run.probe), direct()])).flat()
+      : mayBeLoading(service, assessment.diagnosis)
+        ? await direct()
+        : [];
     this.firstProbes ??= probes;
     const onProbation = this.thorough || incident !== undefined;
     const { diagnosis, memory } = diagnose({
