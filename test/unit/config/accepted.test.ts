@@ -30,6 +30,7 @@ test("fills in the defaults", () => {
         allow: [],
         remedies: new Map(),
         http: [],
+        direct: [],
         pages: [],
         signals: [],
       },
