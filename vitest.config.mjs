@@ -1,10 +1,10 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const PAGES = "test/engine/page-judgement*.test.ts";
 
 export default defineConfig({
   test: {
-    // Engine tests mostly wait, so even two cores can keep several going.
     maxWorkers: 2,
     projects: [
       { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 30_000 } },
@@ -19,7 +19,11 @@ export default defineConfig({
           hookTimeout: 60_000,
           // After the unit tests, whose timing they would upset.
           sequence: { groupOrder: 1 },
+          // A test mostly waits, and uses about a fifth of a core.
+          maxWorkers: Math.min(2 * availableParallelism() + 1, 9),
           maxConcurrency: 3,
+          // Tests share nothing but the modules, since each has its own engine and runs heal as a process.
+          isolate: false,
         },
       },
       {

@@ -48,6 +48,8 @@ case $1 in
     mount -t tmpfs tmpfs /run/containerd
     if [[ -d /etc/docker ]]; then mount -t tmpfs tmpfs /etc/docker; fi
     [[ -e $dir/daemon.json ]] || echo '{}' >"$dir/daemon.json"
+    # dockerd runs itself several times for each container, and each run is too short to need garbage collected.
+    export GOGC=400
     # Engines would overwrite each other's firewall rules; published ports work without any.
     exec tini-static -- dockerd --config-file "$dir/daemon.json" --host "unix://$dir/docker.sock" \
       --data-root "$dir/data" --exec-root "$dir/exec" --pidfile "$dir/dockerd.pid" \

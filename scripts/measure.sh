@@ -10,5 +10,4 @@ scripts/setup.sh monit:monit /usr/bin/time:time
 bundle=.tools/bundles/$(basename "$(dirname "$entry")").mjs
 node_modules/.bin/esbuild "$entry" --bundle --format=esm --platform=node --packages=external \
   --log-level=warning --outfile="$bundle"
-# That variable adds 60 ms to every start of Node.
-exec scripts/with-engine.sh env -u NODE_EXTRA_CA_CERTS node "$bundle" "$@"
+exec scripts/with-engine.sh node "$bundle" "$@"

@@ -35,6 +35,8 @@ for private in ~/.docker /etc/heal /var/lib/heal; do
   if [[ -d $private ]]; then mount -t tmpfs tmpfs "$private"; fi
 done
 unset "${!DOCKER_@}" "${!COMPOSE_@}" HEAL_POLICY HEAL_INVOKED_BY XDG_RUNTIME_DIR
+# Nothing here needs the machine's certificates, and reading them adds 60 ms to every start of Node.
+unset NODE_EXTRA_CA_CERTS
 
 n=$("$scripts/engine.sh" create)
 "$scripts/engine.sh" run "$n" </dev/null &
