@@ -13,6 +13,7 @@ const EXIT_CODES: Record<ErrorCode, number> = {
   "state-busy": 3,
   "nothing-to-watch": 3,
   "engine-unreachable": 3,
+  "engine-stopped": 3,
   "engine-forbidden": 3,
   "engine-refused": 3,
   "run-overdue": 3,

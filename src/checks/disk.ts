@@ -1,5 +1,5 @@
 import { statfsSync, statSync } from "node:fs";
-import { unlessUnreadable } from "./unreadable.ts";
+import { unlessUnreadable } from "../model/unreadable.ts";
 
 export interface Disk {
   path: string;
@@ -20,6 +20,10 @@ export function readDisks(paths: string[]): Disk[] {
     disks.set(device, { path, space, inodes: { used: files - ffree, capacity: files } });
   }
   return [...disks.values()];
+}
+
+export function isOnDisk(path: string, disk: Disk): boolean {
+  return unlessUnreadable(() => statSync(path).dev === statSync(disk.path).dev) ?? false;
 }
 
 /** The engine's files show only to root, and only on its own host. */

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { SocketAddress } from "node:net";
 import { endianness } from "node:os";
 import { type Container, HOST_NETWORK } from "../model/container.ts";
+import { unlessUnreadable } from "../model/unreadable.ts";
 import type { CheckTools } from "./check.ts";
-import { unlessUnreadable } from "./unreadable.ts";
 
 export interface Listener {
   ip: string;

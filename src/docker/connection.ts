@@ -6,6 +6,8 @@ import { HealError, messageOf, systemCode } from "../model/error.ts";
 import { oneLine } from "../model/text.ts";
 import { formatSpan, SECOND } from "../model/time.ts";
 import type { Endpoint } from "./endpoint.ts";
+import { SocketActivation } from "./socket-activation.ts";
+import { staleSocket } from "./stale-socket.ts";
 
 const OLDEST_API = 41;
 const NEWEST_API = 56;
@@ -71,8 +73,14 @@ interface VersionReply {
 /** Gives every engine call an agreed API version, a deadline and an error that explains itself. */
 export class Connection {
   private sessions?: Promise<{ pooled: Session; single: Session }>;
+  private readonly activation?: SocketActivation;
 
-  constructor(readonly endpoint: Endpoint) {}
+  constructor(
+    readonly endpoint: Endpoint,
+    private readonly readTimeoutMs = READ_TIMEOUT_MS,
+  ) {
+    this.activation = "socketPath" in endpoint ? new SocketActivation(endpoint.socketPath) : undefined;
+  }
 
   async call<T>(options: CallOptions, request: (session: Session) => Promise<T>): Promise<T> {
     try {
@@ -113,13 +121,11 @@ export class Connection {
     const { endpoint } = this;
     const tls = "host" in endpoint ? endpoint.tls : undefined;
     const pool = { keepAlive, timeout: keepAlive ? 2 * SECOND : undefined };
-    // dockerode lets the environment override whatever is left out here.
-    return new Dockerode({
+    return clientWith({
       socketPath: "socketPath" in endpoint ? endpoint.socketPath : undefined,
       host: "host" in endpoint ? endpoint.host : undefined,
       port: "host" in endpoint ? endpoint.port : undefined,
       protocol: tls ? "https" : "http",
-      timeout: undefined,
       version,
       agent: tls ? new HttpsAgent({ ...pool, ...tls }) : new HttpAgent(pool),
     } as Dockerode.DockerOptions);
@@ -127,7 +133,9 @@ export class Connection {
 
   /** dockerode never settles when a reply is cut short, so the deadline has to be our own. */
   private async bounded<T>(options: CallOptions, request: () => Promise<T>): Promise<T> {
-    const timeoutMs = options.timeoutMs ?? READ_TIMEOUT_MS;
+    const units = await this.activation?.look();
+    if (units?.down && units.isListening) throw units.down;
+    const timeoutMs = options.timeoutMs ?? this.readTimeoutMs;
     let timer: NodeJS.Timeout | undefined;
     const overdue = new Promise<never>((_, reject) => {
       timer = setTimeout(() => reject(new Error(`no whole answer in ${formatSpan(timeoutMs)}`)), timeoutMs);
@@ -135,7 +143,9 @@ export class Connection {
     try {
       return await Promise.race([request(), overdue]);
     } catch (error) {
-      throw this.explain(error, options);
+      const nobodyListens = ["ENOENT", "ECONNREFUSED"].includes(systemCode(error) ?? "");
+      const cause = nobodyListens ? (units?.down ?? staleSocket(this.endpoint)) : undefined;
+      throw cause ?? this.explain(error, options);
     } finally {
       clearTimeout(timer);
     }
@@ -161,6 +171,20 @@ export class Connection {
         : "Check that Docker runs and answers (systemctl status docker), or set DOCKER_HOST.",
       { cause: error },
     );
+  }
+}
+
+/**
+ * Given DOCKER_HOST, dockerode reads Docker's other variables by rules of its own, and fails on settings that the
+ * docker command takes, such as a DOCKER_CERT_PATH with only ca.pem. The endpoint has all that it needs.
+ */
+function clientWith(options: Dockerode.DockerOptions): Dockerode {
+  const { DOCKER_HOST } = process.env;
+  delete process.env.DOCKER_HOST;
+  try {
+    return new Dockerode(options);
+  } finally {
+    if (DOCKER_HOST !== undefined) process.env.DOCKER_HOST = DOCKER_HOST;
   }
 }
 

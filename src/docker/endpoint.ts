@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { HealError, messageOf } from "../model/error.ts";
+import { HealError, messageOf, systemCode } from "../model/error.ts";
 
 export interface TlsSettings {
   ca?: Buffer;
@@ -17,8 +17,13 @@ export type Endpoint = { shown: string } & (
 );
 
 const SYSTEM_SOCKET = "/var/run/docker.sock";
+const DOCKER_TLS_FILES = ["ca.pem", "cert.pem", "key.pem"];
+const AUTOHEAL_TLS_FILES = ["ca.pem", "client-cert.pem", "client-key.pem"];
 
-/** Finds the engine as the docker command would: DOCKER_HOST, the current context, then the usual sockets. */
+/**
+ * Finds the engine as the docker command would: DOCKER_HOST, the current context, then the usual sockets.
+ * autoheal's DOCKER_SOCK takes the place of those sockets.
+ */
 export function findEndpoint(
   env: NodeJS.ProcessEnv,
   exists: (path: string) => boolean = existsSync,
@@ -31,6 +36,7 @@ export function findEndpoint(
   }
   const context = env.DOCKER_CONTEXT || currentContext(configDir);
   if (context && context !== "default") return contextEndpoint(configDir, context);
+  if (env.DOCKER_SOCK) return autohealEndpoint(env.DOCKER_SOCK);
 
   // Cron does not set XDG_RUNTIME_DIR.
   const rootless = join(env.XDG_RUNTIME_DIR || `/run/user/${process.getuid?.()}`, "docker.sock");
@@ -56,7 +62,21 @@ function contextEndpoint(configDir: string, name: string): Endpoint {
   return parseAddress(Host, `The Docker context "${name}"`, tls);
 }
 
-function parseAddress(address: string, origin: string, tls: TlsSettings | undefined): Endpoint {
+/** autoheal gives the address to curl, so a missing port is HTTP's and not Docker's. */
+function autohealEndpoint(address: string): Endpoint {
+  if (address.startsWith("tcps://")) {
+    const tls = readTls("/certs", true, AUTOHEAL_TLS_FILES);
+    return parseAddress(address.replace("tcps", "tcp"), "DOCKER_SOCK", tls, 443);
+  }
+  return parseAddress(address.includes("://") ? address : `unix://${address}`, "DOCKER_SOCK", undefined, 80);
+}
+
+function parseAddress(
+  address: string,
+  origin: string,
+  tls: TlsSettings | undefined,
+  defaultPort = tls ? 2376 : 2375,
+): Endpoint {
   if (address.startsWith("unix://")) {
     return { socketPath: address.slice("unix://".length) || SYSTEM_SOCKET, shown: address };
   }
@@ -75,15 +95,24 @@ function parseAddress(address: string, origin: string, tls: TlsSettings | undefi
       "Use the form unix:///var/run/docker.sock or tcp://HOST:PORT.",
     );
   }
-  const port = Number(url.port) || (tls ? 2376 : 2375);
+  const port = Number(url.port) || defaultPort;
   return { host: url.hostname.replace(/^\[|\]$/g, ""), port, tls, shown: `tcp://${url.hostname}:${port}` };
 }
 
-function readTls(folder: string, rejectUnauthorized: boolean): TlsSettings {
-  const [ca, cert, key] = ["ca.pem", "cert.pem", "key.pem"]
-    .map((name) => join(folder, name))
-    .map((file) => (existsSync(file) ? readFileSync(file) : undefined));
+/** Each file is optional: an engine need not ask for a client's certificate, and its own may be from a public CA. */
+function readTls(folder: string, rejectUnauthorized: boolean, names = DOCKER_TLS_FILES): TlsSettings {
+  const [ca, cert, key] = names.map((name) => readPem(join(folder, name)));
   return { ca, cert, key, rejectUnauthorized };
+}
+
+function readPem(file: string): Buffer | undefined {
+  try {
+    return readFileSync(file);
+  } catch (error) {
+    if (systemCode(error) === "ENOENT") return undefined;
+    const cure = "It is part of the engine's TLS settings: make it a file that this user may read.";
+    throw new HealError("engine-setting", `Cannot read ${file} (${systemCode(error)}).`, cure);
+  }
 }
 
 function readJson<T>(file: string, cure: string): T {

@@ -4,6 +4,7 @@ import type { Container, ContainerSummary } from "../model/container.ts";
 import type { Image, Recipe } from "../model/release.ts";
 import type { Usage } from "../model/signal.ts";
 import { type Connection, streamFrom, unless } from "./connection.ts";
+import { type DataFolders, dataFoldersOf } from "./data-folders.ts";
 import { type ExecRequest, type ExecResult, execIn } from "./exec.ts";
 import { readOutput } from "./frames.ts";
 import { type LogLine, readLogLines } from "./log-lines.ts";
@@ -22,7 +23,7 @@ export interface Inventory {
   /** A signal's or a check's command, which the policy's author vouches only reads. */
   exec(request: ExecRequest): Promise<ExecResult>;
   /** Where the engine keeps its data, if that is on this host. */
-  rootFolder(): Promise<string | undefined>;
+  dataFolders(): Promise<DataFolders | undefined>;
   /** The end of a container's log, not yet scrubbed. Empty where its log driver keeps none. */
   log(container: Container, sinceMs?: number, untilMs?: number): Promise<string>;
   logLines(container: Container, afterMs: number): Promise<LogLine[] | undefined>;
@@ -110,11 +111,10 @@ export class DockerInventory implements Inventory {
     return execIn(this.connection, request);
   }
 
-  async rootFolder(): Promise<string | undefined> {
+  async dataFolders(): Promise<DataFolders | undefined> {
     if (!("socketPath" in this.connection.endpoint)) return undefined;
-    return this.connection.call(
-      { what: "read its settings", needs: "INFO=1" },
-      async ({ docker }) => (await docker.info()).DockerRootDir,
+    return this.connection.call({ what: "read its settings", needs: "INFO=1" }, async ({ docker }) =>
+      dataFoldersOf(await docker.info()),
     );
   }
 

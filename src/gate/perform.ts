@@ -31,7 +31,7 @@ export async function perform(work: Action | Chore, workplace: Workplace): Promi
     if (hasCode(error, "engine-forbidden")) {
       return { outcome: "failed", detail: scrub(`${error.problem} ${error.cure}`), needsPerson: true };
     }
-    if (!hasCode(error, "engine-refused", "engine-unreachable")) throw error;
+    if (!hasCode(error, "engine-refused", "engine-unreachable", "engine-stopped")) throw error;
     return {
       outcome: "failed",
       detail: scrub(error.problem),

@@ -5,6 +5,7 @@ export type ErrorCode =
   | "nothing-to-watch"
   | "engine-setting"
   | "engine-unreachable"
+  | "engine-stopped"
   | "engine-forbidden"
   | "engine-refused"
   | "state-unusable"
@@ -29,7 +30,7 @@ export function hasCode(error: unknown, ...codes: ErrorCode[]): error is HealErr
 }
 
 export function isEngineTrouble(error: unknown): error is HealError {
-  return hasCode(error, "engine-unreachable", "engine-forbidden", "engine-refused");
+  return hasCode(error, "engine-unreachable", "engine-stopped", "engine-forbidden", "engine-refused");
 }
 
 /** The `code` of a system or library error, such as ENOENT. */

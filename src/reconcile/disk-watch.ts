@@ -1,4 +1,4 @@
-import { type Disk, readDisks } from "../checks/disk.ts";
+import { type Disk, isOnDisk, readDisks } from "../checks/disk.ts";
 import { keepsReleases } from "../incident/allowlist.ts";
 import { holdOn } from "../incident/holds.ts";
 import { pruneRefusal } from "../incident/prune.ts";
@@ -15,14 +15,15 @@ export async function watchDisks(
   run: Run,
   history: SeriesStore,
 ): Promise<{ notes: string[]; needsPerson: string[] }> {
-  const engineRoot = await run.inventory.rootFolder().catch((error) => {
+  const engine = await run.inventory.dataFolders().catch((error) => {
     if (!hasCode(error, "engine-forbidden", "engine-refused")) throw error;
     return undefined;
   });
   const result = { notes: [] as string[], needsPerson: [] as string[] };
-  for (const disk of readDisks([...(engineRoot ? [engineRoot] : []), run.directory.root])) {
+  for (const disk of readDisks([...(engine ? [engine.root, engine.images] : []), run.directory.root])) {
     let detection = judge(disk, history, run.clock.nowMs());
-    const pruned = detection && disk.path === engineRoot ? await prune(run, detection) : undefined;
+    const pruned =
+      detection && engine && isOnDisk(engine.images, disk) ? await prune(run, detection) : undefined;
     const [after] = pruned?.done ? readDisks([disk.path]) : [];
     if (after) detection = judge(after, history, run.clock.nowMs());
     if (pruned) result.notes.push(pruned.note);

@@ -75,8 +75,9 @@ export function carriedEnvironment(env: NodeJS.ProcessEnv): Record<string, strin
       ...carried,
     };
   }
-  // A context keeps its certificates to itself.
+  // A context keeps its certificates to itself, and DOCKER_SOCK has its own in a fixed place.
   return {
+    ...(env.DOCKER_SOCK?.startsWith("tcps://") && { DOCKER_SOCK: endpoint.shown.replace("tcp", "tcps") }),
     DOCKER_CONFIG: config,
     ...(env.DOCKER_CONTEXT && { DOCKER_CONTEXT: env.DOCKER_CONTEXT }),
     ...carried,

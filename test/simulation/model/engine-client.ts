@@ -127,6 +127,6 @@ export function modelInventory(engine: ModelEngine, wire: Wire): Inventory {
     log: () => wire.read(() => ""),
     usage: notModelled,
     exec: notModelled,
-    rootFolder: notModelled,
+    dataFolders: notModelled,
   };
 }

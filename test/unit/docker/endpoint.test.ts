@@ -24,6 +24,25 @@ test.each([
     undefined,
     { host: "::1", port: 2376, tls: { rejectUnauthorized: true } },
   ],
+  ["autoheal's path", { DOCKER_SOCK: "/host/docker.sock" }, undefined, { socketPath: "/host/docker.sock" }],
+  [
+    "autoheal's TCP address, which has no TLS on any port",
+    { DOCKER_SOCK: "tcp://proxy:2376" },
+    undefined,
+    { host: "proxy", port: 2376, tls: undefined },
+  ],
+  [
+    "autoheal's TLS address",
+    { DOCKER_SOCK: "tcps://engine" },
+    undefined,
+    { host: "engine", port: 443, tls: { rejectUnauthorized: true } },
+  ],
+  [
+    "DOCKER_HOST before DOCKER_SOCK",
+    { DOCKER_HOST: "tcp://proxy", DOCKER_SOCK: "/host/docker.sock" },
+    undefined,
+    { host: "proxy" },
+  ],
 ])("the engine is found at %s", (_, env, exists, expected) => {
   expect(findEndpoint({ ...BARE, ...env }, exists)).toMatchObject(expected);
 });
@@ -31,6 +50,8 @@ test.each([
 test.each([
   [{ DOCKER_HOST: "ssh://root@box" }, /run heal on that host/],
   [{ DOCKER_HOST: "ftp://box" }, /tcp:\/\/HOST:PORT/],
+  [{ DOCKER_SOCK: "ftp://box" }, /DOCKER_SOCK is not/],
+  [{ DOCKER_HOST: "tcp://box:2376", DOCKER_CERT_PATH: "/dev/null" }, /Cannot read \/dev\/null\/ca.pem/],
   [{ DOCKER_CONTEXT: "gone" }, /docker context use/],
 ])("%j is refused with its cure", (env, cure) => {
   expect(() => findEndpoint({ ...BARE, ...env })).toThrow(cure);
