@@ -6,3 +6,9 @@ export interface ProcessIdentity {
   /** The namespace in which `pid` has its meaning. */
   pidNamespace: string;
 }
+
+/** How the daemon stands, and when it last showed that it lives. `silent`: frozen, or dead in another container. */
+export interface DaemonSign {
+  state: "running" | "silent" | "dead" | "stopped";
+  atMs: number;
+}

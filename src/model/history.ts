@@ -1,0 +1,75 @@
+import { DAY } from "./time.ts";
+
+export const HISTORY_MS = 90 * DAY;
+
+/** What one look at a service tells its history. */
+export interface Look {
+  service: string;
+  atMs: number;
+  /** `starting`: no check has decided yet. `stopped`: by an operator. */
+  state: "up" | "down" | "starting" | "stopped" | "unknown";
+  reason: string;
+  /** The first failed check, or the exit, where that came before this look. */
+  failingSinceMs?: number;
+  /** The pause, maintenance window or deploy that covers it. */
+  hold?: string;
+  /** The latest thing that could have ended an outage. */
+  cure?: { by: string; atMs: number };
+  responseMs?: number;
+  /** Oldest first. The same one may be given again and again. */
+  crashes?: Crash[];
+}
+
+/** An exit after which Docker itself restarts the container, or an OOM kill of one of its processes. */
+export interface Crash {
+  atMs: number;
+  /** Unset while Docker waits to restart it. The same as `atMs` if the service went on serving. */
+  backAtMs?: number;
+  cause: string;
+  endedBy: "docker" | "itself";
+}
+
+export interface Totals {
+  upMs: number;
+  downMs: number;
+  plannedMs: number;
+  outages: number;
+}
+
+/** A time in which a service stood the same. Time that lies in no period was not watched. */
+export interface Period {
+  kind: "up" | "down" | "planned";
+  fromMs: number;
+  toMs: number;
+  cause?: string;
+  /** An action of heal's, or `docker`, `deploy`, `operator`, `itself`, `stop` or `unknown`. Unset while an outage lasts. */
+  endedBy?: string;
+  /** Set where it stands for several periods of a day that had too many to keep. */
+  merged?: Totals;
+}
+
+/** The response times of ten minutes. */
+export type ResponseTimes = [fromMs: number, count: number, sumMs: number, slowestMs: number];
+
+export function totalsOf({ kind, fromMs, toMs, merged }: Period): Totals {
+  const spent = (wanted: Period["kind"]): number => (kind === wanted ? toMs - fromMs : 0);
+  return (
+    merged ?? {
+      upMs: spent("up"),
+      downMs: spent("down"),
+      plannedMs: spent("planned"),
+      outages: Number(kind === "down"),
+    }
+  );
+}
+
+export function sumOf(all: Totals[]): Totals {
+  const sum = { upMs: 0, downMs: 0, plannedMs: 0, outages: 0 };
+  for (const each of all) {
+    sum.upMs += each.upMs;
+    sum.downMs += each.downMs;
+    sum.plannedMs += each.plannedMs;
+    sum.outages += each.outages;
+  }
+  return sum;
+}
