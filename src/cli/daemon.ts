@@ -9,6 +9,7 @@ import type { StateDirectory } from "../store/directory.ts";
 import { lastChannels, saveChannels } from "../store/last-channels.ts";
 import type { BoardOptions } from "./board/options.ts";
 import { createLog } from "./diagnostics.ts";
+import { announceDaemon } from "./history.ts";
 import { openHost, openVoice } from "./host.ts";
 import { refuseRecursion, stopSignal, tellFailure } from "./loop.ts";
 import { durationOption, type GlobalOptions } from "./options.ts";
@@ -76,7 +77,9 @@ export async function daemonCommand(options: DaemonOptions): Promise<number> {
   if (options.board) (await import("./board/child.ts")).keepBoard(options, directory.root, log);
   keepHeapLean();
   systemd.ready();
+  const announceStop = announceDaemon(directory, intervalMs, log);
   await daemon.run();
+  announceStop();
   log.info("heal has stopped");
   return 0;
 }

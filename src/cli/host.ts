@@ -22,6 +22,7 @@ import type { StateDirectory } from "../store/directory.ts";
 import { acquireLock, readHolder } from "../store/lock.ts";
 import { FileReleaseStore } from "../store/release-store.ts";
 import { systemClock } from "./clock.ts";
+import { recorderOf } from "./history.ts";
 import type { GlobalOptions } from "./options.ts";
 import { keepWasmLean } from "./v8-flags.ts";
 
@@ -92,6 +93,7 @@ export function openHost(
     inventory: new DockerInventory(connection),
     writer: realWriter(connection, options.json === true),
     slots: pLimit(policy.limits.parallel),
+    recordLooks: options.dryRun ? () => undefined : recorderOf(directory, log).record,
     ownIds: ownContainerIds(),
     progress: (text) => log.info(text),
     probe: (check) => probes(async () => (await loadProbe()).probeHttp(check, scrub)),

@@ -22,6 +22,7 @@ import { recordOf, type ServiceRecord } from "../model/state.ts";
 import { SECOND } from "../model/time.ts";
 import { judgePages } from "../releases/pages.ts";
 import type { Run } from "./host.ts";
+import { recordLook } from "./last-look.ts";
 
 const FIRST_POLL_MS = 100;
 const SLOWEST_POLL_MS = SECOND;
@@ -148,6 +149,7 @@ export class Case {
     this.diagnosis = withPages(diagnosis, this.pages, assessment);
     const judged = withBrowser && diagnosis.kind === "healthy" && this.diagnosis.kind !== "unknown";
     this.memory = judged ? { ...memory, pageFailed: this.diagnosis.kind === "failing" } : memory;
+    if (this.inScope) recordLook(this, probes, incident);
     return this.diagnosis;
   }
 

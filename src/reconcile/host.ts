@@ -3,6 +3,7 @@ import type { Gate } from "../gate/gate.ts";
 import type { Writer } from "../gate/writer.ts";
 import type { Rulebook } from "../learn/rulebook.ts";
 import type { ProbeResult } from "../model/diagnosis.ts";
+import type { Look } from "../model/history.ts";
 import type { Log } from "../model/log.ts";
 import type { HttpCheck, Policy } from "../model/policy.ts";
 import type { LoopName } from "../model/report.ts";
@@ -39,6 +40,8 @@ export interface Host extends Voice, Omit<ReleaseTools, "signal"> {
   slots: LimitFunction;
   /** Says what is happening, for whoever is waiting for the run. */
   progress(text: string): void;
+  /** Feeds the outage history. It only buffers, and never throws. */
+  recordLooks(looks: Look[]): void;
   /** Ids of heal's own container. */
   ownIds: string[];
   probe(check: HttpCheck): Promise<ProbeResult>;

@@ -95,6 +95,7 @@ function hostOf(world: World, oracle: Oracle, heal: HealProcess): Host {
     rulebook: { all: () => [], active: () => [] },
     scrub: (text) => text,
     progress: nothing,
+    recordLooks: nothing,
     reader: modelReader(engine, world.clock, wire),
     inventory: modelInventory(engine, wire),
     writer: { engine: modelWriter(engine, world.clock, wire), runDeploy, runOnHost: () => Promise.reject() },
