@@ -102,12 +102,18 @@ function defineControls(define: Define): void {
     .option("--since <duration>", "how far back", "24h")
     .option("--send", "send it through the channels too");
   define(
+    "uptime [service]",
+    "availability and outages",
+    async () => (await import("./uptime.ts")).uptimeCommand,
+  ).option("--since <duration>", "how far back, 90d at most", "7d");
+  define(
     "recall <text...>",
     "search incidents, notes, rules and runbooks",
     async () => (await import("./recall.ts")).recallCommand,
   ).option("-n, --count <count>", "how many hits", "5");
   define("log [service]", "the audit log", async () => (await import("./log.ts")).logCommand)
     .option("-n, --lines <count>", "how many of the newest entries (default: 100; all with --json)")
+    .option("--since <duration>", "how far back, leaving out the passes that did nothing")
     .option("-f, --follow", "keep printing new entries")
     .option("--verify", "check that no entry was edited, removed or reordered")
     .option("--head <seq:hash>", "with --verify: also check the audit head from a message");
