@@ -1,5 +1,5 @@
 import type { Container, EngineEvent } from "../model/container.ts";
-import type { Diagnosis, ServiceHistory } from "../model/diagnosis.ts";
+import type { Diagnosis, ProbeResult, ServiceHistory } from "../model/diagnosis.ts";
 import type { Crash, Look } from "../model/history.ts";
 import type { Attempt } from "../model/state.ts";
 import { SECOND } from "../model/time.ts";
@@ -13,7 +13,7 @@ export interface LookFacts {
   containers: Container[];
   events: EngineEvent[];
   /** The checks that this look made. */
-  checks: { verdict: "pass" | "fail" | "unknown"; tookMs: number }[];
+  checks: Pick<ProbeResult, "verdict" | "tookMs">[];
   /** The pause, maintenance window or deploy that covers it. */
   hold?: string;
   /** heal's repairs in the open incident. */
@@ -31,7 +31,6 @@ const OOM_TO_EXIT_MS = 2 * SECOND;
 export function lookOf(facts: LookFacts): Look {
   const { service, nowMs, diagnosis, checks, containers } = facts;
   const state = stateOf(facts);
-  const passed = checks.length > 0 && checks.every(({ verdict }) => verdict === "pass");
   return {
     service,
     atMs: nowMs,
@@ -40,7 +39,7 @@ export function lookOf(facts: LookFacts): Look {
     failingSinceMs: state === "down" ? failingSince(facts) : undefined,
     hold: facts.hold ?? (diagnosis.kind === "held" ? diagnosis.reason : undefined),
     cure: state === "up" ? cureOf(facts) : undefined,
-    responseMs: passed ? Math.max(...checks.map(({ tookMs }) => tookMs)) : undefined,
+    responseMs: allPass(checks) ? Math.max(...checks.map(({ tookMs }) => tookMs)) : undefined,
     crashes: containers.flatMap((each) => crashesOf(each, facts)).sort((a, b) => a.atMs - b.atMs),
   };
 }
@@ -55,7 +54,7 @@ function stateOf({ diagnosis, checks, containers, nowMs }: LookFacts): Look["sta
     case "held":
       return diagnosis.hold === "stopped" || diagnosis.hold === "frozen" ? "stopped" : "starting";
     case "starting":
-      return !fails && checks.some(({ verdict }) => verdict === "pass") ? "up" : fails ? "down" : "starting";
+      return fails ? "down" : allPass(checks) ? "up" : "starting";
     case "suspect":
       return "down";
     default: {
@@ -69,6 +68,10 @@ function stateOf({ diagnosis, checks, containers, nowMs }: LookFacts): Look["sta
       return fault === "degraded" || (isOfContainers && !fails && containers.some(serves)) ? "up" : "down";
     }
   }
+}
+
+function allPass(checks: LookFacts["checks"]): boolean {
+  return checks.length > 0 && checks.every(({ verdict }) => verdict === "pass");
 }
 
 function isSound({ status, health }: Container): boolean {

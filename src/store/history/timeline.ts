@@ -5,6 +5,8 @@ import { MINUTE, SECOND } from "../../model/time.ts";
 /** The end of a service's history: all that the next look needs. */
 export interface Timeline {
   lookedAtMs: number;
+  /** What that look found, unless the service was up. */
+  trouble?: Pick<Look, "state" | "reason">;
   /** The period that the next look may extend. Unset while the service's state is unknown. */
   open?: Period;
   /** The times between the latest looks. */
@@ -87,6 +89,8 @@ export function advance(timeline: Timeline, look: Look, watch?: Watch): Period[]
   }
 
   timeline.open = open && { ...open, toMs: atMs };
+  timeline.trouble =
+    look.state === "up" ? undefined : { state: look.state, reason: oneLine(look.reason, 400) };
   timeline.crashesUntilMs = Math.min(
     atMs,
     Math.max(timeline.crashesUntilMs, ...crashes.map(({ backAtMs = 0 }) => backAtMs)),
