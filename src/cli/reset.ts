@@ -3,6 +3,8 @@ import { HealError } from "../model/error.ts";
 import { incidentsOf, recordOf } from "../model/state.ts";
 import { listed } from "../model/text.ts";
 import { clearTrouble } from "../reconcile/troubles.ts";
+import type { StateDirectory } from "../store/directory.ts";
+import type { Audience } from "./host.ts";
 import { operator, remarkOf } from "./operator.ts";
 import type { GlobalOptions } from "./options.ts";
 import { printDone } from "./output.ts";
@@ -54,28 +56,32 @@ export async function resetCommand(
 }
 
 async function forgetLoop(loop: string, setting: Setting, options: GlobalOptions): Promise<number> {
-  const [{ openVoice }, { createLog }] = await Promise.all([import("./host.ts"), import("./diagnostics.ts")]);
-  const { directory } = setting;
-  const voice = openVoice(
-    audienceOf(setting),
-    directory,
-    openStateStore(directory, options.dryRun),
-    createLog(),
-    options.dryRun === true,
-  );
-  voice.store.change((change) => {
-    const known = Object.keys(change.state.loops);
-    if (!known.includes(loop))
-      throw new HealError(
-        "usage",
-        `No loop named "${loop}" has run here.`,
-        `These have: ${listed(known) || "none"}.`,
-      );
-    delete change.state.loops[loop];
-    clearTrouble(voice, change, `quiet:${loop}`, `The ${loop} loop is no longer expected`);
-    change.audit({ kind: "notice", text: `the ${loop} loop is no longer expected, says ${operator()}` });
-  });
-  await voice.notifier.deliver();
+  await forgetLoops([loop], audienceOf(setting), setting.directory, options.dryRun === true);
   printDone(options, `heal no longer expects the ${loop} loop to run.`, { forgotten: loop });
   return 0;
+}
+
+export async function forgetLoops(
+  loops: string[],
+  audience: Audience,
+  directory: StateDirectory,
+  dryRun: boolean,
+): Promise<void> {
+  const [{ openVoice }, { createLog }] = await Promise.all([import("./host.ts"), import("./diagnostics.ts")]);
+  const voice = openVoice(audience, directory, openStateStore(directory, dryRun), createLog(), dryRun);
+  voice.store.change((change) => {
+    const known = Object.keys(change.state.loops);
+    for (const loop of loops) {
+      if (!known.includes(loop))
+        throw new HealError(
+          "usage",
+          `No loop named "${loop}" has run here.`,
+          `These have: ${listed(known) || "none"}.`,
+        );
+      delete change.state.loops[loop];
+      clearTrouble(voice, change, `quiet:${loop}`, `The ${loop} loop is no longer expected`);
+      change.audit({ kind: "notice", text: `the ${loop} loop is no longer expected, says ${operator()}` });
+    }
+  });
+  await voice.notifier.deliver();
 }

@@ -12,6 +12,11 @@ export function defineSetup(define: Define): void {
     // Node itself would take an option named --env-file.
     .option("--variables <file>", "the runs' environment file (default: /etc/heal/heal.env)");
   define(
+    "uninstall",
+    "stop and remove what `heal install` wrote; the policy and the state stay",
+    async () => (await import("./uninstall.ts")).uninstallCommand,
+  ).option("--root <dir>", "remove below this directory instead of /");
+  define(
     "doctor",
     "check that heal can do its work, and that its fence holds",
     async () => (await import("./doctor.ts")).doctorCommand,

@@ -1,6 +1,7 @@
 import { HealError } from "../model/error.ts";
 import { MESSAGE_EVENTS } from "../model/message.ts";
 import type { Policy } from "../model/policy.ts";
+import { withAutohealSettings } from "./autoheal.ts";
 import { buildPolicy } from "./build.ts";
 import { type ChannelInput, channel } from "./schema/channels.ts";
 import { POLICY_VERSION } from "./schema/policy.ts";
@@ -8,10 +9,7 @@ import { POLICY_VERSION } from "./schema/policy.ts";
 /** The policy where there is no file. It reads autoheal's variables, so that a change of image is the whole move. */
 export function embeddedPolicy(env: NodeJS.ProcessEnv): Policy {
   const notify = env.WEBHOOK_URL ? [webhookOf(env.WEBHOOK_URL, env.WEBHOOK_JSON_KEY || "content")] : [];
-  return {
-    ...buildPolicy({ version: POLICY_VERSION, notify }, new Map()),
-    optInLabel: env.AUTOHEAL_CONTAINER_LABEL || undefined,
-  };
+  return withAutohealSettings(buildPolicy({ version: POLICY_VERSION, notify }, new Map()), env);
 }
 
 function webhookOf(url: string, key: string): ChannelInput {

@@ -1,6 +1,7 @@
 import { closeSync, constants, fstatSync, lstatSync, openSync, readSync, type Stats } from "node:fs";
 import { resolve } from "node:path";
 import { HealError, systemCode } from "../model/error.ts";
+import { ClosedFile } from "./closed-file.ts";
 import { ownershipProblem } from "./ownership.ts";
 import { isMountPoint, stepsTo } from "./path-steps.ts";
 import { invalidPolicy } from "./problems.ts";
@@ -126,7 +127,10 @@ function unreadable(file: string, error: unknown): HealError {
           `cannot be read (${code})`,
           "Let this user read it and its directory, or name another with --policy.",
         ];
-  return new HealError("invalid-policy", `${file}: the policy ${cause}.`, cure, { cause: error });
+  const problem = `${file}: the policy ${cause}.`;
+  return code === "EACCES"
+    ? new ClosedFile(problem, cure, { cause: error })
+    : new HealError("invalid-policy", problem, cure, { cause: error });
 }
 
 function refused(file: string, cause: string, cure: string): HealError {

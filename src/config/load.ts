@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import type { Policy } from "../model/policy.ts";
 import { buildPolicy, watchesLabelled } from "./build.ts";
+import { closedVariables } from "./closed-file.ts";
 import { findInconsistencies } from "./consistency.ts";
 import { embeddedPolicy } from "./embedded.ts";
 import { findPolicyFile, type PolicySource, readPolicyFile } from "./file.ts";
@@ -23,6 +24,8 @@ export function loadPolicy(source: PolicySource): Policy {
 
   const reading = new Reading(source.env);
   const data = reading.read({ line: tree.line, value: tree }, policySchema, []);
+  const closed = closedVariables(file, reading.problems);
+  if (closed) throw closed;
   if (reading.problems.length >= MAX_PROBLEMS) throw invalidPolicy(file, reading.problems);
   const { data: input, error } = validate(file, data);
   const malformed = [...reading.problems, ...explainIssues(error?.issues ?? [], reading)];

@@ -5,6 +5,8 @@ export interface Problem {
   line: number;
   cause: string;
   cure: string;
+  /** The variable that has no value, if that is the cause. */
+  variable?: string;
 }
 
 const SHOWN = 5;

@@ -38,12 +38,16 @@ function parseVariables(text: string): Pick<VariablesFile, "values" | "ambiguous
 }
 
 /** The host's own policy has the scheduled runs' variables wherever it is read. No other policy gets them. */
+export function takesVariablesFrom(policyFile: string, path: string): boolean {
+  return dirname(policyFile) === dirname(path);
+}
+
 export function variablesFor(
   policyFile: string | undefined,
   env: NodeJS.ProcessEnv,
   path = VARIABLES_FILE,
 ): NodeJS.ProcessEnv {
-  if (policyFile === undefined || dirname(policyFile) !== dirname(path)) return env;
+  if (policyFile === undefined || !takesVariablesFrom(policyFile, path)) return env;
   const { values, ambiguous } = readVariables(path);
   // What only a shell can work out is left to the shell.
   if (ambiguous.length > 0) return env;

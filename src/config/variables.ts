@@ -28,6 +28,7 @@ export function interpolate(typed: string, env: NodeJS.ProcessEnv): Interpolated
     if (value) used.set(name, value);
     else if (fallback === undefined) {
       faults.push({
+        variable: name,
         cause: `the variable ${name} is ${value === undefined ? "not set" : "empty"}.`,
         cure: `Set it where heal runs (cron and systemd read no shell profile), or write \`\${${name}:-default}\`. ${ESCAPE_HINT}`,
       });

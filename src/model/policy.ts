@@ -104,6 +104,18 @@ export interface Secret {
   mask: string;
 }
 
+/** What autoheal's variables say that a policy file has no key for. */
+export interface AutohealSettings {
+  /** A labelled container is not watched while it does not run. */
+  onlyRunning: boolean;
+  /** Between the daemon's whole passes. */
+  intervalMs?: number;
+  /** Before the daemon's first look. */
+  startPeriodMs?: number;
+  /** For each read from the engine. */
+  engineTimeoutMs?: number;
+}
+
 export interface Policy {
   /** Absolute path; unset for the embedded default. */
   file?: string;
@@ -119,6 +131,8 @@ export interface Policy {
   labelled: boolean;
   /** autoheal's label in place of `autoheal`, or `all`. */
   optInLabel?: string;
+  /** Set only where there is no policy file. */
+  autoheal?: AutohealSettings;
   maintenance: MaintenanceWindow[];
   notify: Channel[];
   remindAfterMs?: number;

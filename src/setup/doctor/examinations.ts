@@ -3,6 +3,7 @@ import { checkChannels } from "./channels.ts";
 import { checkEngine, checkReleases } from "./engine.ts";
 import { checkGate, checkRecursionGuard } from "./fence.ts";
 import { type Finding, problemFrom } from "./finding.ts";
+import { checkMemoryRules } from "./memory.ts";
 import { checkPolicy } from "./policy.ts";
 import type { Setup } from "./setup.ts";
 import { checkAudit, checkState } from "./state.ts";
@@ -16,6 +17,7 @@ type Examination = [name: string, run: (setup: Setup) => Finding[] | Promise<Fin
 const EXAMINATIONS: Examination[] = [
   ["policy", ({ policy, invalid, clock }) => checkPolicy(policy, invalid, clock.nowMs())],
   ["engine", ({ openEngine, policy }) => checkEngine(openEngine(), policy)],
+  ["memory", ({ openEngine, policy }) => (policy ? checkMemoryRules(openEngine, policy) : [])],
   ["state", ({ directory, readState }) => checkState(directory, readState)],
   ["audit", ({ directory }) => checkAudit(directory)],
   ["browser", ({ policy }) => (policy ? checkBrowser(policy) : [])],

@@ -3,15 +3,23 @@ import { basename, dirname, join, resolve } from "node:path";
 import { shellWord } from "../../config/shell-word.ts";
 import { SYSTEM_STATE_DIR } from "../../config/state-dir.ts";
 import { readVariables, VARIABLES_FILE } from "../../config/variables-file.ts";
-import { HealError, messageOf, systemCode } from "../../model/error.ts";
+import { HealError } from "../../model/error.ts";
 import type { Policy } from "../../model/policy.ts";
 import { tolerating } from "../../store/directory-errors.ts";
 import { saveChannels } from "../../store/last-channels.ts";
 import { cronFile } from "./cron.ts";
+import { explainingFiles } from "./errors.ts";
 import { below, type Installation, type PlannedFile } from "./plan.ts";
 import { groupId, prepareState, refuseForeignDirectory } from "./state.ts";
 import { DAEMON_UNIT, systemdFiles, unitsToEnable } from "./systemd.ts";
-import { adoptVariables, carriedEnvironment, faultsOf, lackingVariables, type Warning } from "./variables.ts";
+import {
+  adoptVariables,
+  carriedEnvironment,
+  closedToGroup,
+  faultsOf,
+  lackingVariables,
+  type Warning,
+} from "./variables.ts";
 import { surprisesOf, type Way } from "./warnings.ts";
 
 export interface InstallRequest {
@@ -56,17 +64,19 @@ export function install(way: Way, options: InstallRequest, loadPolicy: () => Pol
   refuseForeignDirectory(state);
 
   const result: Installed = {
-    files: explaining(() => planned.map((file) => compared({ ...file, path: below(root, file.path) }))),
+    files: explainingFiles("install", () =>
+      planned.map((file) => compared({ ...file, path: below(root, file.path) })),
+    ),
     state: { path: state, group: gid === undefined ? null : group },
     warnings: [
       ...lackingVariables(policy, variables, Object.keys(environment)),
       ...faultsOf(variables),
-      ...(gid === undefined ? [NO_GROUP] : []),
+      ...(gid === undefined ? [NO_GROUP] : closedToGroup(policy, variables, { name: group, gid })),
       ...surprisesOf(way, policy, paths, root),
     ],
     enable: enablingCommand(way, root),
   };
-  if (!options.dryRun) explaining(() => apply(result, gid, policy));
+  if (!options.dryRun) explainingFiles("install", () => apply(result, gid, policy));
   return result;
 }
 
@@ -113,24 +123,15 @@ function apply({ files, state }: Installed, gid: number | undefined, policy: Pol
   }
 }
 
-function explaining<T>(work: () => T): T {
-  try {
-    return work();
-  } catch (error) {
-    const code = systemCode(error);
-    if (error instanceof HealError || !code) throw error;
-    const cure = ["EACCES", "EPERM"].includes(code)
-      ? "Run this as root, or see what it would write with --dry-run."
-      : "Check that path and its disk, then run this again.";
-    throw new HealError("usage", `Could not install: ${messageOf(error)}.`, cure, { cause: error });
-  }
-}
-
 function enablingCommand(way: Way, root: string | undefined): string | null {
   if (way === "cron") return null;
   const units = unitsToEnable(way === "daemon").join(" ");
   if (root && resolve(root) !== "/") return `systemctl --root ${shellWord(resolve(root))} enable ${units}`;
-  // `enable --now` would leave a running daemon on its old command line.
-  const restart = way === "daemon" ? ` && systemctl try-restart ${DAEMON_UNIT}` : "";
-  return `systemctl daemon-reload${restart} && systemctl enable --now ${units}`;
+  // `enable --now` would leave a running daemon on its old command line and its old code.
+  const steps = [
+    "daemon-reload",
+    ...(way === "daemon" ? [`try-restart ${DAEMON_UNIT}`] : []),
+    `enable --now ${units}`,
+  ];
+  return steps.map((step) => `${process.env.SUDO_USER ? "sudo " : ""}systemctl ${step}`).join(" && ");
 }

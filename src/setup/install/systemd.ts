@@ -21,6 +21,13 @@ const LOOP_NEEDS = [
   "OnFailure=heal-failed@%n.service",
 ];
 
+/** Every unit that any installation may have written, timers first. */
+export const ALL_UNITS = [
+  ...["timer", "service"].flatMap((kind) => SCHEDULES.map(({ name }) => `heal-${name}.${kind}`)),
+  DAEMON_UNIT,
+  FAILURE_UNIT,
+];
+
 export function systemdFiles(installation: Installation, daemon: boolean): PlannedFile[] {
   const units: [string, string[]][] = [
     ...(daemon ? [[DAEMON_UNIT, daemonService(installation)] satisfies [string, string[]]] : []),

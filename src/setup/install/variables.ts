@@ -1,11 +1,14 @@
+import { constants, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { sharingCommand } from "../../config/closed-file.ts";
 import { loadPolicy } from "../../config/load.ts";
 import { shellWord } from "../../config/shell-word.ts";
-import type { VariablesFile } from "../../config/variables-file.ts";
+import { takesVariablesFrom, type VariablesFile } from "../../config/variables-file.ts";
 import { findEndpoint } from "../../docker/endpoint.ts";
 import type { Policy } from "../../model/policy.ts";
 import { counted, listed } from "../../model/text.ts";
+import { unlessUnreadable } from "../../model/unreadable.ts";
 
 export interface Warning {
   text: string;
@@ -22,6 +25,37 @@ export function adoptVariables({ values }: VariablesFile): void {
 /** The variables that the policy reads here and that the file does not set. */
 export function lackingVariables(policy: Policy, file: VariablesFile, carried: string[]): Warning[] {
   if (!policy.file || !file.known) return [];
+  const lacking = variablesReadBy(policy.file).filter(
+    (name) => process.env[name] && !file.values[name] && !carried.includes(name),
+  );
+  if (lacking.length === 0) return [];
+  return [
+    {
+      text: `The policy reads ${listed(lacking, lacking.length)} from this shell, and the scheduled runs have no such variable.`,
+      cure: `Add a line NAME='value' for each to ${file.path}, and keep it closed to other users.`,
+    },
+  ];
+}
+
+/** The group can use the state, but not the policy, if that needs a file that the group cannot read. */
+export function closedToGroup(
+  policy: Policy,
+  file: VariablesFile,
+  group: { name: string; gid: number },
+): Warning[] {
+  const stats = unlessUnreadable(() => statSync(file.path));
+  if (!policy.file || !stats || !takesVariablesFrom(policy.file, file.path)) return [];
+  const isShared = stats.mode & (stats.gid === group.gid ? constants.S_IRGRP : constants.S_IROTH);
+  if (isShared || !variablesReadBy(policy.file).some((name) => file.values[name])) return [];
+  return [
+    {
+      text: `The group ${group.name} may not read ${file.path}, so a CI user's \`heal deploy\` cannot load this policy.`,
+      cure: `If one needs it, run: ${sharingCommand(file.path, group.name)}`,
+    },
+  ];
+}
+
+function variablesReadBy(policyFile: string): string[] {
   const asked = new Set<string>();
   const env = new Proxy(
     { ...process.env },
@@ -32,17 +66,8 @@ export function lackingVariables(policy: Policy, file: VariablesFile, carried: s
       },
     },
   );
-  loadPolicy({ file: policy.file, env, cwd: "/" });
-  const lacking = [...asked].filter(
-    (name) => process.env[name] && !file.values[name] && !carried.includes(name),
-  );
-  if (lacking.length === 0) return [];
-  return [
-    {
-      text: `The policy reads ${listed(lacking, lacking.length)} from this shell, and the scheduled runs have no such variable.`,
-      cure: `Add a line NAME='value' for each to ${file.path}, with mode 600.`,
-    },
-  ];
+  loadPolicy({ file: policyFile, env, cwd: "/" });
+  return [...asked];
 }
 
 /** Names lines by their numbers only, since they hold secrets. */
