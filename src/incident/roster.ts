@@ -42,7 +42,7 @@ export function rosterOf(policy: Policy, listed: ContainerSummary[], state?: Sta
 
   policy.services.forEach(enrol);
   for (const container of listed)
-    if (policy.labelled && optsIn(container, policy.optInLabel, state)) adopt(container, LABEL_GRANTS);
+    if (policy.labelled && optsIn(container, policy, state)) adopt(container, LABEL_GRANTS);
   const watched = new Set(services.keys());
 
   const links = new Map<string, Link[]>();
@@ -68,15 +68,18 @@ export function rosterOf(policy: Policy, listed: ContainerSummary[], state?: Sta
   }));
 }
 
-function optsIn(container: ContainerSummary, label = "autoheal", state?: State): boolean {
+function optsIn(
+  container: ContainerSummary,
+  { optInLabel: label = "autoheal", autoheal }: Policy,
+  state?: State,
+): boolean {
   const said = (key: string): string | undefined => container.labels[key]?.toLowerCase();
   if (said("heal") === "false" || said("autoheal") === "false" || isOneOff(container)) return false;
+  const hasIncident = state?.services.get(realName(container))?.incident !== undefined;
+  if (autoheal?.onlyRunning && container.status !== "running" && !hasIncident) return false;
   if (said("heal") === "true" || said(label) === "true") return true;
   // Nobody has asked that these keep running. One that is down counts only if it went down in heal's hands.
-  return (
-    label === "all" &&
-    (container.listedHealth !== undefined || state?.services.get(realName(container))?.incident !== undefined)
-  );
+  return label === "all" && (container.listedHealth !== undefined || hasIncident);
 }
 
 /** A container that is watched for its label alone. */
