@@ -38,7 +38,7 @@ function defineLoops(define: Define): void {
     "all loops in one process, woken by the engine's events",
     async () => (await import("./daemon.ts")).daemonCommand,
   )
-    .option("--interval <duration>", "the time between whole passes", "30s")
+    .option("--interval <duration>", "the time between whole passes (default: 30s)")
     .option("--smart-interval <duration>", "the time between slow passes", "15m")
     .option("--board", "serve the live board too");
   addBoardOptions(daemon);

@@ -1,4 +1,7 @@
 import { Daemon } from "../daemon/daemon.ts";
+import { findEndpoint } from "../docker/endpoint.ts";
+import { whenSocketIsStale } from "../docker/stale-socket.ts";
+import { holdOn } from "../incident/holds.ts";
 import { HealError, messageOf } from "../model/error.ts";
 import type { Log } from "../model/log.ts";
 import type { Policy } from "../model/policy.ts";
@@ -7,12 +10,14 @@ import type { Host } from "../reconcile/host.ts";
 import { claimTrouble, clearTrouble, raiseTrouble } from "../reconcile/troubles.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { lastChannels, saveChannels } from "../store/last-channels.ts";
+import { beginAsAutohealWould } from "./autoheal.ts";
 import type { BoardOptions } from "./board/options.ts";
 import { createLog } from "./diagnostics.ts";
 import { announceDaemon } from "./history.ts";
 import { openHost, openVoice } from "./host.ts";
 import { refuseRecursion, stopSignal, tellFailure } from "./loop.ts";
 import { durationOption, type GlobalOptions } from "./options.ts";
+import { isWorthAnAlarm } from "./policy-alarm.ts";
 import { findSetting, openStateStore } from "./setting.ts";
 import { systemdWatchdog } from "./systemd.ts";
 import { keepHeapLean } from "./v8-flags.ts";
@@ -20,13 +25,13 @@ import { watchCommand } from "./watch.ts";
 
 interface DaemonOptions extends BoardOptions {
   board?: boolean;
-  interval: string;
+  interval?: string;
   smartInterval: string;
 }
 
 export async function daemonCommand(options: DaemonOptions): Promise<number> {
   refuseRecursion();
-  const intervalMs = Math.max(durationOption("--interval", options.interval), SECOND / 10);
+  const askedMs = options.interval === undefined ? undefined : durationOption("--interval", options.interval);
   if (!options.board && (options.port ?? options.listen ?? options.tokenFile) !== undefined) {
     throw new HealError(
       "usage",
@@ -39,7 +44,8 @@ export async function daemonCommand(options: DaemonOptions): Promise<number> {
   const log = createLog(options.quiet ? "warn" : "info");
   const { policy, invalid, directory } = findSetting(options);
   if (invalid) {
-    await tellFailure("watch", invalid, { notify: lastChannels(directory) }, directory, log);
+    if (isWorthAnAlarm(invalid, directory))
+      await tellFailure("watch", invalid, { notify: lastChannels(directory) }, directory, log);
     throw invalid;
   }
   directory.prepare();
@@ -51,12 +57,16 @@ export async function daemonCommand(options: DaemonOptions): Promise<number> {
     );
   }
 
+  const intervalMs = Math.max(askedMs ?? policy.autoheal?.intervalMs ?? 30 * SECOND, SECOND / 10);
+  const stale = whenSocketIsStale(findEndpoint(process.env));
+  const stop = AbortSignal.any([stopSignal(), stale]);
+  await beginAsAutohealWould(policy, log, stop);
   let host = daemonHost(policy, directory, log, options);
   const systemd = systemdWatchdog(process.env, log);
   const daemon = new Daemon(host, {
     intervalMs,
     smartIntervalMs: Math.max(durationOption("--smart-interval", options.smartInterval), SECOND),
-    stop: stopSignal(),
+    stop,
     onTurn: systemd.alive,
     onFailure: (loop, error) => {
       log.warn(messageOf(error));
@@ -80,6 +90,12 @@ export async function daemonCommand(options: DaemonOptions): Promise<number> {
   const announceStop = announceDaemon(directory, intervalMs, log);
   await daemon.run();
   announceStop();
+  if (stale.aborted) {
+    // Docker starts heal's container again, with the engine's new socket.
+    if (!holdOn(undefined, policy, host.store.read(), Date.now()))
+      await tellFailure("watch", stale.reason, host.policy, directory, log);
+    throw stale.reason;
+  }
   log.info("heal has stopped");
   return 0;
 }

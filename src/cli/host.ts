@@ -76,7 +76,7 @@ export function openHost(
   options: GlobalOptions,
 ): Host {
   const scrub = scrubberOf(policy.secrets);
-  const connection = new Connection(findEndpoint(process.env));
+  const connection = new Connection(findEndpoint(process.env), policy.autoheal?.engineTimeoutMs);
   const probes = pLimit(PROBES_IN_FLIGHT);
   const browsers = pLimit(1);
   return {

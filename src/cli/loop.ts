@@ -1,5 +1,4 @@
-import { isatty } from "node:tty";
-import { runsOnSchedule } from "../incident/quiet.ts";
+import { unusedAutohealVariables } from "../config/autoheal.ts";
 import { HealError, hasCode, messageOf } from "../model/error.ts";
 import type { Log } from "../model/log.ts";
 import { exitCodeOf, type LoopName, type LoopReport } from "../model/report.ts";
@@ -14,7 +13,8 @@ import { createLog } from "./diagnostics.ts";
 import { type Audience, openHost, openVoice } from "./host.ts";
 import { printReport } from "./loop-output.ts";
 import type { GlobalOptions } from "./options.ts";
-import { audienceOf, findSetting, openStateStore, type Setting, stateIfUsable } from "./setting.ts";
+import { isWorthAnAlarm } from "./policy-alarm.ts";
+import { audienceOf, findSetting, openStateStore, type Setting } from "./setting.ts";
 
 const PASS_MS = 15_000;
 
@@ -32,6 +32,7 @@ export async function loopCommand(
   const audience = audienceOf(setting);
   try {
     if (invalid) throw invalid;
+    if (loop === "watch") for (const text of unusedAutohealVariables(policy, process.env)) log.warn(text);
     const voice = openVoice(audience, directory, openStateStore(directory, dryRun), log, dryRun);
     // A deploy may bring a policy of its own, whose channels are not the host's.
     if (policy.file && !dryRun && (loop !== "post-deploy" || lastChannels(directory).length === 0))
@@ -44,7 +45,7 @@ export async function loopCommand(
   } catch (error) {
     // A deploy with a bad policy goes red in front of whoever started it, and says nothing of the host's policy.
     const seen =
-      hasCode(error, "usage") || (invalid && (loop === "post-deploy" || isLeftToSchedule(directory)));
+      hasCode(error, "usage") || (invalid && (loop === "post-deploy" || !isWorthAnAlarm(invalid, directory)));
     if (!dryRun && !seen) await tellFailure(loop, error, audience, directory, log);
     if (options.json) {
       const reason = messageOf(error);
@@ -52,12 +53,6 @@ export async function loopCommand(
     }
     throw error;
   }
-}
-
-/** A shell may lack the variables that the scheduled passes have. If the policy is invalid for those too, they say so. */
-function isLeftToSchedule(directory: StateDirectory): boolean {
-  const state = isatty(0) ? stateIfUsable(directory) : undefined;
-  return !!state && runsOnSchedule("watch", state, Date.now());
 }
 
 export function refuseRecursion(): void {

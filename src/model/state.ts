@@ -114,6 +114,8 @@ export type TroubleKind =
 export interface Trouble extends Reminded {
   /** The scheduled runner that last met it, and when. Another may not share its cause. */
   met?: { by: string; atMs: number };
+  /** A person brought it about, and needs no reminder. */
+  deliberate?: boolean;
   id: string;
   reason: string;
   openedAtMs: number;

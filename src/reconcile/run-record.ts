@@ -1,4 +1,4 @@
-import { HealError, messageOf } from "../model/error.ts";
+import { HealError, hasCode, messageOf } from "../model/error.ts";
 import type { LoopName, LoopReport, Stop } from "../model/report.ts";
 import type { Change, State, TroubleKind } from "../model/state.ts";
 import { counted, listed } from "../model/text.ts";
@@ -60,6 +60,8 @@ export function recordFailure(
     reportDamage(voice, change);
     if (!quietly?.(change.state)) raiseTrouble(voice, change, troubleOf(error), failureText(error));
     claimTrouble(voice, change, troubleOf(error), loop);
+    const trouble = change.state.troubles[troubleOf(error)];
+    if (trouble) trouble.deliberate = hasCode(error, "engine-stopped") || undefined;
     remind(voice, change);
     recordRun(change, report, false, voice.byHand);
   });

@@ -37,7 +37,7 @@ export function remind({ notifier, remindAfterMs }: Voice, change: Change): void
     }
   }
   for (const trouble of pauseOn(undefined, state, nowMs) ? [] : Object.values(state.troubles)) {
-    if (trouble)
+    if (trouble && !trouble.deliberate)
       repeat(
         trouble,
         trouble.openedAtMs,

@@ -49,7 +49,9 @@ export async function watch(run: Run, daemon?: DaemonPass): Promise<LoopResult> 
 }
 
 function nothingToWatch({ policy }: Run): string {
-  const why = policy.labelled ? "no container is labelled heal=true" : `${policy.file} names no service`;
+  const why = policy.labelled
+    ? `no ${policy.autoheal?.onlyRunning ? "running " : ""}container is labelled heal=true`
+    : `${policy.file} names no service`;
   return `There is nothing to watch: ${why}.\nNext: heal init`;
 }
 

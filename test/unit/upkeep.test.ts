@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import { HealError } from "../../src/model/error.ts";
 import { editRecord, emptyState } from "../../src/model/state.ts";
-import { countRun } from "../../src/reconcile/run-record.ts";
+import { countRun, recordFailure } from "../../src/reconcile/run-record.ts";
 import { noticeQuietLoops, remind } from "../../src/reconcile/upkeep.ts";
 
 const MINUTE = 60_000;
@@ -46,4 +47,16 @@ test.each([
   for (const minute of [1, 2, 3]) countRun(at(minute), "watch", "goal-met", true, byHand);
   noticeQuietLoops({ ...host, awakeSinceMs }, at(60), "post-deploy", 60 * MINUTE);
   expect(told).toEqual([]);
+});
+
+test.each([
+  ["engine-stopped", ["escalated"]],
+  ["engine-unreachable", ["escalated", "reminder"]],
+])("an hour of %s gives %j", (code, events) => {
+  const { told, host, at } = bed();
+  for (const minute of [0, 1, 60]) {
+    const store = { change: (work) => work(at(minute)) };
+    recordFailure({ ...host, store }, "watch", new HealError(code, "It is down.", "Start it."));
+  }
+  expect(told.map(([event]) => event)).toEqual(events);
 });
