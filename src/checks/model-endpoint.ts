@@ -18,6 +18,19 @@ export async function postToModel(
     body: JSON.stringify({ model, ...fields }),
   });
   const text = await body.text();
-  if (statusCode !== 200) throw new Error(`the endpoint gave ${statusCode}`);
-  return text;
+  if (statusCode === 200) return text;
+  throw new Error([`the endpoint gave ${statusCode}`, explanationIn(text)].filter(Boolean).join(": "));
+}
+
+/** The reason in an error reply, not yet scrubbed. Servers differ in where they put it. */
+function explanationIn(reply: string): string | undefined {
+  try {
+    const { error, message, detail } = [JSON.parse(reply)].flat()[0];
+    return [error?.message, error, message, detail]
+      .find((each) => typeof each === "string")
+      ?.replace(/\.$/, "");
+  } catch {
+    // A proxy's HTML page explains nothing.
+    return undefined;
+  }
 }

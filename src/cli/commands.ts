@@ -107,10 +107,12 @@ function defineControls(define: Define): void {
     async () => (await import("./uptime.ts")).uptimeCommand,
   ).option("--since <duration>", "how far back, 90d at most", "7d");
   define(
-    "recall <text...>",
+    "recall [text...]",
     "search incidents, notes, rules and runbooks",
     async () => (await import("./recall.ts")).recallCommand,
-  ).option("-n, --count <count>", "how many hits", "5");
+  )
+    .usage("[options] [--] text...")
+    .option("-n, --count <count>", "how many hits", "5");
   define("log [service]", "the audit log", async () => (await import("./log.ts")).logCommand)
     .option("-n, --lines <count>", "how many of the newest entries (default: 100; all with --json)")
     .option("--since <duration>", "how far back, leaving out the passes that did nothing")

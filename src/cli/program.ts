@@ -37,7 +37,7 @@ export async function runProgram(args: string[]): Promise<number> {
     return command.action(async () => {
       if (command.name() === "watch") refuseUnknownCommand(command.args[0], program);
       refuseEmptyOptions(command);
-      if (rest.length > 0 && !command.usage().includes("-- ")) {
+      if (rest.length > 0 && !/--[ \]]/.test(command.usage())) {
         throw new HealError(
           "usage",
           `\`heal ${command.name()}\` takes no command after \`--\`.`,

@@ -9,8 +9,9 @@ import { findStateSetting } from "./setting.ts";
 export async function recallCommand(
   options: GlobalOptions & { count: string },
   words: string[],
+  afterDashes: string[],
 ): Promise<number> {
-  const text = words.join(" ");
+  const text = [...words, ...afterDashes].join(" ");
   if (!oneLine(text))
     throw new HealError(
       "usage",

@@ -41,3 +41,11 @@ export async function readOutput(
   // The first line of a cut output is partial, and half a secret would escape scrubbing.
   return keptBytes > maxBytes ? text.slice(text.indexOf("\n") + 1 || text.length) : text;
 }
+
+/** An upper bound: a frame's header can hold a newline byte too. */
+export async function countLines(stream: AsyncIterable<Buffer>): Promise<number> {
+  let lines = 0;
+  for await (const chunk of stream)
+    for (let at = chunk.indexOf("\n"); at >= 0; at = chunk.indexOf("\n", at + 1)) lines++;
+  return lines;
+}

@@ -1,3 +1,4 @@
+import type { IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import pLimit from "p-limit";
 import type { Container, ContainerSummary } from "../model/container.ts";
@@ -6,9 +7,9 @@ import type { Usage } from "../model/signal.ts";
 import { type Connection, streamFrom, unless } from "./connection.ts";
 import { type DataFolders, dataFoldersOf } from "./data-folders.ts";
 import { type ExecRequest, type ExecResult, execIn } from "./exec.ts";
-import { readOutput } from "./frames.ts";
 import { type LogLine, readLogLines } from "./log-lines.ts";
 import { type Reach, ReachFinder } from "./reach.ts";
+import { countLines, readOutput } from "./frames.ts";
 import { toImage, toRecipe } from "./recipe.ts";
 import { type StatsReply, toUsage } from "./usage.ts";
 
@@ -127,13 +128,13 @@ export class DockerInventory implements Inventory {
     const text = this.connection.call(call, async ({ docker, skewMs }) => {
       const [since, until] = [sinceMs, untilMs].map((ms) => (ms === undefined ? 0 : (ms + skewMs) / 1000));
       // dockerode's own call would buffer a log of any size, and parse it as JSON.
-      const stream = await streamFrom(docker, `/containers/${id}/logs?`, {
-        stdout: true,
-        stderr: true,
-        tail: LOG_LINES,
-        since,
-        until,
-      });
+      const open = (range: object): Promise<IncomingMessage> =>
+        streamFrom(docker, `/containers/${id}/logs?`, { stdout: true, stderr: true, ...range });
+      // The engine applies `tail` before `until`, so the tail must also cover what was logged since.
+      // Without a tail it would read a log of gigabytes from the start.
+      let later = until ? LOG_LINES : 0;
+      while (later && (await countLines(await open({ since: until, tail: later }))) > later / 2) later *= 8;
+      const stream = await open({ since, until, tail: later + LOG_LINES });
       return readOutput(stream, { framed: !tty, maxBytes: LOG_BYTES });
     });
     return (await unless(501, text)) ?? "";

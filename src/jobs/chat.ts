@@ -7,13 +7,14 @@ const MOST_REPLY_BYTES = 64 * 1024;
 interface Prompt {
   instruction: string;
   question: string;
-  answerTokens: number;
+  /** The most tokens that the answer may take, under the name that the endpoint knows. */
+  limit: { max_tokens: number } | { max_completion_tokens: number };
 }
 
 /** One question to an OpenAI-compatible endpoint, with no tools. */
 export async function chat(
   endpoint: SecondOpinion,
-  { instruction, question, answerTokens }: Prompt,
+  { instruction, question, limit }: Prompt,
   signal: AbortSignal,
 ): Promise<string> {
   const messages = [
@@ -26,7 +27,7 @@ export async function chat(
   // undici heeds a signal only once it is connected.
   signal.addEventListener("abort", close);
   try {
-    const fields = { messages, max_tokens: answerTokens, stream: false };
+    const fields = { messages, ...limit, stream: false };
     return answerIn(await postToModel(dispatcher, endpoint, "/chat/completions", fields));
   } finally {
     close();
@@ -34,12 +35,14 @@ export async function chat(
 }
 
 function answerIn(text: string): string {
-  let answer: unknown;
+  let choice: { message?: { content?: unknown }; finish_reason?: unknown } | undefined;
   try {
-    answer = JSON.parse(text).choices[0].message.content;
+    choice = JSON.parse(text).choices[0];
   } catch {
     // The parser's own message would quote the reply.
   }
+  const answer = choice?.message?.content;
   if (typeof answer === "string" && answer.trim()) return answer;
+  if (choice?.finish_reason === "length") throw new Error("the model used up its tokens before it answered");
   throw new Error("the endpoint's reply is no chat completion");
 }

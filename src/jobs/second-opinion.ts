@@ -8,6 +8,8 @@ import { readSealed, seal } from "../store/sealed.ts";
 
 const SPENDING = "jobs/opinions.json";
 const ANSWER_TOKENS = 150;
+/** The limit of a reasoning model also covers the thinking that comes before its answer. */
+const REASONING_TOKENS = 2000;
 /** What the endpoint's chat template adds. */
 const TEMPLATE_TOKENS = 100;
 const INSTRUCTION =
@@ -45,30 +47,45 @@ export class Adviser {
     const { scrub, signal } = this.setting;
     const question = scrub(about);
     // No token is shorter than a byte, so this is the most that the call can cost.
-    const tokens = Buffer.byteLength(INSTRUCTION + question) + TEMPLATE_TOKENS + ANSWER_TOKENS;
+    const promptTokens = Buffer.byteLength(INSTRUCTION + question) + TEMPLATE_TOKENS;
+    const callOf = (answerTokens: number): Call => ({
+      atMs: nowMs,
+      cost: ((promptTokens + answerTokens) * this.model.pricePerMillionTokens) / 1e6,
+    });
     const stop = new AbortController();
     const abort = (): void => stop.abort();
     const timer = setTimeout(abort, this.model.timeoutMs);
     signal.addEventListener("abort", abort);
     try {
-      const refusal = this.pay((tokens * this.model.pricePerMillionTokens) / 1e6, nowMs);
+      const refusal = this.pay(callOf(ANSWER_TOKENS));
       if (refusal) return `No second opinion: ${refusal}.`;
-      const prompt = { instruction: INSTRUCTION, question, answerTokens: ANSWER_TOKENS };
-      const answer = await (await import("./chat.ts")).chat(this.model, prompt, stop.signal);
+      const { chat } = await import("./chat.ts");
+      const prompt = { instruction: INSTRUCTION, question };
+      // `max_tokens` goes first: some servers ignore the newer name, and would answer at any length and cost.
+      const answer = await chat(
+        this.model,
+        { ...prompt, limit: { max_tokens: ANSWER_TOKENS } },
+        stop.signal,
+      ).catch((error) => {
+        if (!/gave 4\d\d: .*max_(completion_)?tokens/s.test(messageOf(error))) throw error;
+        const tooDear = this.pay(callOf(REASONING_TOKENS), callOf(ANSWER_TOKENS));
+        const limit = { max_completion_tokens: tooDear ? ANSWER_TOKENS : REASONING_TOKENS };
+        return chat(this.model, { ...prompt, limit }, stop.signal);
+      });
       return `Second opinion of ${this.model.model}, which decides nothing: ${oneLine(scrub(answer), 400)}`;
     } catch (error) {
       const cause = stop.signal.aborted
         ? `no answer within ${formatSpan(this.model.timeoutMs)}`
         : messageOf(error) || (systemCode(error) ?? "the call failed");
-      return `No second opinion: ${oneLine(scrub(cause))}. Check jobs.second_opinion.`;
+      return `No second opinion: ${oneLine(scrub(cause), 400)}. Check jobs.second_opinion.`;
     } finally {
       clearTimeout(timer);
       signal.removeEventListener("abort", abort);
     }
   }
 
-  /** Saved before the call, so that a crash cannot make one free. */
-  private pay(cost: number, nowMs: number): string | undefined {
+  /** Saved before the call, so that a crash cannot make one free. It may take the place of a `refused` one. */
+  private pay({ atMs: nowMs, cost }: Call, refused?: Call): string | undefined {
     const { directory } = this.setting;
     return directory.guarded(() => {
       const calls = readSealed<Call[]>(directory, SPENDING, "calls");
@@ -78,10 +95,13 @@ export class Adviser {
         return "the record of its calls was damaged, so the caps count as spent for an hour";
       }
       const lastHour = (calls ?? []).filter(({ atMs }) => nowMs - atMs < HOUR);
-      const refusal = capRefusal(this.model, lastHour, this.spent, cost);
+      const refund = lastHour.findIndex((call) => call.atMs === refused?.atMs && call.cost === refused.cost);
+      if (refund >= 0) lastHour.splice(refund, 1);
+      const spent = this.spent - (refused?.cost ?? 0);
+      const refusal = capRefusal(this.model, lastHour, spent, cost);
       if (refusal) return refusal;
       directory.write(SPENDING, seal("calls", [...lastHour, { atMs: nowMs, cost }]));
-      this.spent += cost;
+      this.spent = spent + cost;
       return undefined;
     });
   }

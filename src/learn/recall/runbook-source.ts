@@ -1,11 +1,11 @@
 import { type Dirent, readdirSync, readFileSync, statSync } from "node:fs";
-import { messageOf } from "../../model/error.ts";
+import { messageOf, systemCode } from "../../model/error.ts";
 import type { Passage } from "../../model/recall.ts";
 import { listed, oneLine } from "../../model/text.ts";
 import type { Indexed, Indexer } from "./indexer.ts";
 import { sectionsOf } from "./markdown.ts";
 
-const MARKDOWN = /\.(md|markdown)$/i;
+const RUNBOOK = /\.(md|markdown|txt)$/i;
 const FILE_BYTES = 1024 * 1024;
 const ALL_BYTES = 32 * 1024 * 1024;
 const MOST_FILES = 20_000;
@@ -30,7 +30,7 @@ export function indexRunbooks(
   };
   const runbooks: IndexedRunbook[] = [];
   let bytes = 0;
-  for (const name of folder ? markdownIn(folder, "", leaveOut) : []) {
+  for (const name of folder ? runbooksIn(folder, "", leaveOut) : []) {
     const path = `${folder}/${name}`;
     try {
       const { ino, size, mtimeMs, ctimeMs, mtime } = statSync(path);
@@ -48,13 +48,18 @@ export function indexRunbooks(
       const before = known.get(path);
       if (before?.stamp === stamp) runbooks.push(before);
       else {
+        const text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
         // Scrubbed whole, since a split could cut a secret in two.
-        const passages = passagesOf(indexer.clean(readFileSync(path, "utf8")), name, path, mtime);
+        const passages = passagesOf(indexer.clean(text), name, path, mtime);
         runbooks.push({ path, stamp, entries: indexer.index(passages, before?.entries) });
         indexer.changed = true;
       }
     } catch (error) {
-      leaveOut(name, `${messageOf(error)}. Let heal read it.`);
+      const isEncoding = systemCode(error) === "ERR_ENCODING_INVALID_ENCODED_DATA";
+      leaveOut(
+        name,
+        isEncoding ? "the text is not UTF-8. Save it as UTF-8." : `${messageOf(error)}. Let heal read it.`,
+      );
     }
   }
   for (const [why, names] of leftOut) indexer.warnings.push(`Left out ${listed(names, 3)}: ${why}`);
@@ -62,7 +67,7 @@ export function indexRunbooks(
   return runbooks;
 }
 
-function* markdownIn(folder: string, under: string, leaveOut: LeaveOut): Generator<string> {
+function* runbooksIn(folder: string, under: string, leaveOut: LeaveOut): Generator<string> {
   let found: Dirent[] = [];
   try {
     found = readdirSync(`${folder}/${under}`, { withFileTypes: true });
@@ -75,8 +80,8 @@ function* markdownIn(folder: string, under: string, leaveOut: LeaveOut): Generat
   for (const entry of found.sort((a, b) => (a.name < b.name ? -1 : 1))) {
     if (entry.name.startsWith(".") || entry.name === "node_modules") continue;
     const name = under + entry.name;
-    if (entry.isDirectory()) yield* markdownIn(folder, `${name}/`, leaveOut);
-    else if (!MARKDOWN.test(name)) continue;
+    if (entry.isDirectory()) yield* runbooksIn(folder, `${name}/`, leaveOut);
+    else if (!RUNBOOK.test(name)) continue;
     else if (entry.isFile()) yield name;
     // A link could have any file that heal can read sent to the embeddings endpoint.
     else leaveOut(name, "links and special files are not read. Put a copy in the folder.");

@@ -68,6 +68,13 @@ test("with an invalid policy it searches the log and keeps nothing", async () =>
   expect(host.directory.list("recall")).toEqual([]);
 });
 
+test("what follows -- is text, also where it looks like an option", async () => {
+  const host = new Host();
+  host.notes("we ran it with --force-recreate", "disk full");
+  const { stdout } = await recall(host, "--json", "--", "--force-recreate", "-n");
+  expect(JSON.parse(stdout).results).toMatchObject([{ text: "we ran it with --force-recreate" }]);
+});
+
 test("a blank text is wrong usage", async () => {
   expect(await recall(new Host(), " ")).toMatchObject({ code: 2, stderr: expect.stringContaining("like:") });
 });

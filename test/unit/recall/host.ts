@@ -38,7 +38,7 @@ export class Host {
     this.audit(notes.map((note) => ({ kind: "reset", service: "web", text: "reset", data: { note } })));
   }
 
-  runbook(name: string, text: string): string {
+  runbook(name: string, text: string | Buffer): string {
     const path = join(this.dir, "books", name);
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, text);

@@ -59,7 +59,7 @@ test("an incident is one hit across segments and searches", async () => {
 test.each([
   ["cut short", (text: string) => text.slice(0, -9)],
   ["edited", (text: string) => text.replaceAll("disk", "dusk")],
-  ["of another version", (text: string) => text.replace('"v":1', '"v":99')],
+  ["of another version", (text: string) => text.replace(/"v":\d+/, '"v":99')],
 ])("an index that is %s is rebuilt", async (_, damage) => {
   const host = new Host();
   host.notes("disk full");
@@ -97,6 +97,23 @@ test("large files and links are left out by name", async () => {
     expect.stringMatching(/large.md.*1 MiB/),
     expect.stringMatching(/link.md: links/),
   ]);
+});
+
+test("plain text is searched, also as Notepad saves it", async () => {
+  const host = new Host();
+  host.runbook("NOTES.TXT", "\uFEFFfree the ferret\r\nthen restart\r\n");
+  expect(await host.texts("ferret")).toEqual(["free the ferret\nthen restart"]);
+});
+
+test.each([
+  ["Windows-1252", Buffer.from("Die Größe prüfen", "latin1")],
+  ["UTF-16", Buffer.from("\uFEFFDie Größe prüfen", "utf16le")],
+])("a runbook in %s is named at every search", async (_, bytes) => {
+  const host = new Host();
+  host.runbook("platte.md", bytes);
+  const named = { hits: [], warnings: ["Left out platte.md: the text is not UTF-8. Save it as UTF-8."] };
+  expect(await host.search("größe")).toMatchObject(named);
+  expect(await host.search("größe")).toMatchObject(named);
 });
 
 test("a missing folder of runbooks is named, and the rest is searched", async () => {
