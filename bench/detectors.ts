@@ -1,8 +1,8 @@
 import type { Detection, Series } from "../src/model/series.ts";
 import { diskFilling } from "../src/trends/detectors/disk.ts";
+import { latencyRise } from "../src/trends/detectors/latency.ts";
 import { memoryLeak } from "../src/trends/detectors/memory.ts";
 import { mean, median } from "../src/trends/detectors/statistics.ts";
-import { latencyRise } from "../src/trends/detectors/traffic.ts";
 import type { Figure } from "./figure.ts";
 import { type Subject, type Synthetic, synthetic } from "./synthetic.ts";
 

@@ -5,16 +5,17 @@ import type { Figure } from "./figure.ts";
 import { benchHost } from "./host.ts";
 import { benchLearning } from "./learning.ts";
 import { benchCrowd, benchReaction } from "./reaction.ts";
+import { benchRealTraces } from "./real-traces.ts";
 import { benchRecall } from "./recall.ts";
 import { benchScale } from "./scale.ts";
 
-const BENCHMARKS: Record<string, () => Figure[] | Promise<Figure[]>> = {
+const BENCHMARKS: Record<string, (folder?: string) => Figure[] | Promise<Figure[]>> = {
   reaction: benchReaction,
   crowd: benchCrowd,
   host: benchHost,
   scale: benchScale,
   learning: benchLearning,
-  detectors: benchDetectors,
+  detectors: (folder) => (folder ? benchRealTraces(folder) : benchDetectors()),
   recall: () => benchRecall(["heal"]),
   board: () => benchBoard(["heal"]),
 };
@@ -23,12 +24,16 @@ const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BEN
 console.log(
   `${cpus().length} x ${cpus()[0]?.model}, Node ${process.version}, load ${loadavg()[0]?.toFixed(1)}`,
 );
-for (const name of chosen) {
+// A path after a name is the folder of data for that benchmark.
+const isFolder = (word = ""): boolean => word.includes("/");
+for (const [place, name] of chosen.entries()) {
+  if (place > 0 && isFolder(name)) continue;
+  const folder = isFolder(chosen[place + 1]) ? chosen[place + 1] : undefined;
   const run = BENCHMARKS[name];
   if (!run)
     throw new Error(`There is no benchmark "${name}". These exist: ${Object.keys(BENCHMARKS).join(", ")}.`);
   console.log(`\n${name}`);
-  for (const { name: what, value, unit, target, met } of await run()) {
+  for (const { name: what, value, unit, target, met } of await run(folder)) {
     const verdict = target === "none" ? "" : `${met ? "met" : "MISSED"}: ${target}`;
     console.log(
       `  ${what.padEnd(62)} ${`${Number(value.toPrecision(3))} ${unit}`.padEnd(18)} ${verdict}`.trimEnd(),

@@ -7,9 +7,9 @@ import type { Usage } from "../model/signal.ts";
 import { type Connection, streamFrom, unless } from "./connection.ts";
 import { type DataFolders, dataFoldersOf } from "./data-folders.ts";
 import { type ExecRequest, type ExecResult, execIn } from "./exec.ts";
+import { countLines, readOutput } from "./frames.ts";
 import { type LogLine, readLogLines } from "./log-lines.ts";
 import { type Reach, ReachFinder } from "./reach.ts";
-import { countLines, readOutput } from "./frames.ts";
 import { toImage, toRecipe } from "./recipe.ts";
 import { type StatsReply, toUsage } from "./usage.ts";
 

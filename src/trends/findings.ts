@@ -1,14 +1,12 @@
 import type { Container } from "../model/container.ts";
-import type { Detection, Judgement, Point, Series } from "../model/series.ts";
-import type { MemoryWatch, Pulse, Signal, Usage } from "../model/signal.ts";
+import type { Detection, Judgement, Series } from "../model/series.ts";
+import type { Pulse, Signal, Usage } from "../model/signal.ts";
 import { cpuPinned, cpuThrottled } from "./detectors/cpu.ts";
+import { latencyRise } from "./detectors/latency.ts";
 import { logFlood, oversizedLog } from "./detectors/logs.ts";
-import { memoryLeak, memoryNearLimit } from "./detectors/memory.ts";
 import { processesNearLimit } from "./detectors/processes.ts";
-import { currentStretch } from "./detectors/series.ts";
-import { judgeBound } from "./detectors/signals.ts";
 import { median } from "./detectors/statistics.ts";
-import { errorRate, flapping, latencyRise } from "./detectors/traffic.ts";
+import { errorRate, flapping } from "./detectors/traffic.ts";
 
 /** What the slow pass makes of one thing that it watches. */
 export interface Finding {
@@ -20,6 +18,8 @@ export interface Finding {
   targets: Container[];
   /** Set where the policy asks for this finding. */
   watch?: Pick<Signal, "try" | "forMs">;
+  /** When it should be looked at again, where the usual interval could be too long. */
+  againAtMs?: number;
 }
 
 export interface ContainerSample {
@@ -28,14 +28,7 @@ export interface ContainerSample {
   /** The commonest error line since the last pass. */
   flood?: { line: string; count: number };
   logBytes?: number;
-  /** Its memory when a remedy last ran in it. */
-  remedied?: Point;
 }
-
-const FEWEST_SAMPLES = 3;
-/** A remedy that freed less than 3% is believed only once the leak has had this many times `for` to show again. */
-const UNMOVED = 0.97;
-const PROOF_SPANS = 6;
 
 /** Adds a sample to the named series, and gives that series. */
 export type Track = (what: string, value: number) => Series;
@@ -45,13 +38,12 @@ export function builtIn(key: string, detection: Detection | undefined, targets: 
   return { key, verdict, sentence: detection?.sentence ?? `${key} is fine again`, targets };
 }
 
+/** All but memory, which `judgeMemory` weighs against the policy. */
 export function containerFindings(
-  { container, usage, flood, logBytes, remedied }: ContainerSample,
-  watch: MemoryWatch | undefined,
+  { container, usage, flood, logBytes }: ContainerSample,
   track: Track,
 ): Finding[] {
   const { processLimit } = usage;
-  const memory = track("memory", usage.memoryBytes);
   const processes = track("processes", usage.processes);
   const detections = {
     cpu: cpuPinned(track("cpu", usage.cpuSeconds), usage.cores),
@@ -60,48 +52,7 @@ export function containerFindings(
     errors: logFlood(track("flood", flood?.count ?? 0), flood?.line ?? ""),
     log: logBytes === undefined ? undefined : oversizedLog(logBytes),
   };
-  return [
-    withheldIfEarly(memoryFinding(memory, usage.memoryLimitBytes, watch, container), memory, remedied),
-    ...Object.entries(detections).map(([key, detection]) => builtIn(key, detection, [container])),
-  ];
-}
-
-function memoryFinding(
-  bytes: Series,
-  limit: number,
-  watch: MemoryWatch | undefined,
-  container: Container,
-): Finding {
-  const detections = [memoryLeak(bytes, limit), memoryNearLimit(bytes, limit)].filter(
-    (each) => each !== undefined,
-  );
-  const unasked = builtIn("memory", detections.find(({ urgent }) => urgent) ?? detections[0], [container]);
-  if (!watch) return unasked;
-  const above = "share" in watch.above ? watch.above.share * limit : watch.above.bytes;
-  const show = (value: number): string =>
-    `${Math.round(value / 2 ** 20)} MB (${Math.round((100 * value) / limit)}%)`;
-  const { verdict, sentence } = judgeBound(bytes, { above }, watch.forMs, show);
-  // A leak that is about to reach the limit cannot wait for the bound.
-  if (
-    verdict !== "found" &&
-    (unasked.verdict === "found" || (verdict === "clear" && unasked.verdict === "noted"))
-  )
-    return { ...unasked, watch };
-  return { key: "memory", verdict, sentence: `memory ${sentence}`, targets: [container], watch };
-}
-
-/** A detector that has too few samples to speak has not cleared anything. */
-function withheldIfEarly(finding: Finding, bytes: Series, remedied: Point | undefined): Finding {
-  const { atMs = 0, value = 0 } = bytes.at(-1) ?? {};
-  const unmoved =
-    remedied &&
-    value >= UNMOVED * remedied.value &&
-    atMs - remedied.atMs < PROOF_SPANS * (finding.watch?.forMs ?? 0);
-  const afterGap = !finding.watch && currentStretch(bytes).length < Math.min(bytes.length, FEWEST_SAMPLES);
-  const isEarly = finding.verdict === "clear" && (unmoved || afterGap);
-  return isEarly
-    ? { ...finding, verdict: "undecided", sentence: `memory is still at ${Math.round(value / 2 ** 20)} MB` }
-    : finding;
+  return Object.entries(detections).map(([key, detection]) => builtIn(key, detection, [container]));
 }
 
 export function pulseFindings(pulse: Pulse, track: Track): Finding[] {
@@ -115,6 +66,11 @@ export function pulseFindings(pulse: Pulse, track: Track): Finding[] {
   ];
 }
 
+export function earliestLook(findings: Finding[]): number | undefined {
+  const times = findings.flatMap(({ againAtMs }) => againAtMs ?? []);
+  return times.length > 0 ? Math.min(...times) : undefined;
+}
+
 const GRAVEST_FIRST: Finding["verdict"][] = ["found", "unknown", "undecided", "noted", "clear"];
 
 /** One finding for each key: the gravest among the replicas, with every replica that shares it. */
@@ -126,7 +82,10 @@ export function mergeReplicas(findings: Finding[], several: boolean): Finding[] 
     const known = merged.get(finding.key);
     const sentence = several ? `${finding.targets[0]?.name}: ${finding.sentence}` : finding.sentence;
     if (!known) merged.set(finding.key, { ...finding, sentence, targets: [...finding.targets] });
-    else if (known.verdict === finding.verdict) known.targets.push(...finding.targets);
+    else {
+      if (known.verdict === finding.verdict) known.targets.push(...finding.targets);
+      known.againAtMs = earliestLook([known, finding]);
+    }
   }
   return [...merged.values()];
 }

@@ -1,28 +1,16 @@
 import { readCertificate } from "../checks/certificate.ts";
-import { sizeOf } from "../checks/disk.ts";
 import type { Inventory } from "../docker/inventory.ts";
-import { distinctLines } from "../incident/condense.ts";
 import type { Container } from "../model/container.ts";
-import { HealError } from "../model/error.ts";
 import { numberIn } from "../model/number-text.ts";
 import type { Service } from "../model/policy.ts";
-import { type Scrub, scrubberFor } from "../model/secrets.ts";
+import type { Scrub } from "../model/secrets.ts";
 import type { Pulse, Reading, Signal, Source } from "../model/signal.ts";
-import { oneLine } from "../model/text.ts";
-import { type Clock, MINUTE } from "../model/time.ts";
+import type { Clock } from "../model/time.ts";
+import { ContainerSampler, problemOf } from "./container-sampler.ts";
 import { certificateExpiry } from "./detectors/certificate.ts";
 import { judgeBound, judgeQueue } from "./detectors/signals.ts";
-import {
-  builtIn,
-  type ContainerSample,
-  containerFindings,
-  type Finding,
-  mergeReplicas,
-  pulseFindings,
-} from "./findings.ts";
+import { builtIn, earliestLook, type Finding, mergeReplicas, pulseFindings } from "./findings.ts";
 import { type SeriesStore, trackKey } from "./series-store.ts";
-
-const USUAL_PASS_MS = 15 * MINUTE;
 
 export interface Sampling {
   service: Service;
@@ -38,6 +26,9 @@ export interface Sampling {
 
 /** Samples one service into its series, and judges what they then show. */
 export class Sampler {
+  /** When the service should be sampled again, if the latest `takeAll` found the usual interval too long. */
+  againAtMs?: number;
+
   constructor(private readonly given: Sampling) {}
 
   async takeAll(): Promise<Finding[]> {
@@ -47,7 +38,9 @@ export class Sampler {
       this.certificates(),
       ...signals.map((signal) => this.signal(signal)),
     ]);
-    return [...found.flatMap((each) => each ?? []), ...this.pulse()];
+    const findings = [...found.flatMap((each) => each ?? []), ...this.pulse()];
+    this.againAtMs = earliestLook(findings);
+    return findings;
   }
 
   async retake(key: string): Promise<Finding | undefined> {
@@ -57,67 +50,18 @@ export class Sampler {
 
   /** After a remedy, what came before it says nothing more. */
   forget({ key, targets }: Finding): void {
-    const { name } = this.given.service;
-    for (const container of key === "memory" ? targets : []) {
-      const last = this.given.series.series(trackKey(name, key, container.name)).at(-1);
-      if (last)
-        this.given.series.add(trackKey(name, "remedied", container.id), container.run, last.atMs, last.value);
-    }
-    this.given.series.forget(`${trackKey(name, key)} `);
+    if (key === "memory") for (const container of targets) this.samplerOf(container).noteRemedy();
+    this.given.series.forget(`${trackKey(this.given.service.name, key)} `);
   }
 
   private async containers(): Promise<Finding[]> {
-    const { service, clock } = this.given;
-    const { name } = service;
     const serving = this.given.serving();
-    const findings = serving.map(async (container): Promise<Finding[]> => {
-      const sample = await this.sample(container).catch(problemOf);
-      if ("problem" in sample) {
-        return [
-          {
-            key: "memory",
-            verdict: "unknown",
-            sentence: `its use of memory cannot be read: ${sample.problem}`,
-            targets: [container],
-            watch: service.memory,
-          },
-        ];
-      }
-      const atMs = clock.nowMs();
-      return containerFindings(sample, service.memory, (what, value) =>
-        this.given.series.add(trackKey(name, what, container.name), container.run, atMs, value),
-      );
-    });
-    return mergeReplicas((await Promise.all(findings)).flat(), serving.length > 1);
+    const findings = await Promise.all(serving.map((container) => this.samplerOf(container).take()));
+    return mergeReplicas(findings.flat(), serving.length > 1);
   }
 
-  private async sample(container: Container): Promise<ContainerSample | { problem: string }> {
-    const { inventory, scrub, clock } = this.given;
-    const sinceMs =
-      this.given.series.series(trackKey(this.given.service.name, "flood", container.name)).at(-1)?.atMs ??
-      clock.nowMs() - USUAL_PASS_MS;
-    // A log that cannot be read only leaves out the one detector that needs it.
-    const [usage, log] = await Promise.all([
-      inventory.usage(container),
-      inventory.log(container, sinceMs).catch(problemOf),
-    ]);
-    if (!usage) return { problem: "the engine gives no figures" };
-    const errors = typeof log === "string" ? distinctLines(log).filter(({ isError }) => isError) : [];
-    const [commonest] = errors.sort((a, b) => b.count - a.count);
-    const flood = commonest && {
-      count: commonest.count,
-      line: oneLine(scrubberFor(container, scrub)(commonest.text), 120),
-    };
-    const remedied = this.given.series
-      .series(trackKey(this.given.service.name, "remedied", container.id))
-      .findLast(({ atMs }) => atMs > (container.startedAtMs ?? 0));
-    return {
-      container,
-      usage,
-      flood,
-      remedied,
-      logBytes: container.logPath ? sizeOf(container.logPath) : undefined,
-    };
+  private samplerOf(container: Container): ContainerSampler {
+    return new ContainerSampler(container, this.given);
   }
 
   private pulse(): Finding[] {
@@ -205,9 +149,4 @@ export class Sampler {
       ? numberIn(result.output, source)
       : { problem: `its command exited with ${result.exitCode}` };
   }
-}
-
-function problemOf(error: unknown): { problem: string } {
-  if (!(error instanceof HealError)) throw error;
-  return { problem: error.code === "engine-forbidden" ? `${error.problem} ${error.cure}` : error.problem };
 }

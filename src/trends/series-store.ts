@@ -26,8 +26,15 @@ export class SeriesStore {
     return this.series(key);
   }
 
-  series(key: string): Series {
-    return this.tracks.get(key)?.points.map(([atMs, value]) => ({ atMs, value })) ?? [];
+  /** Empty where `epoch` is given and the samples are of another. */
+  series(key: string, epoch?: string): Series {
+    const track = this.tracks.get(key);
+    if (!track || (epoch !== undefined && track.epoch !== epoch)) return [];
+    return track.points.map(([atMs, value]) => ({ atMs, value }));
+  }
+
+  remove(key: string): void {
+    this.tracks.delete(key);
   }
 
   forget(prefix: string): void {

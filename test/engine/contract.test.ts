@@ -178,6 +178,20 @@ function realRig(engine: Engine, app: (name: string, options?: AppOptions) => Pr
   };
 }
 
+test("a log that ends in the past is read, however much was logged since", async ({ engine, app }) => {
+  const script = "echo the cause; until [ -e /tmp/go ]; do sleep 0.1; done; seq 20000; sleep 1d";
+  await engine.docker("run", "-d", "--name=chatty", "--init", "--tmpfs=/tmp", "heal-app", "sh", "-c", script);
+  const rig = realRig(engine, app);
+  const container = await get(rig, "chatty");
+  const logged = (text: string) =>
+    waitFor(text, async () => (await rig.inventory.log(container)).includes(text));
+  await logged("the cause");
+  const untilMs = Date.now();
+  await engine.docker("exec", "chatty", "touch", "/tmp/go");
+  await logged("20000");
+  expect(await rig.inventory.log(container, untilMs - 600_000, untilMs)).toBe("the cause\n");
+});
+
 for (const [claim, clause] of Object.entries(CLAUSES)) {
   test(`model: ${claim}`, () => clause(modelRig()));
   test(`real: ${claim}`, ({ engine, app }) => clause(realRig(engine, app)));

@@ -2,7 +2,7 @@ import type { Detection, Series } from "../../model/series.ts";
 import { counted } from "../../model/text.ts";
 import { MINUTE, SECOND } from "../../model/time.ts";
 import { showRoughSpan, showShare } from "./figures.ts";
-import { aligned, currentStretch, lasts, spanOf, stepsOf, trailing } from "./series.ts";
+import { aligned, currentStretch, lasts, spaced, spanOf, stepsOf, trailing } from "./series.ts";
 
 const SUSTAINED_MS = 30 * MINUTE;
 /** Over a shorter interval, the delay in reading a counter distorts its rate. */
@@ -13,7 +13,7 @@ const THROTTLED_SHARE = 0.25;
 
 export function cpuPinned(cpuSeconds: Series, cores: number): Detection | undefined {
   if (!(cores > 0)) return undefined;
-  const stretch = spaced(currentStretch(cpuSeconds, "counter"));
+  const stretch = spaced(currentStretch(cpuSeconds, "counter"), SHORTEST_INTERVAL_MS);
   const used = stepsOf(stretch).map(({ change, elapsedMs }) => (change * SECOND) / elapsedMs);
 
   const pinned = sustained(stretch, used, (busy) => busy >= PINNED_SHARE * cores);
@@ -36,7 +36,7 @@ export function cpuPinned(cpuSeconds: Series, cores: number): Detection | undefi
 
 export function cpuThrottled(throttledPeriods: Series, periods: Series): Detection | undefined {
   const both = aligned(currentStretch(throttledPeriods, "counter"), currentStretch(periods, "counter"));
-  const [throttled, all] = [spaced(both[0]), spaced(both[1])];
+  const [throttled, all] = [spaced(both[0], SHORTEST_INTERVAL_MS), spaced(both[1], SHORTEST_INTERVAL_MS)];
   const elapsed = stepsOf(all);
   const shares = stepsOf(throttled).map(({ change }, index) => change / (elapsed[index]?.change ?? 0));
   const run = sustained(throttled, shares, (share) => Number.isFinite(share) && share >= THROTTLED_SHARE);
@@ -53,15 +53,6 @@ function sustained(stretch: Series, rates: number[], holds: (rate: number) => bo
   const intervals = trailing(rates, holds).length;
   const run = stretch.slice(-intervals - 1);
   return intervals >= 2 && lasts(run, SUSTAINED_MS) ? run : undefined;
-}
-
-function spaced(counter: Series): Series {
-  const kept: Series = [];
-  for (const point of counter.toReversed()) {
-    const next = kept.at(-1);
-    if (!next || next.atMs - point.atMs >= SHORTEST_INTERVAL_MS) kept.push(point);
-  }
-  return kept.reverse();
 }
 
 function riseOf(counter: Series): number {

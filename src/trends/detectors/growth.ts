@@ -1,6 +1,6 @@
 import type { Point, Series } from "../../model/series.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../../model/time.ts";
-import { latest, spanOf, stepsOf, valuesOf } from "./series.ts";
+import { latest, spaced, spanOf, stepsOf, valuesOf } from "./series.ts";
 import { mean, median, quantile } from "./statistics.ts";
 
 /** Exhaustion that is nearer than this wakes a person. */
@@ -38,9 +38,11 @@ const HORIZONS = [
   { fromSpanMs: CYCLES_RULED_OUT_MS, spans: 3, atMostMs: 7 * DAY },
 ];
 
-interface Growth {
+export interface Growth {
   perMs: number;
   spanMs: number;
+  /** The highest sample of its last part. */
+  peak: number;
   exhaustedInMs: number;
 }
 
@@ -49,11 +51,16 @@ export function growthTowards(stretch: Series, limit: number): Growth | undefine
   if (!(limit > 0)) return undefined;
   let window = stretch;
   while (window.length >= FEWEST_SAMPLES && spanOf(window) >= SHORTEST_WINDOW_MS) {
-    const growth = withinReach(window, limit) ? steadyGrowth(window, limit) : undefined;
+    const growth = withinReach(window, limit) ? steadyGrowth(evened(window), limit) : undefined;
     if (growth && isNewHigh(stretch, window, limit)) return growth;
     window = latest(window, spanOf(window) * WINDOW_SHRINK);
   }
   return undefined;
+}
+
+/** Closer looks crowd the end of a window, where they would outweigh the rest of it. */
+function evened(window: Series): Series {
+  return spaced(window, spanOf(window) / window.length / 2);
 }
 
 function horizonOf(spanMs: number): number {
@@ -89,8 +96,11 @@ function steadyGrowth(window: Series, limit: number): Growth | undefined {
   const now = window.at(-1) as Point;
   const carried = window.map(({ atMs, value }) => value + perMs * (now.atMs - atMs));
   const hasStopped = median(carried) - now.value > STOPPED_NOISES * noise + STOPPED_SHARE * perMs * spanMs;
-  const exhaustedInMs = Math.max(0, limit - quantile(carried, PEAK_QUANTILE)) / perMs;
-  return hasStopped || exhaustedInMs > horizonOf(spanMs) ? undefined : { perMs, spanMs, exhaustedInMs };
+  const [low, high] = [quantile(carried, 1 - PEAK_QUANTILE), quantile(carried, PEAK_QUANTILE)];
+  // No higher above the latest sample than the series swings, or the trend would climb on after memory has stopped.
+  const exhaustedInMs = Math.max(0, limit - Math.min(high, now.value + high - low)) / perMs;
+  const peak = peaks.at(-1) ?? 0;
+  return hasStopped || exhaustedInMs > horizonOf(spanMs) ? undefined : { perMs, spanMs, peak, exhaustedInMs };
 }
 
 /** Equal in time, not in count, because older samples are thinned. An empty part has no floor, and so no slope. */

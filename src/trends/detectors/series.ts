@@ -8,6 +8,8 @@ const INTERVALS_IN_A_GAP = 3;
 /** A timer fires a little early or late, so two passes never lie exactly one period apart. */
 const JITTER = 0.05;
 
+export const BASELINE_SAMPLES = 8;
+
 /** What happened between two neighbouring samples. */
 export interface Step {
   elapsedMs: number;
@@ -65,4 +67,34 @@ export function aligned(one: Series, other: Series): [Series, Series] {
   const offset = other.length - one.length;
   const shared = trailing(one, ({ atMs }, index) => other[index + offset]?.atMs === atMs);
   return [shared, other.slice(other.length - shared.length)];
+}
+
+/** A baseline comes from here, so that a fault which lasts does not soon become the norm. */
+export function olderHalf(series: Series): Series {
+  return series.slice(0, Math.max(BASELINE_SAMPLES, Math.ceil(series.length / 2)));
+}
+
+/** Each unbroken run of samples that `holds`. */
+export function runsOf(series: Series, holds: (point: Point) => boolean): Series[] {
+  const runs: Series[] = [];
+  let run: Series | undefined;
+  for (const point of series) {
+    if (!holds(point)) run = undefined;
+    else if (run) run.push(point);
+    else {
+      run = [point];
+      runs.push(run);
+    }
+  }
+  return runs;
+}
+
+/** The latest sample, and each earlier one that lies at least `ms` before the next that is kept. */
+export function spaced(series: Series, ms: number): Series {
+  const kept: Series = [];
+  for (const point of series.toReversed()) {
+    const next = kept.at(-1);
+    if (!next || next.atMs - point.atMs >= ms) kept.push(point);
+  }
+  return kept.reverse();
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { errorRate, flapping, latencyRise } from "../../../src/trends/detectors/traffic.ts";
+import { errorRate, flapping } from "../../../src/trends/detectors/traffic.ts";
 import { outcome, sampled } from "./sampled.ts";
 
 const times = (count: number, value: number): number[] => Array(count).fill(value);
@@ -12,18 +12,6 @@ test.each([
   ["and no longer", [3, 3, ...times(7, 0)], "quiet"],
 ])("%s", (_, values, expected) => {
   expect(outcome(flapping(sampled(values)))).toBe(expected);
-});
-
-test.each([
-  ["three times the usual latency is a rise", [...times(8, 100), ...times(4, 300)], "reported"],
-  ["less is not", [...times(8, 100), ...times(4, 299)], "quiet"],
-  ["three slow samples are a spike", [...times(8, 100), ...times(3, 900)], "quiet"],
-  ["seven samples are no baseline", [...times(7, 100), ...times(4, 900)], "quiet"],
-  ["a few milliseconds do not matter", [...times(8, 2), ...times(4, 51)], "quiet"],
-  ["a service that was always slow is not slower", times(20, 5000), "quiet"],
-  ["a rise that outlasts its baseline is still one", [...times(20, 100), ...times(40, 900)], "reported"],
-])("%s", (_, values, expected) => {
-  expect(outcome(latencyRise(sampled(values)))).toBe(expected);
 });
 
 test.each([

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { toUsage } from "../../../src/docker/usage.ts";
 import { numberIn } from "../../../src/model/number-text.ts";
-import { containerFindings } from "../../../src/trends/findings.ts";
+import { judgeMemory } from "../../../src/trends/memory-finding.ts";
 import { SeriesStore } from "../../../src/trends/series-store.ts";
 import { containerOf } from "../../support/facts.ts";
 
@@ -40,9 +40,8 @@ describe.each(Object.entries(CGROUPS))("on cgroup %s", (_, statsOf) => {
         stats: statsOf(parts),
       };
       const usage = toUsage({ memory_stats }, container);
-      return containerFindings({ container, usage }, undefined, (what, value) =>
-        history.add(what, "run", step * 900_000, value),
-      )[0].sentence;
+      const bytes = history.add("memory", "run", step * 900_000, usage.memoryBytes);
+      return judgeMemory({ bytes, limit: usage.memoryLimitBytes }, undefined).sentence;
     });
     expect(sentences.some((sentence) => sentence.includes("grew"))).toBe(expected);
   });
@@ -79,10 +78,8 @@ test.each([
   ["freed nothing is not believed yet", 685, "undecided"],
   ["freed memory is", 200, "clear"],
 ])("a remedy for a leak that %s", (_, megabytes, verdict) => {
-  const usage = toUsage({ memory_stats: { usage: megabytes * MB, limit: 1024 * MB } }, containerOf());
-  const sample = { container: containerOf(), usage, remedied: { atMs: 0, value: 685 * MB } };
+  const bytes = [{ atMs: 1000, value: megabytes * MB }];
+  const evidence = { bytes, limit: 1024 * MB, remedied: { atMs: 0, value: 685 * MB } };
   const watch = { above: { share: 0.9 }, forMs: 900_000, try: ["flush"] };
-  expect(containerFindings(sample, watch, (_what, value) => [{ atMs: 1000, value }])[0].verdict).toBe(
-    verdict,
-  );
+  expect(judgeMemory(evidence, watch).verdict).toBe(verdict);
 });
