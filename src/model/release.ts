@@ -1,4 +1,5 @@
 import type { Mount, PublishedPort, RestartPolicy } from "./container.ts";
+import type { PageTraits } from "./page.ts";
 
 export interface Attachment {
   network: string;
@@ -47,6 +48,8 @@ export interface Release {
   recipes: Recipe[];
   /** What each page threw, by a hash of its URL and viewport. */
   pageErrors: Record<string, string[]>;
+  /** What each page loaded and showed, by the same hash. */
+  pageTraits?: Record<string, PageTraits | undefined>;
 }
 
 /** A release as read from disk. */

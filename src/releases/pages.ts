@@ -20,6 +20,7 @@ export async function judgePages(service: Service, tools: ReleaseTools): Promise
       check,
       baseline: release && {
         errors: release.pageErrors[key] ?? [],
+        traits: release.pageTraits?.[key],
         screenshot: releaseStore.screenshot(release, key),
       },
     };

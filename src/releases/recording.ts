@@ -61,6 +61,7 @@ export async function recordRelease(
     schema: first.labels[SCHEMA],
     recipes,
     pageErrors: Object.fromEntries(keyed.map(({ key, page }) => [key, page?.errors ?? []])),
+    pageTraits: Object.fromEntries(keyed.map(({ key, page }) => [key, page?.traits])),
   };
   releaseStore.save(
     release,

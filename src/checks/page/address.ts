@@ -31,8 +31,35 @@ function agree(a: PageCheck, b: PageCheck): boolean {
 /** The page's own origin, or its upgrade to HTTPS. */
 export function isOwnOrigin(url: string, page: URL): boolean {
   if (!URL.canParse(url)) return false;
-  const { origin } = new URL(url);
+  const origin = new URL(url).origin.replace(/^ws/, "http");
   return origin === page.origin || origin === `https://${page.hostname}`;
+}
+
+export function isAtHome(url: string, homes: string[]): boolean {
+  return homes.some((home) => isOwnOrigin(url, new URL(home)));
+}
+
+export function withoutWww(host: string): string {
+  return host.replace(/^www\./, "");
+}
+
+/** Another port of the page's host, a name under it or beside it, or the visitor's own machine. */
+export function isNearHome(url: string, homes: string[]): boolean {
+  const { hostname } = new URL(url);
+  return (
+    hostname === "localhost" ||
+    homes.some((home) => {
+      const site = withoutWww(new URL(home).hostname);
+      // Only a label of four letters or more is taken for a company's: `co` in `shop.co.uk` is none.
+      const parent = /^[^.]+\.([^.]{4,}\..*[a-z])$/.exec(site)?.[1] ?? site;
+      return hostname === parent || hostname.endsWith(`.${parent}`);
+    })
+  );
+}
+
+/** A request as a message names it. */
+export function nameOf(url: string, homes: string[]): string {
+  return isAtHome(url, homes) ? new URL(url).pathname : shownUrl(url);
 }
 
 /** Without the password and the query, which may hold a token. */

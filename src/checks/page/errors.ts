@@ -1,7 +1,11 @@
 import type { Scrub } from "../../model/secrets.ts";
-import { oneLine } from "../../model/text.ts";
+import { counted, oneLine } from "../../model/text.ts";
+import { markOf } from "./marks.ts";
+import { type Exchange, isIgnored, type Observation, type Subject } from "./observation.ts";
 
 const LONGEST_MESSAGE = 2000;
+/** The errors that the language itself raises. Sound pages log others, such as "not signed in", on purpose. */
+const BUG = /^(?:Type|Reference|Syntax|Range|ChunkLoad)Error\b|Minified React error/;
 
 const CHANGING_PARTS: [RegExp, string][] = [
   [/\b(?:https?|wss?|blob):\S+/g, "<url>"],
@@ -21,10 +25,53 @@ export function signatureOf(error: string, scrub: Scrub): string {
   return oneLine(CHANGING_PARTS.reduce((rest, [part, mark]) => rest.replace(part, mark), line));
 }
 
+export interface ErrorFindings {
+  /** The signatures of its own uncaught errors. */
+  errors: string[];
+  faults: string[];
+  notes: string[];
+}
+
+/**
+ * `isOwn` says whose a script is, `away` holds the failed requests that are no fault of the page, and `shrunk` that
+ * the page shows far less than the known-good release.
+ */
+export function weighErrors(
+  { check, baseline, scrub }: Subject,
+  seen: Observation,
+  { isOwn, away, shrunk }: { isOwn(url: string): boolean; away: Exchange[]; shrunk: boolean },
+): ErrorFindings {
+  const own = seen.errors.filter(
+    ({ text, sources }) =>
+      (sources.length === 0 || sources.some(isOwn)) && !isIgnored(check, text, ...sources.slice(0, 1)),
+  );
+  const signatures = (caught: boolean): string[] => [
+    ...new Set(own.filter((each) => each.caught === caught).map(({ text }) => signatureOf(text, scrub))),
+  ];
+  const isUnseen = (error: string): boolean =>
+    !baseline?.errors.includes(error) && !baseline?.traits?.errors.includes(markOf(error));
+  const isNew = (error: string): boolean => !!baseline && isUnseen(error) && !followsFromOutage(error, away);
+
+  const errors = signatures(false);
+  const crashes = shrunk ? signatures(true).filter((error) => BUG.test(error) && isNew(error)) : [];
+  const faults = [
+    ...errors.filter(isNew).map((error) => `throws a new error: ${error}`),
+    ...crashes.map((error) => `has lost much of its content, and logs a new error: ${error}`),
+  ].slice(0, 2);
+  if (errors.length === 0 || faults.length > 0) return { errors, faults, notes: [] };
+
+  const thrown = `throws ${counted(errors.length, "error")}`;
+  const unseen = errors.find(isUnseen);
+  const excuse = baseline ? "while another site is away" : "with no known-good release to compare";
+  const note = unseen ? `${thrown}, ${excuse}: ${unseen}` : `${thrown}, as the known-good release did`;
+  return { errors, faults, notes: [note] };
+}
+
 /** The errors that a page throws when another party's script or API is away. */
-export function followsFromOutage(signature: string, failed: { script: boolean; request: boolean }): boolean {
+function followsFromOutage(signature: string, away: Exchange[]): boolean {
+  const lacks = (wanted: Exchange["kind"]): boolean => away.some(({ kind }) => kind === wanted);
   return (
-    (failed.script && /^ReferenceError: \S+ is not defined/.test(signature)) ||
-    (failed.request && /Failed to fetch|Network ?Error/.test(signature))
+    (lacks("script") && /^ReferenceError: \S+ is not defined/.test(signature)) ||
+    (lacks("data") && /Failed to fetch|Network ?Error/.test(signature))
   );
 }

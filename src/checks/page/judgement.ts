@@ -1,19 +1,18 @@
-import type { PNG } from "pngjs";
-import type { PageBaseline, PageCheck, PageResult } from "../../model/page.ts";
-import type { Scrub } from "../../model/secrets.ts";
-import { counted, listed } from "../../model/text.ts";
-import { formatSpan } from "../../model/time.ts";
-import { shownUrl } from "./address.ts";
-import { blankness, linesOf, showing, soleError } from "./content.ts";
-import { followsFromOutage, signatureOf } from "./errors.ts";
-import type { Survey } from "./script.ts";
-import { isCode, type Traffic } from "./traffic.ts";
+import type { PageResult } from "../../model/page.ts";
+import { listed } from "../../model/text.ts";
+import { isAtHome, shownUrl } from "./address.ts";
+import { blankness, linesOf, textOf } from "./content.ts";
+import { weighErrors } from "./errors.ts";
+import { ownership, weighFiles } from "./files.ts";
+import { lineMark } from "./marks.ts";
+import { isIgnored, type Observation, type Subject } from "./observation.ts";
+import { failureOf, weighRequests } from "./requests.ts";
+import { screensOf } from "./screens.ts";
 
-export interface Subject {
-  check: PageCheck;
-  baseline?: PageBaseline;
-  scrub: Scrub;
-}
+/** A page that shows less than this share of the known-good release's text has lost its content. */
+const SHRUNK = 2 / 3;
+/** Two pictures that differ in no more than this share of their pixels are of the same page. */
+const SAME_PICTURE = 0.001;
 
 export interface Finding {
   verdict: PageResult["verdict"];
@@ -23,6 +22,9 @@ export interface Finding {
   final?: boolean;
   /** It is unknown for a cause that may be gone in the next take. */
   fleeting?: boolean;
+  /** What kind of failure it is, where that changes how often the page is taken. */
+  cause?: "release" | "request" | "starting" | "flaky";
+  errors?: string[];
 }
 
 /** These say that heal's own host could not ask, not that the service would not answer. */
@@ -57,88 +59,97 @@ function localTrouble(text: string): Finding | undefined {
   return { ...unknown(`${trouble[1]} (${/ERR_\w+/.exec(text)?.[0]})`, trouble[2]), fleeting };
 }
 
-export function errorsOf(traffic: Traffic, scrub: Scrub): string[] {
-  return [...new Set([...traffic.errors].map((error) => signatureOf(error, scrub)))];
-}
-
 /** The verdict if the take ended now. */
-export function judge(subject: Subject, traffic: Traffic, survey: Survey, picture?: PNG): Finding {
-  if (traffic.failure) return judgeLoadFailure(traffic.failure);
-  if (traffic.status >= 400) return { verdict: "fail", found: `gave ${traffic.status}`, final: true };
-  const local = localTrouble([...traffic.broken.values()].join());
+export function judge(subject: Subject, seen: Observation): Finding {
+  const { check, baseline } = subject;
+  if (seen.failure) return judgeLoadFailure(seen.failure);
+  if (seen.status >= 400) return { verdict: "fail", found: `gave ${seen.status}`, final: true };
+  const isHeeded = (url: string): boolean => isAtHome(url, seen.homes) && !isIgnored(check, url);
+  const heeded = seen.requests.filter(
+    ({ url, kind }) => kind !== "other" && kind !== "font" && isHeeded(url),
+  );
+  const local = localTrouble(heeded.map(({ failure }) => failure).join());
   if (local) return local;
 
-  const { fresh, note } = weighErrors(subject, traffic);
-  const lasting = [
-    ...brokenCode(traffic, survey),
-    ...fresh.slice(0, 2).map((error) => `throws a new error: ${error}`),
-  ];
-  const visible = visibleFaults(subject.check, survey, picture);
-  const overdue = [...traffic.pending]
-    .filter((request) => isCode(request) && traffic.isOwn(request.url()))
-    .slice(0, 1)
-    .map((request) => `${pathOf(request.url())} did not load within ${formatSpan(subject.check.timeoutMs)}`);
-  const faults = [...visible, ...lasting, ...(lasting.length > 0 ? [] : overdue)];
-  if (faults.length === 0) return { verdict: "pass", found: ["renders", ...note].join("; ") };
+  const text = textOf(linesOf(seen.shown));
+  const shrunk = text.length < SHRUNK * (baseline?.traits?.size ?? 0);
+  const isOwn = ownership(subject, seen, shrunk);
+  const away = seen.requests.filter((each) => failureOf(each) && !isHeeded(each.url));
+  const files = weighFiles(subject, seen, { isOwn, shrunk });
+  const requests = weighRequests(subject, seen, shrunk);
+  const { errors, ...thrown } = weighErrors(subject, seen, { isOwn, away, shrunk });
+  const screens = weighScreens(subject, seen);
+  const blank = blankness(seen.shown, seen.pieces);
+  const visible = [...(blank ? [blank] : screens.faults), ...brokenRules(subject, seen, text)];
 
-  const absent = absentDependency(traffic, survey);
-  if (absent && lasting.length + overdue.length === 0) {
-    const cause = `it ${visible[0]}, but it waits for ${shownUrl(absent)}, which did not load`;
-    return { ...unknown(cause, "Check that this host can reach that."), final: false };
+  const lasting = [...files.faults, ...thrown.faults];
+  const failed = [...lasting, ...requests.failures];
+  // With no known-good release, a file that never comes is only mentioned too, once it has had its time.
+  const forgiven = !baseline && seen.overdue && visible.length === 0;
+  const awaited = failed.length > 0 ? [] : [...(forgiven ? [] : files.awaited), ...requests.awaited];
+  const notes = [
+    ...files.doubts,
+    ...(forgiven ? files.awaited : []),
+    ...files.notes,
+    ...requests.notes,
+    ...thrown.notes,
+  ];
+  const faults = [...visible, ...failed, ...awaited];
+  if (faults.length === 0)
+    return { verdict: "pass", found: ["renders", ...screens.notes, ...notes].join("; "), errors };
+
+  if (files.absent && failed.length + awaited.length + files.doubts.length === 0) {
+    const cause = `it ${visible[0]}, but it waits for ${shownUrl(files.absent)}, which did not load`;
+    return { ...unknown(cause, "Check that this host can reach that."), final: false, errors };
   }
-  return { verdict: "fail", found: [...faults, ...note].join("; "), final: lasting.length > 0 };
+  // What went wrong is in sight, and nothing is under way that could put it right.
+  const hasCause = blank
+    ? files.doubts.length > 0 || (!baseline && errors.length > 0)
+    : screens.faults.length > 0;
+  const isStuck = hasCause && isIdle(seen) && !screens.mayPass;
+  const causes: [Finding["cause"], boolean][] = [
+    ["flaky", requests.flaky && files.faults.length === 0],
+    ["release", lasting.length > 0 && !(requests.starting && files.faults.length === 0)],
+    ["starting", requests.starting && lasting.length === 0],
+    ["request", requests.failures.length > 0 && lasting.length === 0],
+    ["release", isStuck && failed.length === 0],
+  ];
+  return {
+    verdict: "fail",
+    found: [...faults, ...notes].join("; "),
+    final: failed.length > 0 || isStuck,
+    cause: causes.find(([, holds]) => holds)?.[0],
+    errors,
+  };
 }
 
-function visibleFaults(check: PageCheck, { pieces, missing }: Survey, picture?: PNG): string[] {
-  const shown = showing(pieces, check.viewport, picture);
-  const emptiness = blankness(shown, pieces) ?? soleError(shown);
-  const text = linesOf(shown).join(" ");
+function isIdle({ busy, scheduled, requests }: Observation): boolean {
+  return !busy && !scheduled && !requests.some(({ state, method }) => state === "open" || method === "WS");
+}
+
+function weighScreens(
+  { check, baseline }: Subject,
+  seen: Observation,
+): { faults: string[]; notes: string[]; mayPass: boolean } {
+  const traits = baseline?.traits;
+  const screens = screensOf(seen, traits).filter(({ found }) => !isIgnored(check, found));
+  // Without traits, only the picture can tell that the known-good release showed the same.
+  const wasShown = (found: string): boolean =>
+    traits ? traits.screens.includes(lineMark(found)) : (seen.drift ?? 1) <= SAME_PICTURE;
+  const fault = screens.find(({ found, needsBaseline }) => !wasShown(found) && (traits || !needsBaseline));
+  return {
+    faults: fault ? [fault.found] : [],
+    notes: screens.slice(0, 1).map(({ found }) => found),
+    mayPass: !!fault?.mayPass,
+  };
+}
+
+function brokenRules({ check }: Subject, { missing }: Observation, text: string): string[] {
   const forbidden = check.forbid.filter((words) => text.includes(words.replace(/\s+/g, " ")));
   return [
-    ...(emptiness ? [emptiness] : []),
     ...(missing.length > 0 ? [`does not show the required ${listed(missing, 3)}`] : []),
     ...forbidden.slice(0, 2).map((words) => `shows the forbidden text "${words}"`),
   ];
-}
-
-function brokenCode(traffic: Traffic, { refused }: Survey): string[] {
-  const inFlight = [...traffic.pending].map((request) => request.url());
-  // A module is also refused when another party's module that it imports is away.
-  const ownRefused = [...traffic.foreignFailures.values()].includes("script")
-    ? []
-    : refused.filter((url) => traffic.isOwn(url) && !inFlight.includes(url));
-  const faults =
-    traffic.broken.size > 0
-      ? [...traffic.broken].map(([url, how]) => `${pathOf(url)} ${how}`)
-      : ownRefused.map((url) => `${pathOf(url)} was refused by the browser (content type, integrity or CSP)`);
-  return faults.length > 2 ? [...faults.slice(0, 2), `${faults.length - 2} more files did not load`] : faults;
-}
-
-function weighErrors({ baseline, scrub }: Subject, traffic: Traffic): { fresh: string[]; note: string[] } {
-  const errors = errorsOf(traffic, scrub);
-  const kinds = [...traffic.foreignFailures.values()];
-  const failed = {
-    script: kinds.includes("script"),
-    request: kinds.includes("fetch") || kinds.includes("xhr"),
-  };
-  const unseen = errors.filter((error) => !baseline?.errors.includes(error));
-  const fresh = baseline ? unseen.filter((error) => !followsFromOutage(error, failed)) : [];
-  if (errors.length === 0 || fresh.length > 0) return { fresh, note: [] };
-  const thrown = `throws ${counted(errors.length, "error")}`;
-  if (unseen.length === 0) return { fresh, note: [`${thrown}, as the known-good release did`] };
-  const excuse = baseline ? "while another site is away" : "with no known-good release to compare";
-  return { fresh, note: [`${thrown}, ${excuse}: ${unseen[0]}`] };
-}
-
-/** Another party's file that the page cannot do without: a rollback would not bring it back. */
-function absentDependency(traffic: Traffic, { needed }: Survey): string | undefined {
-  const failed = [...traffic.foreignFailures].filter(([, kind]) => kind === "script").map(([url]) => url);
-  const pending = [...traffic.pending].map((request) => request.url());
-  return [...failed, ...pending].find((url) => needed.includes(url) && !traffic.isOwn(url));
-}
-
-function pathOf(url: string): string {
-  return new URL(url).pathname;
 }
 
 export function withDrift(finding: Finding, drift: number, maxDrift: number | undefined): Finding {
@@ -146,7 +157,11 @@ export function withDrift(finding: Finding, drift: number, maxDrift: number | un
   const differs = `${percent(drift)} of pixels differ from the known-good release`;
   if (finding.verdict === "unknown") return finding;
   if (finding.verdict === "pass" && maxDrift !== undefined && drift > maxDrift) {
-    return { verdict: "fail", found: `has drifted: ${differs}, and max_drift is ${percent(maxDrift)}` };
+    return {
+      errors: finding.errors,
+      verdict: "fail",
+      found: `has drifted: ${differs}, and max_drift is ${percent(maxDrift)}`,
+    };
   }
   return { ...finding, found: `${finding.found}; ${differs}` };
 }

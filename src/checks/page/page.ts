@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
+import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { Browser } from "playwright-core";
 import { messageOf } from "../../model/error.ts";
@@ -8,12 +9,14 @@ import { oneLine } from "../../model/text.ts";
 import { ownHeaders } from "../headers.ts";
 import { byBrowser, hostRules, shownUrl } from "./address.ts";
 import { findBrowser, launchBrowser } from "./browser.ts";
-import { type Subject, unknown } from "./judgement.ts";
+import { unknown } from "./judgement.ts";
+import type { Observation, Subject } from "./observation.ts";
 import { type Take, take } from "./take.ts";
+import { answeredKeys, traitsOf } from "./traits.ts";
+import { retakeAfterMs } from "./waiting.ts";
 
 /** More would slow each page on a small host, and a slow page can fail. */
 const PAGES_AT_ONCE = 2;
-const MOST_TAKES = 4;
 const SHORTEST_HEADER_SECRET = 8;
 const STOPPED = unknown("heal was told to stop", "Run the check again.");
 
@@ -22,6 +25,8 @@ export interface PageSetting {
   browser?: string;
   scrub: Scrub;
   signal: AbortSignal;
+  /** Is given what the browser saw in each page's last take, unscrubbed. */
+  observed?(check: PageCheck, seen: Observation): void;
 }
 
 /** One result for each page, in order. Never rejects, and leaves no browser running. */
@@ -37,6 +42,7 @@ export async function checkPages(
     );
     for (const [index, subject] of group.entries()) takes.set(subject, taken[index] ?? STOPPED);
   }
+  for (const [{ check }, { seen }] of takes) if (seen) setting.observed?.(check, seen);
   const invalid = unknown("its URL is not valid", "Correct it in the policy.");
   return subjects.map((subject) => resultOf(subject, takes.get(subject) ?? invalid));
 }
@@ -62,25 +68,47 @@ async function checkInBrowser(subjects: Subject[], { browser: named, signal }: P
   }
 }
 
-/** A failure counts only when it is seen twice. */
 async function takeUntilSure(browser: Browser, subject: Subject, signal: AbortSignal): Promise<Take> {
-  let failedOnce = false;
-  for (let takes = 1; !signal.aborted; takes++) {
-    const taken = await take(browser, subject);
+  const startMs = performance.now();
+  const takes: Take[] = [];
+  const answered: string[] = [];
+  while (!signal.aborted) {
+    const taken = await take(browser, { ...subject, answered });
     if (signal.aborted) break;
-    if (taken.verdict === "pass")
-      return failedOnce ? { ...taken, found: `${taken.found}; failed once first` } : taken;
-    if (taken.verdict === "fail" ? failedOnce : !taken.fleeting || takes >= MOST_TAKES) return taken;
-    failedOnce ||= taken.verdict === "fail";
+    takes.push(taken);
+    const pauseMs = retakeAfterMs(takes, subject.check.timeoutMs - (performance.now() - startMs));
+    if (pauseMs === undefined) {
+      const failures = takes.filter(({ verdict }) => verdict === "fail").length;
+      if (taken.verdict !== "pass" || failures === 0) return taken;
+      return {
+        ...taken,
+        found: `${taken.found}; failed ${failures === 1 ? "once" : `${failures} times`} first`,
+      };
+    }
+    if (taken.seen) answered.push(...answeredKeys(taken.seen));
+    await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
   }
   return STOPPED;
 }
 
 function resultOf({ check, baseline, scrub }: Subject, taken: Take): PageResult {
-  const { verdict, found, errors = [], screenshot, diff, drift } = taken;
+  const { verdict, found, errors = [], cause, seen, screenshot, diff, drift } = taken;
   const url = scrub(shownUrl(check.url));
   const detail = oneLine(`page ${url} ${scrub(found)}`, 600);
-  return { url, verdict, detail, errors, before: baseline?.screenshot, screenshot, diff, drift };
+  const traits = seen && traitsOf(seen, scrub);
+  const lasting = verdict === "fail" && cause === "release";
+  return {
+    url,
+    verdict,
+    detail,
+    errors,
+    traits,
+    lasting,
+    before: baseline?.screenshot,
+    screenshot,
+    diff,
+    drift,
+  };
 }
 
 /** A page can echo what it was sent, in its text or in an error. */

@@ -8,14 +8,18 @@ export interface Box {
   height: number;
 }
 
+/** The kinds of element that change what a text inside them means. */
+export type Place = "article" | "landmark" | "control" | "quote" | "entry";
+
 /** Something that the page lays out for people to see. */
 export interface Piece {
   kind: "text" | "field" | "graphic";
   box: Box;
+  /** For a field, its type. */
   text: string;
   /** Pieces of one paragraph share this number. */
   block: number;
-  inArticle: boolean;
+  places: Place[];
   /** It lies under an opaque layer that fills the viewport. */
   covered: boolean;
   spinning: boolean;
@@ -23,8 +27,14 @@ export interface Piece {
 
 export interface Survey {
   parsed: boolean;
+  title: string;
+  contentType: string;
+  /** The first `<?php` tag that reached the browser, and whether the document starts with it. */
+  serverTag?: { leads: boolean };
   /** It is loading, or has a short timer running. */
   busy: boolean;
+  /** A timer of any length, or a refresh, may still change it. */
+  scheduled: boolean;
   pieces: Piece[];
   /** The required selectors that match nothing visible. */
   missing: string[];
@@ -35,25 +45,30 @@ export interface Survey {
   needed: string[];
 }
 
-type Watched = Window & { __heal?: { timers: Set<unknown>; refused: string[] } };
+/** `timers` holds the delay of each timer that is running. */
+type Watch = { timers: Map<unknown, number>; refused: string[] };
 
 /** Runs before the page's own scripts. */
 export function watchFromStart(): void {
-  const longestTimerMs = 1000;
-  const watch = { timers: new Set<unknown>(), refused: [] as string[] };
+  const watch: Watch = { timers: new Map(), refused: [] };
   Object.defineProperty(window, "__heal", { value: watch });
   const later = window.setTimeout.bind(window);
-  window.setTimeout = new Proxy(window.setTimeout, {
-    apply(target, _self, args) {
-      const id: unknown = Reflect.apply(target, window, args);
-      const delayMs = Number(args[1]) || 0;
-      if (delayMs <= longestTimerMs) {
-        watch.timers.add(id);
-        later(() => watch.timers.delete(id), delayMs);
-      }
-      return id;
-    },
+  const spy = <Call extends object>(call: Call, note: (args: unknown[], id: unknown) => void): Call =>
+    new Proxy(call, {
+      apply(target, _self, args) {
+        const id: unknown = Reflect.apply(target as () => unknown, window, args);
+        note(args, id);
+        return id;
+      },
+    });
+  window.setTimeout = spy(window.setTimeout, ([, delay], id) => {
+    const delayMs = Number(delay) || 0;
+    watch.timers.set(id, delayMs);
+    later(() => watch.timers.delete(id), delayMs);
   });
+  window.setInterval = spy(window.setInterval, (_args, id) => watch.timers.set(id, Infinity));
+  window.clearTimeout = spy(window.clearTimeout, ([id]) => watch.timers.delete(id));
+  window.clearInterval = spy(window.clearInterval, ([id]) => watch.timers.delete(id));
   const noteRefusal = ({ target }: Event): void => {
     if (target instanceof HTMLScriptElement) watch.refused.push(target.src);
     if (target instanceof HTMLLinkElement && target.rel === "stylesheet") watch.refused.push(target.href);
@@ -92,6 +107,14 @@ export function holdStill(): void {
 }
 
 export function survey(selectors: { require: string[]; mask: string[] }): Survey {
+  const longestShortTimerMs = 1000;
+  const placeSelectors: [Place, string][] = [
+    ["article", "article, [role=article]"],
+    ["landmark", "header, nav, footer, aside, [role=banner], [role=navigation], [role=contentinfo]"],
+    ["control", "a[href], button, label, summary"],
+    ["quote", "code, samp, kbd, blockquote, q, figure, textarea, [contenteditable], [role=log], .highlight"],
+    ["entry", "li, td, dd, [role=row], [role=listitem]"],
+  ];
   const pieces: Piece[] = [];
   const masks: Box[] = [];
   const missing = new Set(selectors.require);
@@ -133,7 +156,7 @@ export function survey(selectors: { require: string[]; mask: string[] }): Survey
     return slotted.length > 0 ? slotted : (element.shadowRoot ?? element).childNodes;
   };
 
-  type Within = { block: number; inArticle: boolean; clipped: boolean; faded: boolean };
+  type Within = { block: number; places: Place[]; clipped: boolean; faded: boolean };
   const visit = (element: Element, outer: Within): void => {
     const style = getComputedStyle(element);
     if (style.display === "none" || (style.display !== "contents" && !element.checkVisibility())) return;
@@ -142,18 +165,20 @@ export function survey(selectors: { require: string[]; mask: string[] }): Survey
     const clips = style.overflow !== "visible" && !/^(inline|contents)$/.test(style.display);
     const within: Within = {
       block: /^(inline|contents)/.test(style.display) ? outer.block : ++blocks,
-      inArticle: outer.inArticle || element.localName === "article",
+      places: placeSelectors
+        .filter(([place, selector]) => outer.places.includes(place) || element.matches(selector))
+        .map(([place]) => place),
       clipped:
         (outer.clipped && !/fixed|absolute/.test(style.position)) ||
         (clips && (own.width <= 1 || own.height <= 1) && !element.matches("html, body")),
       faded: outer.faded || style.opacity === "0",
     };
-    const { block, inArticle } = within;
+    const { block, places } = within;
     const isLaidOut = style.visibility === "visible" && !within.clipped;
     const add = (kind: Piece["kind"], at: Box, text = ""): void => {
       if (!isLaidOut || within.faded || !(takesRoom(at) || /^\s+$/.test(text))) return;
       const spinning = kind === "graphic" && isSpinning(element);
-      pieces.push({ kind, box: at, text, block, inArticle, spinning, covered: isCovered(element, at) });
+      pieces.push({ kind, box: at, text, block, places, spinning, covered: isCovered(element, at) });
     };
 
     if (isLaidOut && takesRoom(box)) {
@@ -162,7 +187,7 @@ export function survey(selectors: { require: string[]; mask: string[] }): Survey
       for (const selector of missing) if (shows && element.matches(selector)) missing.delete(selector);
       if (selectors.mask.some((selector) => element.matches(selector))) masks.push(box);
     }
-    if (element.matches("input, select, textarea")) add("field", own);
+    if (element.matches("input, select, textarea")) add("field", own, element.getAttribute("type") ?? "");
     else if (isGraphic(element, style)) add("graphic", own);
     if (element.localName === "br") add("text", own, "\n");
     if (element.childNodes.length === 0) {
@@ -181,13 +206,29 @@ export function survey(selectors: { require: string[]; mask: string[] }): Survey
     }
   };
   const root: Element | null = document.documentElement;
-  if (root) visit(root, { block: 0, inArticle: false, clipped: false, faded: false });
+  if (root) visit(root, { block: 0, places: [], clipped: false, faded: false });
 
-  const watch = (window as Watched).__heal;
+  // HTML has no such tag, so the browser keeps it as a comment or as a processing instruction.
+  const asides = document.createNodeIterator(
+    document,
+    NodeFilter.SHOW_COMMENT | NodeFilter.SHOW_PROCESSING_INSTRUCTION,
+  );
+  let tag = asides.nextNode();
+  while (tag && tag.nodeName !== "php" && !tag.nodeValue?.startsWith("?php")) tag = asides.nextNode();
+
+  const watch = (window as Window & { __heal?: Watch }).__heal;
+  const delays = [...(watch?.timers.values() ?? [])];
   const sheets = document.querySelectorAll<HTMLLinkElement>("link[rel=stylesheet]");
   return {
     parsed: document.readyState !== "loading",
-    busy: document.readyState !== "complete" || document.fonts.status === "loading" || !!watch?.timers.size,
+    title: document.title,
+    contentType: document.contentType,
+    serverTag: tag ? { leads: tag === document.firstChild } : undefined,
+    busy:
+      document.readyState !== "complete" ||
+      document.fonts.status === "loading" ||
+      delays.some((delayMs) => delayMs <= longestShortTimerMs),
+    scheduled: delays.length > 0 || document.querySelector("meta[http-equiv=refresh i]") !== null,
     pieces,
     missing: [...missing],
     masks,

@@ -5,34 +5,27 @@ import type { PNG } from "pngjs";
 import { messageOf } from "../../model/error.ts";
 import type { PageResult } from "../../model/page.ts";
 import { formatSpan } from "../../model/time.ts";
-import {
-  errorsOf,
-  type Finding,
-  judge,
-  judgeLoadFailure,
-  type Subject,
-  unknown,
-  withDrift,
-} from "./judgement.ts";
+import { showing } from "./content.ts";
+import { type Finding, judge, judgeLoadFailure, unknown, withDrift } from "./judgement.ts";
+import { isCode, type Observation, type Subject, type Traffic } from "./observation.ts";
+import { sendOwnHeaders } from "./own-headers.ts";
 import { compare, decode, encode, masked } from "./picture.ts";
 import { holdStill, invalidSelector, type Survey, survey, watchFromStart } from "./script.ts";
-import { isCode, sendOwnHeaders, type Traffic, watchTraffic } from "./traffic.ts";
+import { watchTraffic } from "./traffic.ts";
+import { isSettled, type Progress, pollMs, progressOf } from "./waiting.ts";
 
-const POLL_MS = 100;
-/** The longest wait for a page to go quiet: one that polls never does. */
-const QUIET_MS = 2000;
 /** What one question to the browser may take beyond the page's time. */
 const ANSWER_MS = 3000;
 const OPENING_MS = 20_000;
 const MORE_ROOM = "Check this host's load, and that it has 500 MB of memory free.";
 const LATE = Symbol("late");
 
-export type Take = Finding & Partial<Pick<PageResult, "errors" | "screenshot" | "diff" | "drift">>;
+export type Take = Finding & Pick<PageResult, "screenshot" | "diff" | "drift"> & { seen?: Observation };
 
 interface Visit extends Subject {
   page: Page;
   session: CDPSession;
-  traffic: Traffic;
+  traffic(): Traffic;
   deadlineMs: number;
 }
 
@@ -65,18 +58,18 @@ export async function take(browser: Browser, subject: Subject): Promise<Take> {
 async function visitIn(context: BrowserContext, subject: Subject): Promise<Take> {
   const { check } = subject;
   const page = await context.newPage();
-  const invalid = await page.evaluate(invalidSelector, [...check.require, ...check.mask]);
+  const session = await context.newCDPSession(page);
+  const invalid = await evaluate(session, invalidSelector, [...check.require, ...check.mask]);
   if (invalid !== undefined)
     return unknown(`"${invalid}" is not a CSS selector`, "Correct it in the policy.");
 
-  const session = await context.newCDPSession(page);
   const crashed = new Promise<Finding>((resolve) => {
     page.on("crash", () => resolve(unknown("the browser crashed", MORE_ROOM)));
   });
   const url = new URL(check.url);
   url.username = "";
   url.password = "";
-  const traffic = watchTraffic(page, url);
+  const traffic = await watchTraffic(page, session, url);
   await page.addInitScript(watchFromStart);
   const { refused } = await sendOwnHeaders(session, check);
   const unsent = refused.then(() =>
@@ -84,17 +77,20 @@ async function visitIn(context: BrowserContext, subject: Subject): Promise<Take>
   );
   const visit = { ...subject, page, session, traffic, deadlineMs: performance.now() + check.timeoutMs };
   const watched = load(visit, url).then((failure) => failure ?? watch(visit));
-  return { ...(await Promise.race([watched, crashed, unsent])), errors: errorsOf(traffic, subject.scrub) };
+  return Promise.race([watched, crashed, unsent]);
 }
 
-async function load({ page, check, traffic }: Visit, url: URL): Promise<Finding | undefined> {
+async function load({ page, check, baseline, traffic }: Visit, url: URL): Promise<Finding | undefined> {
   try {
     await page.goto(url.href, { waitUntil: "commit", timeout: check.timeoutMs });
     return undefined;
   } catch (error) {
-    if (traffic.status >= 400) return { verdict: "fail", found: `gave ${traffic.status}` };
-    if (traffic.status === 204) return { verdict: "fail", found: "is blank: it gave 204" };
+    const { status } = traffic();
+    if (status >= 400) return { verdict: "fail", found: `gave ${status}` };
+    if (status === 204) return { verdict: "fail", found: "is blank: it gave 204" };
     if (messageOf(error).includes("Download is starting")) {
+      if (baseline)
+        return { verdict: "fail", found: "is a download, and no longer a page", cause: "release" };
       return unknown("it is a download, not a page", "Check it under `http` instead.");
     }
     const code = /net::(ERR_\w+)/.exec(messageOf(error))?.[1];
@@ -107,69 +103,84 @@ async function load({ page, check, traffic }: Visit, url: URL): Promise<Finding 
 }
 
 async function watch(visit: Visit): Promise<Take> {
-  const { page, check, traffic, deadlineMs } = visit;
-  let decidedAtMs: number | undefined;
-  let wasQuiet = false;
-  for (; ; await sleep(POLL_MS)) {
+  const { page, check, deadlineMs } = visit;
+  const startMs = performance.now();
+  let progress: Progress | undefined;
+  for (; ; await sleep(pollMs(performance.now() - startMs))) {
     const isLast = performance.now() >= deadlineMs;
-    const seen = await look(visit);
-    if (seen === LATE)
+    const surveyed = await look(visit);
+    if (surveyed === LATE)
       return blame(page, `does not respond within ${formatSpan(check.timeoutMs)}: a script never ends`);
-    if (!seen) continue;
+    if (!surveyed) continue;
 
-    const { verdict, final } = judge(visit, traffic, seen);
-    const awaitsFont = [...traffic.pending].some(
-      (each) => each.resourceType() === "font" && traffic.isOwn(each.url()),
-    );
-    const isDecided = final || (verdict === "pass" && seen.parsed && !awaitsFont);
-    decidedAtMs = isDecided ? (decidedAtMs ?? performance.now()) : undefined;
-    // Twice in a row, since the browser's events trail what the page does.
-    const isQuiet = isDecided && !seen.busy && traffic.pending.size === 0;
-    const isSettled = (isQuiet && wasQuiet) || performance.now() - (decidedAtMs ?? Infinity) >= QUIET_MS;
-    wasQuiet = isQuiet;
-    if (!isSettled && !isLast) continue;
+    const seen = observe(visit, surveyed, isLast);
+    progress = progressOf(progress, judge(visit, seen), seen, visit, performance.now());
+    if (!isSettled(progress, performance.now()) && !isLast) continue;
 
-    const taken = await photograph(visit);
+    const taken = await photograph(visit, isLast);
     if (taken && (isLast || taken.final || taken.verdict === "pass")) return taken;
   }
 }
 
+function observe({ traffic, check }: Visit, surveyed: Survey, overdue: boolean, picture?: PNG): Observation {
+  return { ...traffic(), ...surveyed, shown: showing(surveyed.pieces, check.viewport, picture), overdue };
+}
+
+/** Playwright's own `evaluate` first installs a script in the page, and is slow to send a large result. */
+async function evaluate<Input, Output>(
+  session: CDPSession,
+  run: (input: Input) => Output,
+  input: Input,
+): Promise<Output> {
+  const expression = `(${run})(${JSON.stringify(input)})`;
+  const { result, exceptionDetails } = await session.send("Runtime.evaluate", {
+    expression,
+    returnByValue: true,
+  });
+  if (exceptionDetails) throw new Error(exceptionDetails.exception?.description ?? exceptionDetails.text);
+  return result.value;
+}
+
 /** Gives nothing while the page moves on to another document. */
-async function look({ page, check, deadlineMs }: Visit): Promise<Survey | typeof LATE | undefined> {
-  const asked = page.evaluate(survey, { require: check.require, mask: check.mask });
+async function look({ session, check, deadlineMs }: Visit): Promise<Survey | typeof LATE | undefined> {
+  const asked = evaluate(session, survey, { require: check.require, mask: check.mask });
   return within(Math.max(deadlineMs - performance.now(), ANSWER_MS), asked).catch((error) => {
-    const movedOn = /context was destroyed|navigat/i.test(messageOf(error));
+    const movedOn = /context was destroyed|cannot find .*context|navigat/i.test(messageOf(error));
     if (movedOn && performance.now() < deadlineMs + ANSWER_MS) return undefined;
     throw error;
   });
 }
 
-async function photograph(visit: Visit): Promise<Take | undefined> {
-  const { page, session, traffic, check, baseline, deadlineMs } = visit;
-  await within(ANSWER_MS, page.evaluate(holdStill)).catch(() => undefined);
-  const seen = await look(visit);
-  if (!seen || seen === LATE) return undefined;
+async function photograph(visit: Visit, overdue: boolean): Promise<Take | undefined> {
+  const { session, traffic, check, baseline, deadlineMs } = visit;
+  await within(ANSWER_MS, evaluate(session, holdStill, undefined)).catch(() => undefined);
+  const surveyed = await look(visit);
+  if (!surveyed || surveyed === LATE) return undefined;
   // Playwright's own screenshot waits for the load event, which another party's image can hold up for ever.
-  const isBlocked = !seen.parsed || [...traffic.pending].some(isCode);
+  const isBlocked =
+    !surveyed.parsed || traffic().requests.some((each) => isCode(each) && each.state === "open");
   const patienceMs = Math.max(deadlineMs - performance.now(), 0) + (isBlocked ? 1 : 2) * ANSWER_MS;
   const shot = await within(patienceMs, session.send("Page.captureScreenshot")).catch(
     (): typeof LATE => LATE,
   );
   if (shot === LATE) {
-    const finding = judge(visit, traffic, seen);
+    // A page that was never drawn is forgiven no file that is late.
+    const seen = observe(visit, surveyed, false);
+    const finding = judge(visit, seen);
     return finding.verdict === "pass"
       ? { ...unknown("it was never drawn", MORE_ROOM), final: false }
-      : finding;
+      : { ...finding, seen };
   }
   const png = Buffer.from(shot.data, "base64");
   const picture = decode(png);
-  const finding = judge(visit, traffic, seen, picture);
-  const after = masked(picture, seen.masks);
-  const screenshot = seen.masks.length > 0 ? encode(after) : png;
-  const before = readable(baseline?.screenshot);
-  if (!before) return { ...finding, screenshot };
-  const difference = compare(before, after);
-  return { ...withDrift(finding, difference.drift, check.maxDrift), ...difference, screenshot };
+  const after = surveyed.masks.length > 0 ? masked(picture, surveyed.masks) : picture;
+  const screenshot = after === picture ? png : encode(after);
+  const before = baseline?.screenshot?.equals(screenshot) ? after : readable(baseline?.screenshot);
+  const difference = before && compare(before, after);
+  const seen = { ...observe(visit, surveyed, overdue, picture), drift: difference?.drift };
+  const finding = judge(visit, seen);
+  if (!difference) return { ...finding, seen, screenshot };
+  return { ...withDrift(finding, difference.drift, check.maxDrift), ...difference, seen, screenshot };
 }
 
 /** A damaged known-good picture is no fault of the page. */

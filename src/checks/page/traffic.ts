@@ -1,126 +1,120 @@
-import type { CDPSession, Page, Request, Response } from "playwright-core";
-import { messageOf } from "../../model/error.ts";
-import { withLowerCaseNames } from "../../model/headers.ts";
-import type { PageCheck } from "../../model/page.ts";
-import { ownHeaders } from "../headers.ts";
-import { isOwnOrigin } from "./address.ts";
+import type { CDPSession, Page, Request, Response, WebSocket } from "playwright-core";
+import { withoutWww } from "./address.ts";
+import { type Exchange, isCode, type PageError, type Traffic } from "./observation.ts";
 
 const MOST_ERRORS = 200;
+const MOST_REQUESTS = 2000;
+const LONGEST_ERROR = 4000;
+const KINDS: Record<string, Exchange["kind"]> = {
+  script: "script",
+  stylesheet: "stylesheet",
+  font: "font",
+  fetch: "data",
+  xhr: "data",
+  eventsource: "data",
+  document: "data",
+};
 
-/** What the page's present document has loaded and thrown. */
-export interface Traffic {
-  status: number;
-  /** Chromium's code for why the document did not load. */
-  failure?: string;
-  pending: Set<Request>;
-  /** The page's own scripts and stylesheets that failed, by URL, and how. */
-  broken: Map<string, string>;
-  /** Other parties' requests that failed: the kind of resource, by URL. */
-  foreignFailures: Map<string, string>;
-  errors: Set<string>;
-  isOwn(url: string): boolean;
-}
+type Timed = Omit<Exchange, "ms"> & { startMs: number; endMs?: number };
 
-export function isCode(request: Request): boolean {
-  return ["script", "stylesheet"].includes(request.resourceType());
-}
+/** Gives a function that tells what the page has loaded and thrown so far. */
+export async function watchTraffic(page: Page, session: CDPSession, url: URL): Promise<() => Traffic> {
+  let document: Pick<Traffic, "homes" | "status" | "failure"> = { homes: [url.href], status: 0 };
+  const requests = new Map<Request | WebSocket, Timed>();
+  const errors = new Map<string, PageError>();
 
-export function watchTraffic(page: Page, url: URL): Traffic {
-  const site = (host: string): string => host.replace(/^www\./, "");
-  let landing = url;
-  const traffic: Traffic = {
-    status: 0,
-    pending: new Set(),
-    broken: new Map(),
-    foreignFailures: new Map(),
-    errors: new Set(),
-    isOwn: (other) => isOwnOrigin(other, url) || isOwnOrigin(other, landing),
+  const isDocument = (request: Request): boolean =>
+    request.isNavigationRequest() && request.frame() === page.mainFrame();
+  const begin = (request: Request | WebSocket, method: string, kind: Exchange["kind"]): void => {
+    if (requests.size >= MOST_REQUESTS || !/^(?:http|ws)s?:/.test(request.url())) return;
+    requests.set(request, { url: request.url(), method, kind, state: "open", startMs: performance.now() });
   };
-  const inPage = (request: Request): boolean => request.frame() === page.mainFrame();
-  const isDocument = (request: Request): boolean => request.isNavigationRequest() && inPage(request);
-  const failed = (request: Request, how: string): void => {
-    if (!traffic.isOwn(request.url())) traffic.foreignFailures.set(request.url(), request.resourceType());
-    else if (isCode(request) && !traffic.broken.has(request.url())) traffic.broken.set(request.url(), how);
-  };
-  const onDocument = (response: Response): void => {
-    const reached = new URL(response.url());
-    if (site(reached.hostname) === site(url.hostname)) landing = reached;
-    traffic.status = response.status();
-    traffic.failure = undefined;
-    for (const each of [traffic.pending, traffic.broken, traffic.foreignFailures, traffic.errors])
-      each.clear();
+  const end = (request: Request | WebSocket, outcome: Partial<Exchange>): void => {
+    const exchange = requests.get(request);
+    if (exchange?.state === "open")
+      Object.assign(exchange, { state: "done", endMs: performance.now() }, outcome);
   };
   const onEnd = async (request: Request): Promise<void> => {
-    if (!traffic.pending.has(request)) return;
-    const response = isCode(request) ? await request.response().catch(() => null) : null;
     const failure = request.failure()?.errorText.replace("net::", "");
-    if (response && (await isHtml(response))) failed(request, "was answered with an HTML page");
     // A page may abort a request on purpose.
-    else if (failure && failure !== "ERR_ABORTED") failed(request, `did not load (${failure})`);
-    traffic.pending.delete(request);
+    const aborted = failure === "ERR_ABORTED";
+    if (isDocument(request) && failure && !aborted) document.failure = failure;
+    const exchange = requests.get(request);
+    if (!exchange) return;
+    // A redirect goes on as a request of its own.
+    if (/^30[1-378]$/.test(`${exchange.status}`)) return void requests.delete(request);
+    const response = await request.response().catch(() => null);
+    const body = response ? await oddBody(response, exchange) : undefined;
+    end(request, aborted ? { body, state: "aborted" } : { body, failure });
+  };
+  const noteError = (text: string, stack: string, caught: boolean, at = ""): void => {
+    const frames = stack
+      .split("\n")
+      .flatMap((line) => /^\s+at .*?(https?:\/\/[^\s)]+?)(?::\d+)*\)?$/.exec(line)?.[1] ?? []);
+    const sources = [...new Set([at, ...frames])].filter(
+      (source) => /^https?:/.test(source) && URL.canParse(source),
+    );
+    const error = { text: text.slice(0, LONGEST_ERROR), sources, caught };
+    const alike = [...errors.values()].filter((each) => each.caught === caught);
+    if (alike.length < MOST_ERRORS) errors.set(JSON.stringify(error), error);
   };
 
   page.on("request", (request) => {
-    if (inPage(request) && !isDocument(request)) traffic.pending.add(request);
+    const isFrame = request.isNavigationRequest() && request.frame().parentFrame() === page.mainFrame();
+    if (isFrame || (request.frame() === page.mainFrame() && !isDocument(request)))
+      begin(request, request.method(), KINDS[request.resourceType()] ?? "other");
   });
   page.on("response", (response) => {
-    const request = response.request();
-    if (isDocument(request)) onDocument(response);
-    else if (traffic.pending.has(request) && response.status() >= 400)
-      failed(request, `gave ${response.status()}`);
+    const exchange = requests.get(response.request());
+    if (exchange) exchange.status = response.status();
+    if (!isDocument(response.request())) return;
+    const isSameSite = withoutWww(new URL(response.url()).hostname) === withoutWww(url.hostname);
+    document = { homes: isSameSite ? [url.href, response.url()] : document.homes, status: response.status() };
+    requests.clear();
+    errors.clear();
   });
   page.on("requestfinished", onEnd);
-  page.on("requestfailed", (request) => {
-    const failure = request.failure()?.errorText.replace("net::", "");
-    if (isDocument(request) && failure !== "ERR_ABORTED") traffic.failure = failure;
-    void onEnd(request);
+  page.on("requestfailed", onEnd);
+  page.on("websocket", (socket) => {
+    begin(socket, "WS", "data");
+    socket.once("framesent", () => end(socket, { status: 101 }));
+    socket.once("framereceived", () => end(socket, { status: 101 }));
+    socket.once("socketerror", (error) => {
+      const status = Number(/\b[45]\d\d\b/.exec(error)?.[0]);
+      if (/closed before/.test(error)) end(socket, { state: "aborted" });
+      else end(socket, status ? { status } : { failure: /ERR_\w+/.exec(error)?.[0] ?? "no websocket" });
+    });
+    socket.once("close", () => end(socket, { state: "aborted" }));
   });
   page.context().on("weberror", (thrown) => {
     const { name, message, stack = "" } = thrown.error();
-    const frames = stack
-      .split("\n")
-      .flatMap((line) => /^\s+at .*?(https?:\/\/[^\s/]+\/)/.exec(line)?.[1] ?? []);
-    const sources = [thrown.location().url, ...frames].filter((source) => /^https?:/.test(source));
-    const isForeign = sources.length > 0 && !sources.some(traffic.isOwn);
-    if (!isForeign && traffic.errors.size < MOST_ERRORS)
-      traffic.errors.add(name ? `${name}: ${message}` : message);
+    noteError(name ? `${name}: ${message}` : message, stack, false, thrown.location().url);
   });
-  return traffic;
+  session.on("Runtime.consoleAPICalled", ({ type, args }) => {
+    if (type !== "error") return;
+    for (const { subtype, description = "" } of args)
+      if (subtype === "error") noteError(description.split("\n")[0] ?? "", description, true);
+  });
+  await session.send("Runtime.enable");
+
+  return () => ({
+    ...document,
+    requests: [...requests.values()].map(({ startMs, endMs = performance.now(), ...exchange }) => ({
+      ...exchange,
+      ms: Math.round(endMs - startMs),
+    })),
+    errors: [...errors.values()],
+  });
 }
 
-async function isHtml(response: Response): Promise<boolean> {
-  if (!response.ok() || !response.headers()["content-type"]?.includes("text/html")) return false;
-  // A real script that is only labelled as HTML still runs. The browser keeps no body that it refused.
-  return /^\s*<(?:!doctype|[a-z])/i.test(await response.text().catch(() => "<html>"));
-}
-
-/**
- * Adds the check's headers to each request for its own origin. Playwright's own ways would
- * carry them along a redirect to anywhere. `refused` resolves if the browser rejects one of them.
- */
-export async function sendOwnHeaders(
-  session: CDPSession,
-  check: PageCheck,
-): Promise<{ refused: Promise<void> }> {
-  const url = new URL(check.url);
-  const own = ownHeaders(check);
-  let refuse = (): void => undefined;
-  const refused = new Promise<void>((resolve) => {
-    refuse = resolve;
-  });
-  if (Object.keys(own).length === 0) return { refused };
-  session.on("Fetch.requestPaused", ({ requestId, request }) => {
-    // Set from here, the referrer would follow a redirect to another site with its query intact.
-    const { authorization, referer: _leftToBrowser, ...theirs } = withLowerCaseNames(request.headers);
-    // A token that the page's script sends is what its API expects.
-    const merged = Object.entries({ ...theirs, ...own, ...(authorization && { authorization }) });
-    const headers = isOwnOrigin(request.url, url)
-      ? merged.map(([name, value]) => ({ name, value }))
-      : undefined;
-    session.send("Fetch.continueRequest", { requestId, headers }).catch((error) => {
-      if (/header/i.test(messageOf(error))) refuse();
-    });
-  });
-  await session.send("Fetch.enable", { patterns: [{ urlPattern: `*://${url.hostname}*` }] });
-  return { refused };
+async function oddBody(response: Response, exchange: Timed): Promise<Exchange["body"]> {
+  const isFile = isCode(exchange);
+  if (!response.ok() || !(isFile || exchange.kind === "data")) return undefined;
+  const headers = response.headers();
+  if (isFile && headers["content-length"] === "0") return "empty";
+  if (!headers["content-type"]?.includes("text/html")) return undefined;
+  // A real script that is only labelled as HTML still runs, and data may be a fragment of HTML.
+  const start = isFile ? /^\s*<[!a-z]/i : /^\s*<(?:!doctype|html)/i;
+  // The browser keeps no body that it refused.
+  return start.test(await response.text().catch(() => (isFile ? "<html>" : ""))) ? "html" : undefined;
 }

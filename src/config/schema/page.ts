@@ -16,6 +16,10 @@ export const pageCheck = z.strictObject({
   require: optional(z.array(text), "CSS selectors of elements that must be visible."),
   forbid: optional(z.array(text), "Text that must not show."),
   mask: optional(z.array(text), "CSS selectors of elements to cover in screenshots."),
+  ignore: optional(
+    z.array(text),
+    "Parts of URLs, errors or error screens that never fail the page. `*` stands for any text.",
+  ),
   viewport: optional(viewport, "The size of the window. Default: 1280x720."),
   max_drift: optional(percentage, "Fail when more pixels than this differ from the known-good release."),
   timeout: optional(duration(1), "How long one take may wait for the page to pass. Default: 15s."),

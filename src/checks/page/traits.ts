@@ -1,0 +1,45 @@
+import type { PageTraits } from "../../model/page.ts";
+import type { Scrub } from "../../model/secrets.ts";
+import { isAtHome } from "./address.ts";
+import { linesOf, textOf } from "./content.ts";
+import { signatureOf } from "./errors.ts";
+import { fileFailureOf, filesOf, suppliedFiles } from "./files.ts";
+import { lineMark, markOf, requestKey } from "./marks.ts";
+import type { Exchange, Observation } from "./observation.ts";
+import { failureOf, hasWorked } from "./requests.ts";
+import { bodyMarks, screensOf } from "./screens.ts";
+
+/** Keeps a release's file small. */
+const MOST_MARKS = 1000;
+
+/** What is kept of a page, for later releases to be compared with. */
+export function traitsOf(seen: Observation, scrub: Scrub): PageTraits {
+  const { homes } = seen;
+  const data = seen.requests.filter(({ kind }) => kind === "data");
+  const files = filesOf(seen);
+  const brokenFiles = files.filter((file) => fileFailureOf(file, seen));
+  const soundFiles = files.filter((file) => file.state === "done" && !brokenFiles.includes(file));
+  const few = (marks: string[]): string[] => [...new Set(marks)].slice(0, MOST_MARKS);
+  const keys = (some: Exchange[]): string[] => few(some.map((each) => requestKey(each, homes)));
+  return {
+    contentType: seen.contentType,
+    worked: keys([...data.filter(hasWorked), ...soundFiles]),
+    failed: keys([...data.filter(failureOf), ...brokenFiles.map((file) => ({ ...file, body: undefined }))]),
+    open: keys([...data, ...files].filter(({ state }) => state === "open")),
+    hasBackend: data.some((each) => hasWorked(each) && !each.body && isAtHome(each.url, homes)),
+    suppliers: few(
+      suppliedFiles(seen).flatMap(({ origin, pathname }) => [origin, origin + pathname].map(markOf)),
+    ),
+    errors: few(seen.errors.map(({ text }) => markOf(signatureOf(text, scrub)))),
+    lines: few(bodyMarks(seen)),
+    size: textOf(linesOf(seen.shown)).length,
+    screens: screensOf(seen).map(({ found }) => lineMark(found)),
+  };
+}
+
+/** The keys of the requests for data that were answered in full. */
+export function answeredKeys({ requests, homes }: Observation): string[] {
+  return requests
+    .filter((each) => each.kind === "data" && each.state !== "open" && hasWorked(each))
+    .map((each) => requestKey(each, homes));
+}

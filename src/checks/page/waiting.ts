@@ -1,0 +1,74 @@
+import { isAtHome } from "./address.ts";
+import type { Finding } from "./judgement.ts";
+import { requestKey } from "./marks.ts";
+import { type Exchange, isIgnored, type Observation, type Subject } from "./observation.ts";
+
+/** A page that never goes quiet is judged this long after its last new request, and no later than the longest wait. */
+const LULL_MS = 1000;
+const LONGEST_WAIT_MS = 2000;
+const MOST_TAKES = 4;
+const PAUSE_MS = 1000;
+
+/** How far a take has come. */
+export interface Progress {
+  /** Since when the verdict has stood. */
+  decidedAtMs?: number;
+  /** How many different requests have ended, and when that last grew. */
+  ended: number;
+  newsAtMs: number;
+  quietLooks: number;
+}
+
+/** Looks often at first, and then less: a page that takes long is often short of CPU. */
+export function pollMs(elapsedMs: number): number {
+  return Math.min(Math.max(50, elapsedMs / 15), 400);
+}
+
+export function progressOf(
+  last: Progress | undefined,
+  { verdict, final }: Finding,
+  seen: Observation,
+  { check, baseline }: Subject,
+  nowMs: number,
+): Progress {
+  const keyOf = (request: Exchange): string => requestKey(request, seen.homes);
+  const requests = seen.requests.filter(({ url }) => !isIgnored(check, url));
+  const ended = new Set(requests.filter(({ state }) => state !== "open").map(keyOf));
+  const open = requests.filter(({ state, method }) => state === "open" && method !== "WS");
+  const ownOpen = open.filter(({ url }) => isAtHome(url, seen.homes));
+  const awaitsFont = ownOpen.some(({ kind }) => kind === "font");
+  // What it asks for the first time may be a slow backend, unless the known-good release had it open too.
+  const awaitsData = ownOpen.some(
+    (each) =>
+      each.kind === "data" &&
+      !each.status &&
+      !ended.has(keyOf(each)) &&
+      !baseline?.traits?.open.includes(keyOf(each)),
+  );
+  const isDecided = final || (verdict === "pass" && seen.parsed && !awaitsFont);
+  const isQuiet = isDecided && !seen.busy && open.length === 0;
+  const hasNews = !last?.decidedAtMs || ended.size !== last.ended || (awaitsData && !final);
+  return {
+    decidedAtMs: isDecided ? (last?.decidedAtMs ?? nowMs) : undefined,
+    ended: ended.size,
+    newsAtMs: hasNews ? nowMs : last.newsAtMs,
+    quietLooks: isQuiet ? (last?.quietLooks ?? 0) + 1 : 0,
+  };
+}
+
+/** It must be quiet twice in a row, since the browser's events trail what the page does. */
+export function isSettled({ decidedAtMs, newsAtMs, quietLooks }: Progress, nowMs: number): boolean {
+  if (decidedAtMs === undefined) return false;
+  return quietLooks >= 2 || nowMs - newsAtMs >= LULL_MS || nowMs - decidedAtMs >= LONGEST_WAIT_MS;
+}
+
+/** The pause before the next take, or nothing if the last one stands. `leftMs` is what remains of `timeout`. */
+export function retakeAfterMs(takes: Finding[], leftMs: number): number | undefined {
+  const last = takes.at(-1);
+  if (last?.verdict !== "fail") return last?.fleeting && takes.length < MOST_TAKES ? 0 : undefined;
+  const failures = takes.filter(({ verdict }) => verdict === "fail").length;
+  // Sound backends fail now and then, so a request gets more chances than a file, and a starting one all its time.
+  const wanted = { release: 2, request: 3, flaky: MOST_TAKES, starting: Infinity }[last.cause ?? "release"];
+  if (failures >= wanted || (failures >= 2 && leftMs <= 0)) return undefined;
+  return wanted > 2 ? Math.max(0, Math.min(failures * PAUSE_MS, leftMs)) : 0;
+}
