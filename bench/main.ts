@@ -4,6 +4,7 @@ import { benchDetectors } from "./detectors.ts";
 import type { Figure } from "./figure.ts";
 import { benchHost } from "./host.ts";
 import { benchLearning } from "./learning.ts";
+import { benchPages } from "./pages/run.ts";
 import { benchCrowd, benchReaction } from "./reaction.ts";
 import { benchRealTraces } from "./real-traces.ts";
 import { benchRecall } from "./recall.ts";
@@ -17,6 +18,7 @@ const BENCHMARKS: Record<string, (folder?: string) => Figure[] | Promise<Figure[
   learning: benchLearning,
   detectors: (folder) => (folder ? benchRealTraces(folder) : benchDetectors()),
   recall: () => benchRecall(["heal"]),
+  pages: benchPages,
   board: () => benchBoard(["heal"]),
 };
 

@@ -5,6 +5,8 @@ cd "$(dirname "$0")/.."
 entry=$1
 shift
 scripts/setup.sh monit:monit /usr/bin/time:time
+# The sandbox has no network, so the page benchmark's applications are installed first.
+if [[ $entry == bench/main.ts && ($# == 0 || " $* " == *" pages "*) ]]; then bench/pages/install.sh; fi
 
 # Two folders down, like test/support, which finds the checkout by its own place.
 bundle=.tools/bundles/$(basename "$(dirname "$entry")").mjs

@@ -26,7 +26,7 @@ NEEDED=(
 
 say() { echo "setup: $*" >&2; }
 fail() { printf 'setup: %s\n%s\n' "$1" "$2" >&2; exit 1; }
-has() { command -v "$1" >/dev/null; }
+has() { command -v "$1" >/dev/null || [[ $1 == /* && -e $1 ]]; }
 
 as_root() {
   if ((EUID == 0)); then "$@"; return; fi
@@ -56,7 +56,7 @@ apt_install() {
   # Nor may a server that only the tests want come up at the next boot.
   local package
   for package in "$@"; do
-    case $package in redis-server | prometheus* | monit) as_root systemctl disable "$package" >/dev/null 2>&1 || true ;; esac
+    case $package in redis-server | prometheus* | transmission-daemon | nginx* | monit) as_root systemctl disable "${package%-light}" >/dev/null 2>&1 || true ;; esac
   done
 }
 

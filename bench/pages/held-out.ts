@@ -17,12 +17,31 @@ const DOCSIFY = `<!doctype html><meta charset="utf-8"><link rel="stylesheet" hre
 
 /** Applications that no rule was tuned on. Once one is, it belongs in tuning.ts. */
 export const HELD_OUT: Application[] = [
-  { name: "node-red", start: nodeRed("node-red"), earlier: nodeRed("node-red-3"), backend: true, bundle: /red\/red\.min\.js/ },
+  {
+    name: "node-red",
+    start: nodeRed("node-red"),
+    earlier: nodeRed("node-red-3"),
+    backend: true,
+    bundle: /red\/red\.min\.js/,
+  },
   {
     name: "maildev",
     start: (servers) => {
-      const options = ["--ip", "127.0.0.1", "--web-ip", "127.0.0.1", "--mail-directory", join(servers.dir, "mail")];
-      return servers.start((port) => ["node", join(MODULES, "maildev/bin/maildev"), ...options, "--web", `${port}`]);
+      const options = [
+        "--ip",
+        "127.0.0.1",
+        "--web-ip",
+        "127.0.0.1",
+        "--mail-directory",
+        join(servers.dir, "mail"),
+      ];
+      return servers.start((port) => [
+        "node",
+        join(MODULES, "maildev/bin/maildev"),
+        ...options,
+        "--web",
+        `${port}`,
+      ]);
     },
     backend: true,
     bundle: /\/angular(?:\.min)?\.js/,
@@ -32,7 +51,10 @@ export const HELD_OUT: Application[] = [
     start: (servers) => {
       cpSync(join(MODULES, "docsify/lib"), join(servers.dir, "lib"), { recursive: true });
       servers.write("index.html", DOCSIFY);
-      servers.write("README.md", `# Garden shop\n\n${"How to run the shop, and how to look after it. ".repeat(6)}`);
+      servers.write(
+        "README.md",
+        `# Garden shop\n\n${"How to run the shop, and how to look after it. ".repeat(6)}`,
+      );
       return servers.files(servers.dir);
     },
     backend: true,
@@ -44,7 +66,10 @@ export const HELD_OUT: Application[] = [
       // Its cache then goes into this run's folder.
       cpSync("/var/lib/dokuwiki/data", join(servers.dir, "data"), { recursive: true, dereference: true });
       cpSync("/etc/dokuwiki", join(servers.dir, "conf"), { recursive: true, dereference: true });
-      servers.write("conf/local.php", `<?php $conf['savedir'] = '${servers.dir}/data'; $conf['updatecheck'] = 0;`);
+      servers.write(
+        "conf/local.php",
+        `<?php $conf['savedir'] = '${servers.dir}/data'; $conf['updatecheck'] = 0;`,
+      );
       const first = servers.write("first.php", `<?php define('DOKU_CONF', '${servers.dir}/conf/');`);
       const options = ["-d", `auto_prepend_file=${first}`, "-t", "/usr/share/dokuwiki"];
       return servers.start((port) => ["php", "-S", `127.0.0.1:${port}`, ...options]);
@@ -56,7 +81,13 @@ export const HELD_OUT: Application[] = [
     name: "jupyter-notebook",
     start: (servers) => {
       servers.write("notes/plan.txt", "Sow in March.");
-      const options = ["--allow-root", "--no-browser", "--ip=127.0.0.1", "--NotebookApp.token=", "--notebook-dir=notes"];
+      const options = [
+        "--allow-root",
+        "--no-browser",
+        "--ip=127.0.0.1",
+        "--NotebookApp.token=",
+        "--notebook-dir=notes",
+      ];
       return servers.start((port) => ["jupyter-notebook", ...options, `--port=${port}`]);
     },
     path: "/tree",
@@ -67,7 +98,14 @@ export const HELD_OUT: Application[] = [
     name: "transmission",
     start: (servers) => {
       const quiet = ["--no-dht", "--no-lpd", "--no-portmap", "--no-utp", "-i", "127.0.0.1", "-I", "::1"];
-      const options = ["--foreground", "--config-dir", servers.dir, "--rpc-bind-address", "127.0.0.1", ...quiet];
+      const options = [
+        "--foreground",
+        "--config-dir",
+        servers.dir,
+        "--rpc-bind-address",
+        "127.0.0.1",
+        ...quiet,
+      ];
       return servers.start((port) => ["transmission-daemon", ...options, "--port", `${port}`]);
     },
     path: "/transmission/web/",

@@ -2,7 +2,7 @@
 # Installs the applications of `npm run bench -- pages`: Debian's on this machine, npm's into .tools/pages/.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-scripts/setup.sh syncthing:syncthing mkdocs:mkdocs django-admin:python3-django php:php-cli nginx:nginx-light \
+scripts/setup.sh syncthing:syncthing mkdocs:mkdocs django-admin:python3-django php:php-cli php-cgi:php-cgi nginx:nginx-light \
   /usr/share/adminer/adminer/index.php:adminer /usr/share/dokuwiki/doku.php:dokuwiki \
   jupyter-notebook:jupyter-notebook transmission-daemon:transmission-daemon
 

@@ -28,7 +28,12 @@ export function startProxy(port: number, tamper: Tamper): Promise<Listening> {
   const send = (from: IncomingMessage, path = from.url): Promise<IncomingMessage> =>
     new Promise((resolve, reject) => {
       const headers = { ...from.headers, "accept-encoding": "identity" };
-      from.pipe(request({ host: "127.0.0.1", port, path, method: from.method, headers, agent: false }, resolve).on("error", reject));
+      from.pipe(
+        request({ host: "127.0.0.1", port, path, method: from.method, headers, agent: false }, resolve).on(
+          "error",
+          reject,
+        ),
+      );
     });
   const server = createServer(async (from, to) => {
     const forward = async (path?: string): Promise<Answer> => {
@@ -36,7 +41,11 @@ export function startProxy(port: number, tamper: Tamper): Promise<Listening> {
       return { status: got.statusCode ?? 502, headers: got.headers, body: await buffer(got) };
     };
     try {
-      const changed = await tamper({ path: from.url ?? "", use: `${from.headers["sec-fetch-dest"]}`, forward });
+      const changed = await tamper({
+        path: from.url ?? "",
+        use: `${from.headers["sec-fetch-dest"]}`,
+        forward,
+      });
       if (changed === "hang") return;
       if (changed === "reset") return to.destroy();
       if (!changed) {
@@ -44,7 +53,9 @@ export function startProxy(port: number, tamper: Tamper): Promise<Listening> {
         return got.on("error", () => to.destroy()).pipe(to.writeHead(got.statusCode ?? 502, got.headers));
       }
       const { "transfer-encoding": _chunked, ...headers } = changed.headers;
-      to.writeHead(changed.status, { ...headers, "content-length": Buffer.byteLength(changed.body) }).end(changed.body);
+      to.writeHead(changed.status, { ...headers, "content-length": Buffer.byteLength(changed.body) }).end(
+        changed.body,
+      );
     } catch {
       to.destroy();
     }

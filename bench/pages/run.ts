@@ -44,7 +44,12 @@ function figuresOf(set: string, outcomes: Outcome[]): Figure[] {
     figure(`${set}: sound states not passed`, sound.filter(isWrong).length, `of ${sound.length}`, 0),
     ...(seconds.length > 0
       ? [
-          figure(`${set}: a sound page with browser start, median`, seconds[seconds.length >> 1] ?? 0, "s", 3),
+          figure(
+            `${set}: a sound page with browser start, median`,
+            seconds[seconds.length >> 1] ?? 0,
+            "s",
+            3,
+          ),
           figure(`${set}: a sound page with browser start, slowest`, seconds.at(-1) ?? 0, "s", 3),
         ]
       : []),
@@ -65,7 +70,10 @@ async function run(application: Application, turn: number): Promise<Outcome[]> {
     proxies.push(files);
     const checks = new Map<State, PageCheck>();
     for (const state of wanted(statesOf(application, turn, servers, `http://127.0.0.1:${files.port}`))) {
-      const proxy = await startProxy((await state.start?.(servers)) ?? port, state.tamper ?? (async () => undefined));
+      const proxy = await startProxy(
+        (await state.start?.(servers)) ?? port,
+        state.tamper ?? (async () => undefined),
+      );
       proxies.push(proxy);
       const url = `http://127.0.0.1:${proxy.port}${state.path ?? application.path ?? "/"}`;
       checks.set(state, checkOf(url, { viewport: { width: 1280, height: 720 } }));
@@ -88,9 +96,15 @@ function wanted(states: State[]): State[] {
 async function judgeInOrder(application: string, checks: Map<State, PageCheck>): Promise<Outcome[]> {
   const outcomes = new Map<string | undefined, Outcome>();
   const seen = new Map<PageCheck, Observation>();
-  const setting = { scrub: scrubberOf([]), signal: new AbortController().signal, observed: seen.set.bind(seen) };
+  const setting = {
+    scrub: scrubberOf([]),
+    signal: new AbortController().signal,
+    observed: seen.set.bind(seen),
+  };
   while (outcomes.size < checks.size) {
-    const ready = [...checks].filter(([{ name, after }]) => !outcomes.has(name) && (!after || outcomes.has(after)));
+    const ready = [...checks].filter(
+      ([{ name, after }]) => !outcomes.has(name) && (!after || outcomes.has(after)),
+    );
     const timed = ready.filter(([{ name }]) => name === "unchanged");
     const batch = timed.length > 0 ? timed : ready;
     const pages = batch.map(([{ after }, check]) => ({ check, baseline: outcomes.get(after)?.result }));

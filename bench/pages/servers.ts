@@ -31,7 +31,8 @@ export class Servers {
     close();
     const [program = "", ...args] = command(port);
     this.children.push(spawn(program, args, { ...this.options(), stdio: "ignore", detached: true }));
-    if (protocol === "http") await waitFor(`${program} to answer`, () => fetch(`http://127.0.0.1:${port}/`), 120_000);
+    if (protocol === "http")
+      await waitFor(`${program} to answer`, () => fetch(`http://127.0.0.1:${port}/`), 120_000);
     return port;
   }
 
@@ -46,7 +47,8 @@ export class Servers {
   }
 
   stop(): void {
-    for (const { pid, exitCode } of this.children) if (pid && exitCode === null) process.kill(-pid, "SIGKILL");
+    for (const { pid, exitCode } of this.children)
+      if (pid && exitCode === null) process.kill(-pid, "SIGKILL");
     rmSync(this.dir, { recursive: true, force: true, maxRetries: 3 });
   }
 

@@ -17,7 +17,8 @@ export interface State {
 
 export const FIRST = "first release";
 const HTML = "text/html; charset=utf-8";
-const BAD_GATEWAY = "<html><body><center><h1>502 Bad Gateway</h1></center><hr><center>nginx</center></body></html>";
+const BAD_GATEWAY =
+  "<html><body><center><h1>502 Bad Gateway</h1></center><hr><center>nginx</center></body></html>";
 const FALLBACK = "<!doctype html><html><body><div id=root></div></body></html>";
 const THROW = "window.settings.api.url;\n";
 const PHP_SOURCE = "/usr/share/adminer/adminer/db.inc.php";
@@ -32,7 +33,10 @@ const on =
   (use: string, reply: Awaited<ReturnType<Tamper>>): Tamper =>
   async (asked) =>
     asked.use === use ? reply : undefined;
-const edited = (got: Answer, edit: (text: string) => string): Answer => ({ ...got, body: edit(`${got.body}`) });
+const edited = (got: Answer, edit: (text: string) => string): Answer => ({
+  ...got,
+  body: edit(`${got.body}`),
+});
 const onDocument =
   (edit: (html: string) => string): Tamper =>
   async ({ use, forward }) => {
@@ -60,9 +64,11 @@ function crashes(servers: Servers): Record<string, () => string> {
   const quoted = (text: string): string => `<pre>${text.replaceAll("<", "&lt;")}</pre>`;
   return {
     "PHP's fatal error": () => php("function items() { return connect(); } items();", 1),
-    "Python's traceback": () => quoted(output("python3", servers.write("app.py", "import os\nos.environ['DATABASE']"))),
+    "Python's traceback": () =>
+      quoted(output("python3", servers.write("app.py", "import os\nos.environ['DATABASE']"))),
     "PHP's memory error": () => php("ini_set('memory_limit', '4M'); str_repeat('x', 1 << 30);", 0),
-    "Node's stack trace": () => quoted(output("node", servers.write("app.js", "try { null.id } catch (e) { console.log(e.stack) }"))),
+    "Node's stack trace": () =>
+      quoted(output("node", servers.write("app.js", "try { null.id } catch (e) { console.log(e.stack) }"))),
     "a gateway error": () => "<div><h1>502 Bad Gateway</h1></div>",
   };
 }
@@ -76,10 +82,24 @@ export const cdn: Tamper = async ({ path, forward }) => {
 };
 
 /** Where a fault has several forms, applications take them in turn, so that no one kind outweighs the rest. */
-export function statesOf(application: Application, turn: number, servers: Servers, cdnOrigin: string): State[] {
+export function statesOf(
+  application: Application,
+  turn: number,
+  servers: Servers,
+  cdnOrigin: string,
+): State[] {
   const { backend, bundle, unstyled, earlier, others = [], broken: builds = {}, path = "/" } = application;
-  const sound = (name: string, rest: Partial<State> = {}): State => ({ name, broken: false, after: FIRST, ...rest });
-  const broken = (name: string, tamper?: Tamper, rest: Partial<State> = {}): State => ({ ...sound(name, rest), broken: true, tamper });
+  const sound = (name: string, rest: Partial<State> = {}): State => ({
+    name,
+    broken: false,
+    after: FIRST,
+    ...rest,
+  });
+  const broken = (name: string, tamper?: Tamper, rest: Partial<State> = {}): State => ({
+    ...sound(name, rest),
+    broken: true,
+    tamper,
+  });
   const inTurn = <T>(forms: Record<string, T>, offset = 0): [string, T] => {
     const entries = Object.entries(forms);
     return entries[(turn + offset) % entries.length] as [string, T];
@@ -106,23 +126,36 @@ export function statesOf(application: Application, turn: number, servers: Server
     broken(`PHP source as ${served}`, on("document", answer(200, type, readFileSync(PHP_SOURCE, "utf8")))),
     broken(`${crash} below the header`, belowHeader(printed())),
     ...Object.entries(builds).map(([name, start]) => broken(name, undefined, { start })),
-    ...Object.entries(builds).slice(0, 1).map(([name, start]) => broken(`${name} in a first release`, undefined, { start, after: undefined })),
+    ...Object.entries(builds)
+      .slice(0, 1)
+      .map(([name, start]) => broken(`${name} in a first release`, undefined, { start, after: undefined })),
   ];
   if (!unstyled) states.push(broken("stylesheets give 404", on("style", answer(404, "text/plain", ""))));
-  if (earlier) states.push(sound("earlier version", { start: earlier, after: undefined }), sound("upgrade", { after: "earlier version" }));
+  if (earlier)
+    states.push(
+      sound("earlier version", { start: earlier, after: undefined }),
+      sound("upgrade", { after: "earlier version" }),
+    );
 
   if (backend) {
     let count = 0;
-    const [how, reply] = inTurn({ "gives the fallback page": answer(200, HTML, FALLBACK), "drops connections": "reset" as const });
+    const [how, reply] = inTurn({
+      "gives the fallback page": answer(200, HTML, FALLBACK),
+      "drops connections": "reset" as const,
+    });
     states.push(
       broken("backend gives 500", on("empty", answer(500, "application/json", `{"error":"internal"}`))),
       broken("backend gives 502", on("empty", answer(502, HTML, BAD_GATEWAY))),
       broken("backend never answers", on("empty", "hang")),
       broken(`backend ${how}`, on("empty", reply)),
-      sound("backend is slow", { tamper: async ({ use }) => (use === "empty" ? sleep(1200, undefined) : undefined) }),
+      sound("backend is slow", {
+        tamper: async ({ use }) => (use === "empty" ? sleep(1200, undefined) : undefined),
+      }),
       sound("one request in seven gives 500 or 409", {
         tamper: async ({ use }) =>
-          use === "empty" && count++ % 7 === 0 ? answer(count % 2 ? 500 : 409, "text/plain", "try again") : undefined,
+          use === "empty" && count++ % 7 === 0
+            ? answer(count % 2 ? 500 : 409, "text/plain", "try again")
+            : undefined,
       }),
     );
   }
@@ -136,7 +169,8 @@ export function statesOf(application: Application, turn: number, servers: Server
       "is empty": (got) => edited(got, () => ""),
     };
     for (const [how, edit] of [inTurn(edits), inTurn(edits, 2)]) {
-      const tamper: Tamper = async ({ use, path, forward }) => (use === "script" && bundle.test(path) ? edit(await forward()) : undefined);
+      const tamper: Tamper = async ({ use, path, forward }) =>
+        use === "script" && bundle.test(path) ? edit(await forward()) : undefined;
       states.push(broken(`bundle ${how}`, tamper));
     }
     const fromCdn = (release: string): Tamper =>

@@ -36,7 +36,10 @@ const swagger =
     const root = join(servers.dir, name);
     cpSync(join(MODULES, name), root, { recursive: true, filter: (path) => !path.endsWith(".map") });
     const initializer = readFileSync(join(root, "swagger-initializer.js"), "utf8");
-    servers.write(`${name}/swagger-initializer.js`, initializer.replace(/url: ".*"/, `url: "/api.json", validatorUrl: null`));
+    servers.write(
+      `${name}/swagger-initializer.js`,
+      initializer.replace(/url: ".*"/, `url: "/api.json", validatorUrl: null`),
+    );
     servers.write(`${name}/api.json`, JSON.stringify(SPEC));
     return servers.files(root);
   };
@@ -46,16 +49,34 @@ const verdaccio =
   (servers) => {
     const config = { storage: "./storage", uplinks: {}, packages: { "**": { access: "$all" } } };
     const file = servers.write(`${name}/config.yaml`, JSON.stringify(config));
-    return servers.start((port) => ["node", join(MODULES, name, "bin/verdaccio"), "-c", file, "-l", `127.0.0.1:${port}`]);
+    return servers.start((port) => [
+      "node",
+      join(MODULES, name, "bin/verdaccio"),
+      "-c",
+      file,
+      "-l",
+      `127.0.0.1:${port}`,
+    ]);
   };
 
 const commander =
   (name: string): Start =>
   async (servers) => {
-    const redis = await servers.start((port) => ["redis-server", "--bind", "127.0.0.1", "--port", `${port}`], "redis");
+    const redis = await servers.start(
+      (port) => ["redis-server", "--bind", "127.0.0.1", "--port", `${port}`],
+      "redis",
+    );
     const program = join(MODULES, name, "bin/redis-commander.js");
     const options = ["--nosave", "--noload", "--address", "127.0.0.1", "--redis-host", "127.0.0.1"];
-    return servers.start((port) => ["node", program, ...options, "--redis-port", `${redis}`, "--port", `${port}`]);
+    return servers.start((port) => [
+      "node",
+      program,
+      ...options,
+      "--redis-port",
+      `${redis}`,
+      "--port",
+      `${port}`,
+    ]);
   };
 
 /** Builds are kept beside the installed packages, where Vite finds React. */
@@ -65,7 +86,8 @@ function vite(name: string, source: string, { bug = "", router = "react-router" 
     if (!existsSync(join(root, "dist"))) {
       cpSync(source, root, { recursive: true });
       const main = join(root, "main.jsx");
-      if (existsSync(main)) writeFileSync(main, readFileSync(main, "utf8").replace(`"react-router"`, `"${router}"`));
+      if (existsSync(main))
+        writeFileSync(main, readFileSync(main, "utf8").replace(`"react-router"`, `"${router}"`));
       writeFileSync(join(root, "vite.config.js"), `export default { esbuild: { jsx: "automatic" } }`);
       servers.run("env", `VITE_BUG=${bug}`, "node", join(MODULES, "vite/bin/vite.js"), "build", root);
       writeFileSync(join(root, "dist/items.json"), JSON.stringify(ITEMS));
@@ -77,7 +99,10 @@ function vite(name: string, source: string, { bug = "", router = "react-router" 
 const mkdocs =
   (theme: string): Start =>
   (servers) => {
-    servers.write("docs/index.md", `# Garden shop\n\n${"How to run the shop, and how to look after it. ".repeat(6)}`);
+    servers.write(
+      "docs/index.md",
+      `# Garden shop\n\n${"How to run the shop, and how to look after it. ".repeat(6)}`,
+    );
     servers.write("docs/trouble.md", TROUBLESHOOTING);
     servers.write("mkdocs.yml", `site_name: Manual\ntheme: {name: ${theme}, highlightjs: false}`);
     servers.run("mkdocs", "build", "--quiet", "--site-dir", theme);
@@ -123,7 +148,11 @@ export const TUNING: Application[] = [
     backend: true,
     bundle: /redisCommander\.js/,
   },
-  { name: "vite-react", start: vite("react", join(MODULES, "create-vite/template-react")), bundle: /index-.*js/ },
+  {
+    name: "vite-react",
+    start: vite("react", join(MODULES, "create-vite/template-react")),
+    bundle: /index-.*js/,
+  },
   {
     name: "react-router",
     start: vite("router", ROUTER),
@@ -169,13 +198,20 @@ export const TUNING: Application[] = [
     start: (servers) => {
       servers.run("django-admin", "startproject", "shop", ".");
       servers.run("python3", "manage.py", "migrate");
-      return servers.start((port) => ["python3", "manage.py", "runserver", "--noreload", `127.0.0.1:${port}`]);
+      return servers.start((port) => [
+        "python3",
+        "manage.py",
+        "runserver",
+        "--noreload",
+        `127.0.0.1:${port}`,
+      ]);
     },
     path: "/admin/login/",
   },
   {
     name: "adminer",
-    start: (servers) => servers.start((port) => ["php", "-S", `127.0.0.1:${port}`, "-t", "/usr/share/adminer"]),
+    start: (servers) =>
+      servers.start((port) => ["php", "-S", `127.0.0.1:${port}`, "-t", "/usr/share/adminer"]),
     path: "/adminer/",
     others: ["/editor/"],
   },

@@ -64,6 +64,14 @@ describe("page checks", { concurrent: false }, () => {
     ]);
   });
 
+  test("disable every feature of Chromium on Linux that Playwright does", async () => {
+    const browser = program("flags", `echo "$@" >"$0.args"; exit 1`);
+    await check([checkOf(site.origin)], { browser });
+    const lists = readFileSync(`${browser}.args`, "utf8").match(/(?<=--disable-features=)\S+/g) ?? [];
+    const [theirs = [], ours] = lists.map((list) => list.split(","));
+    expect(ours).toEqual(expect.arrayContaining(theirs.filter((name) => !/^ms|Win$/.test(name))));
+  });
+
   test.for(["killed", "stopped"])("are unknown, and leave no browser, when %s midway", async (how) => {
     const { browser, pid } = traced(how);
     const stop = new AbortController();

@@ -7,6 +7,27 @@ import { messageOf } from "../../model/error.ts";
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 const CACHED_NAMES = ["chrome", "chrome-headless-shell", "headless_shell"];
 const LAUNCH_TIMEOUT_MS = 30_000;
+const DISABLED_FEATURES = [
+  // Each new window would start processes for its address bar, which doubles the cost of a take.
+  "WebUIOmniboxPopup",
+  "WebUIOmniboxAimPopup",
+  "SpareRendererForSitePerProcess",
+  // Chromium heeds only the last such list, so this one repeats Playwright's. A test keeps them in step.
+  "AimEnabled",
+  "AvoidCorsURLLoaderRestartOnRedirect",
+  "AvoidUnnecessaryBeforeUnloadCheckSync",
+  "DestroyProfileOnBrowserClose",
+  "HttpsFirstBalancedModeAutoEnable",
+  "HttpsUpgrades",
+  "LensOverlay",
+  "MediaRouter",
+  "NetworkTimeServiceQuerying",
+  "OptimizationHints",
+  "PaintHolding",
+  "PreconnectToSearch",
+  "SuppressFullscreenFromUnfocusedView",
+  "ThirdPartyStoragePartitioning",
+];
 // Like the HTTP checks, pages ignore proxy variables.
 const FLAGS = [
   "--disable-background-networking",
@@ -15,6 +36,7 @@ const FLAGS = [
   "--disable-sync",
   "--disable-quic",
   "--disable-gpu",
+  `--disable-features=${DISABLED_FEATURES.join(",")}`,
   "--no-pings",
   "--no-proxy-server",
 ];
