@@ -114,8 +114,12 @@ function defineControls(define: Define): void {
     .usage("[options] [--] text...")
     .option("-n, --count <count>", "how many hits", "5");
   define("log [service]", "the audit log", async () => (await import("./log.ts")).logCommand)
-    .option("-n, --lines <count>", "how many of the newest entries (default: 100; all with --json)")
-    .option("--since <duration>", "how far back, leaving out the passes that did nothing")
+    .option(
+      "-n, --lines <count>",
+      "how many of the newest entries (default: 100; all with --json or --since)",
+    )
+    .option("--since <duration>", "how far back, such as 12h")
+    .option("--all", "also the passes that did nothing")
     .option("-f, --follow", "keep printing new entries")
     .option("--verify", "check that no entry was edited, removed or reordered")
     .option("--head <seq:hash>", "with --verify: also check the audit head from a message");

@@ -1,16 +1,18 @@
 import { once } from "node:events";
-import type { AuditEntry } from "../model/audit.ts";
+import { type AuditEntry, isIdlePass } from "../model/audit.ts";
 import { HealError } from "../model/error.ts";
 import { counted, oneLine } from "../model/text.ts";
 import { followAudit, readAudit, readAuditBackwards } from "../store/audit-read.ts";
 import { verifyAudit } from "../store/audit-verify.ts";
 import type { StateDirectory } from "../store/directory.ts";
-import { countOption, type GlobalOptions } from "./options.ts";
+import { countOption, durationOption, type GlobalOptions, LONGEST_SPAN_MS } from "./options.ts";
 import { colors, print, printJson } from "./output.ts";
 import { findStateSetting } from "./setting.ts";
 
 interface LogOptions extends GlobalOptions {
   lines?: string;
+  since?: string;
+  all?: boolean;
   follow?: boolean;
   verify?: boolean;
   head?: string;
@@ -24,7 +26,13 @@ export async function logCommand(options: LogOptions, [service]: string[]): Prom
 
   const left = new AbortController();
   process.stdout.once("error", () => left.abort());
-  const matches = (entry: AuditEntry): boolean => service === undefined || entry.service === service;
+  const sinceMs = options.since
+    ? Date.now() - durationOption("--since", options.since, LONGEST_SPAN_MS)
+    : undefined;
+  // Plain --json is the whole chain, as programs expect it.
+  const withIdle = options.all || (options.json && sinceMs === undefined);
+  const matches = (entry: AuditEntry): boolean =>
+    (service === undefined || entry.service === service) && (withIdle || !isIdlePass(entry));
   const show = async (entry: AuditEntry): Promise<void> => {
     const line = options.json ? JSON.stringify(entry) : lineOf(entry);
     if (!process.stdout.write(`${line}\n`)) await once(process.stdout, "drain").catch(() => undefined);
@@ -32,12 +40,10 @@ export async function logCommand(options: LogOptions, [service]: string[]): Prom
 
   const [newest] = readAuditBackwards(directory);
   const lastSeq = newest?.seq ?? 0;
-  const count = options.lines
-    ? countOption("--lines", options.lines)
-    : options.json
-      ? undefined
-      : USUAL_LINES;
-  for (const entry of count === undefined ? readAudit(directory) : latest(directory, count, matches)) {
+  const usual = options.json || options.since ? Number.POSITIVE_INFINITY : USUAL_LINES;
+  const count = options.lines ? countOption("--lines", options.lines) : usual;
+  const isWhole = count === Number.POSITIVE_INFINITY && sinceMs === undefined;
+  for (const entry of isWhole ? readAudit(directory) : latest(directory, count, sinceMs ?? 0, matches)) {
     if (left.signal.aborted) return 0;
     if (matches(entry) && !(options.follow && entry.seq > lastSeq)) await show(entry);
   }
@@ -50,11 +56,12 @@ export async function logCommand(options: LogOptions, [service]: string[]): Prom
 function latest(
   directory: StateDirectory,
   count: number,
+  sinceMs: number,
   matches: (entry: AuditEntry) => boolean,
 ): AuditEntry[] {
   const entries: AuditEntry[] = [];
   for (const entry of readAuditBackwards(directory)) {
-    if (entries.length >= count) break;
+    if (entries.length >= count || Date.parse(entry.at) < sinceMs) break;
     if (matches(entry)) entries.push(entry);
   }
   return entries.reverse();

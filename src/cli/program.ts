@@ -1,8 +1,8 @@
 import { Command, CommanderError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { nearest } from "../config/nearest.ts";
 import { HealError } from "../model/error.ts";
 import { type Define, defineCommands } from "./commands.ts";
+import { nearMissCure } from "./near-misses.ts";
 
 const FREE_TEXT = ["reason", "note"];
 
@@ -62,11 +62,10 @@ export async function runProgram(args: string[]): Promise<number> {
 /** A misspelt command would otherwise run the default one, and repair things. */
 function refuseUnknownCommand(word: string | undefined, program: Command): void {
   if (word === undefined) return;
-  const guess = nearest(
+  const cure = nearMissCure(
     word,
     program.commands.map((command) => command.name()),
   );
-  const cure = guess ? `Did you mean \`heal ${guess}\`?` : "Run `heal --help` for the commands.";
   throw new HealError("usage", `"${word}" is not a command, and a watchdog pass takes no arguments.`, cure);
 }
 

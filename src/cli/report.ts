@@ -1,4 +1,4 @@
-import { episodesOf, expiringPermissions } from "../incident/digest.ts";
+import { episodesOf, expiringPermissions, withOutage } from "../incident/digest.ts";
 import { incidentId } from "../incident/incident.ts";
 import { statusOf } from "../incident/status.ts";
 import { awaitsReview, readCatalogue } from "../learn/catalogue.ts";
@@ -6,13 +6,16 @@ import type { AuditEntry } from "../model/audit.ts";
 import { HealError } from "../model/error.ts";
 import { type Digest, digestText } from "../notify/digest.ts";
 import { readAuditBackwards } from "../store/audit-read.ts";
+import { readDaemonSign } from "../store/daemon-sign.ts";
 import type { StateDirectory } from "../store/directory.ts";
+import { HistoryReader } from "../store/history/reader.ts";
 import { readHolder } from "../store/lock.ts";
 import { createLog } from "./diagnostics.ts";
 import { durationOption, type GlobalOptions, LONGEST_SPAN_MS } from "./options.ts";
 import { isoOf, print, printJson } from "./output.ts";
 import { findSetting, openStateStore, readState } from "./setting.ts";
 import { statusJson } from "./status-json.ts";
+import { uptimeJson } from "./uptime.ts";
 
 export async function reportCommand(
   options: GlobalOptions & { since: string; send?: boolean },
@@ -29,11 +32,19 @@ export async function reportCommand(
   }
   const nowMs = Date.now();
   const { entries, patterns } = readCatalogue(directory);
+  const history = new HistoryReader(directory).periods(nowMs - spanMs, nowMs);
   const digest: Digest = {
     spanMs,
     nowMs,
-    episodes: episodesOf(entriesSince(directory, nowMs - spanMs)),
-    status: statusOf(readState(directory), policy, readHolder(directory)?.loop, nowMs),
+    episodes: episodesOf(entriesSince(directory, nowMs - spanMs)).map((each) => withOutage(each, history)),
+    history,
+    status: statusOf(
+      readState(directory),
+      policy,
+      readHolder(directory)?.loop,
+      nowMs,
+      readDaemonSign(directory, nowMs),
+    ),
     expiring: expiringPermissions(policy, nowMs),
     rules: entries.filter(awaitsReview),
     patterns,
@@ -66,17 +77,22 @@ function entriesSince(directory: StateDirectory, sinceMs: number): AuditEntry[] 
   return entries.reverse();
 }
 
-function digestJson({ spanMs, nowMs, episodes, status, expiring, patterns }: Digest, text: string): object {
+function digestJson(
+  { spanMs, nowMs, episodes, history, status, expiring, patterns }: Digest,
+  text: string,
+): object {
   return {
     since: isoOf(nowMs - spanMs),
     text,
     patterns,
-    incidents: episodes.map(({ openedAtMs, closedAtMs, service, ...episode }) => ({
+    incidents: episodes.map(({ openedAtMs, closedAtMs, service, outage, ...episode }) => ({
       ...episode,
       service: service ?? null,
       opened_at: isoOf(openedAtMs),
       closed_at: isoOf(closedAtMs),
+      down_since: isoOf(outage?.fromMs),
     })),
+    uptime: [...history].map(([name, periods]) => uptimeJson(name, periods, nowMs - spanMs, nowMs)),
     expiring: expiring.map(({ untilMs, ...permission }) => ({ ...permission, until: isoOf(untilMs) })),
     status: statusJson(status),
   };

@@ -3,6 +3,7 @@ import { HealError } from "../model/error.ts";
 import { incidentsOf, recordOf } from "../model/state.ts";
 import { listed } from "../model/text.ts";
 import { clearTrouble } from "../reconcile/troubles.ts";
+import { DAEMON_FILE } from "../store/daemon-sign.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import type { Audience } from "./host.ts";
 import { operator, remarkOf } from "./operator.ts";
@@ -69,6 +70,7 @@ export async function forgetLoops(
 ): Promise<void> {
   const [{ openVoice }, { createLog }] = await Promise.all([import("./host.ts"), import("./diagnostics.ts")]);
   const voice = openVoice(audience, directory, openStateStore(directory, dryRun), createLog(), dryRun);
+  if (loops.includes("watch") && !dryRun) directory.remove(DAEMON_FILE);
   voice.store.change((change) => {
     const known = Object.keys(change.state.loops);
     for (const loop of loops) {

@@ -4,6 +4,9 @@ import { isoOf } from "./output.ts";
 export function statusJson(status: Status): object {
   return {
     ok: status.ok,
+    missing_daemon: status.missingDaemon
+      ? { state: status.missingDaemon.state, since: isoOf(status.missingDaemon.atMs) }
+      : null,
     services: status.services.map(({ name, state, reason, seenAtMs, budget }) => ({
       name,
       state,

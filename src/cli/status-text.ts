@@ -1,3 +1,4 @@
+import { missingDaemonText } from "../incident/staleness.ts";
 import type { IncidentStatus, LoopStatus, ServiceStatus, Status } from "../incident/status.ts";
 import { STATES_GRAVEST_FIRST } from "../model/report.ts";
 import { counted, listed, oneLine } from "../model/text.ts";
@@ -16,7 +17,11 @@ export function statusLines(status: Status, lock: string | undefined, nowMs: num
   const paused = pauses.map(
     ({ service, untilMs }) => `${service ?? "the host"} until ${formatInstant(untilMs)}`,
   );
+  const gone = status.missingDaemon && missingDaemonText(status.missingDaemon, nowMs);
   return [
+    ...(gone
+      ? [colors.red(gone), "Next: start it again or, if it is to stay off: heal reset --loop watch", ""]
+      : []),
     ...serviceLines(status.services),
     "",
     incidents.length === 0

@@ -1,4 +1,5 @@
 import { statusOf } from "../incident/status.ts";
+import { readDaemonSign } from "../store/daemon-sign.ts";
 import { describeHolder, readHolder } from "../store/lock.ts";
 import type { GlobalOptions } from "./options.ts";
 import { print, printJson } from "./output.ts";
@@ -15,7 +16,13 @@ export async function statusCommand(options: StatusOptions): Promise<number> {
   const { policy, invalid, directory } = findStateSetting(options);
   const nowMs = Date.now();
   const holder = readHolder(directory);
-  const status = statusOf(readState(directory), policy, holder?.loop, nowMs);
+  const status = statusOf(
+    readState(directory),
+    policy,
+    holder?.loop,
+    nowMs,
+    readDaemonSign(directory, nowMs),
+  );
   const lock = holder && describeHolder(holder);
   if (!options.quiet || !status.ok) {
     if (options.json) printJson({ ...statusJson(status), lock: lock ?? null });

@@ -37,20 +37,25 @@ export async function uptimeCommand(
   if (only !== undefined && !history.has(only)) await requireServices([only], setting);
   const declared = setting.policy?.services.map(({ name }) => name) ?? [];
   const names = only === undefined ? [...new Set([...declared, ...history.keys()])].sort() : [only];
-  const services = names.map((name): ServiceUptime => {
-    const periods = history.get(name) ?? [];
-    return {
-      name,
-      ...uptimeOf(periods, sinceMs, nowMs),
-      down: periodsSince(periods, "down", sinceMs),
-      planned: periodsSince(periods, "planned", sinceMs),
-    };
-  });
+  const services = names.map((name) => summaryOf(name, history.get(name) ?? [], sinceMs, nowMs));
   if (options.quiet && services.every(({ outages }) => outages === 0)) return 0;
   if (options.json)
     printJson({ since: isoOf(sinceMs), until: isoOf(nowMs), services: services.map(serviceJson) });
   else print(uptimeLines(services, spanMs, only !== undefined));
   return 0;
+}
+
+export function uptimeJson(name: string, periods: Period[], sinceMs: number, nowMs: number): object {
+  return serviceJson(summaryOf(name, periods, sinceMs, nowMs));
+}
+
+function summaryOf(name: string, periods: Period[], sinceMs: number, nowMs: number): ServiceUptime {
+  return {
+    name,
+    ...uptimeOf(periods, sinceMs, nowMs),
+    down: periodsSince(periods, "down", sinceMs),
+    planned: periodsSince(periods, "planned", sinceMs),
+  };
 }
 
 function serviceJson(service: ServiceUptime): object {

@@ -1,4 +1,5 @@
 import type { AuditEntry } from "../model/audit.ts";
+import type { Period } from "../model/history.ts";
 import type { Policy } from "../model/policy.ts";
 import { DAY } from "../model/time.ts";
 
@@ -9,6 +10,8 @@ export interface Episode {
   closedAtMs?: number;
   actions: string[];
   escalated: boolean;
+  /** The outage in which it opened, which began at the first failed check. */
+  outage?: Period;
 }
 
 export interface Expiry {
@@ -37,6 +40,17 @@ export function episodesOf(entries: Iterable<AuditEntry>): Episode[] {
     if (kind === "closed") episode.closedAtMs = Date.parse(at);
   }
   return [...episodes.values()];
+}
+
+export function withOutage(episode: Episode, history: Map<string, Period[]>): Episode {
+  const { service = "", openedAtMs = 0 } = episode;
+  const outage = history
+    .get(service)
+    ?.find(
+      ({ kind, merged, fromMs, toMs }) =>
+        kind === "down" && !merged && fromMs <= openedAtMs && openedAtMs <= toMs,
+    );
+  return { ...episode, outage };
 }
 
 /** Permissions that have ended, or end within two weeks, soonest first. */

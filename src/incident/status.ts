@@ -1,4 +1,5 @@
 import type { Policy } from "../model/policy.ts";
+import type { DaemonSign } from "../model/process.ts";
 import type { ServiceState, Stop } from "../model/report.ts";
 import type { ServiceRecord } from "../model/state.ts";
 import {
@@ -9,10 +10,11 @@ import {
   recordOf,
   type State,
 } from "../model/state.ts";
-import { HOUR } from "../model/time.ts";
+import { formatSpan, HOUR } from "../model/time.ts";
 import { repairsLeft } from "./budget.ts";
 import { holdOn } from "./holds.ts";
 import { excusedUntilMs, hasGoneQuiet } from "./quiet.ts";
+import { isStale, missingDaemon, type Watching } from "./staleness.ts";
 
 export interface ServiceStatus {
   name: string;
@@ -45,6 +47,8 @@ export interface LoopStatus {
 
 export interface Status {
   ok: boolean;
+  /** Set where a daemon is gone and nothing has taken over. */
+  missingDaemon?: DaemonSign;
   services: ServiceStatus[];
   incidents: IncidentStatus[];
   pauses: Pause[];
@@ -62,6 +66,7 @@ export function statusOf(
   policy: Policy | undefined,
   running: string | undefined,
   nowMs: number,
+  daemon?: DaemonSign,
 ): Status {
   const incidents = openIncidents(state);
   const loops = Object.entries(state.loops).map(([name, record]) => ({
@@ -72,9 +77,19 @@ export function statusOf(
     failedSinceGood: record.failedSinceGood,
     quiet: hasGoneQuiet(name, record, nowMs, excusedUntilMs(name, state, running, nowMs)),
   }));
+  const watching = {
+    daemon: missingDaemon(daemon, state.loops.watch, nowMs),
+    isScheduled: !state.loops.watch?.byHand && loops.some(({ name, quiet }) => name === "watch" && !quiet),
+    blindSinceMs: state.troubles.engine?.openedAtMs,
+  };
   return {
-    ok: incidents.length === 0 && !loops.some(({ quiet }) => quiet) && state.damage.length === 0,
-    services: servicesOf(state, policy, nowMs),
+    missingDaemon: watching.daemon,
+    ok:
+      !watching.daemon &&
+      incidents.length === 0 &&
+      !loops.some(({ quiet }) => quiet) &&
+      state.damage.length === 0,
+    services: servicesOf(state, policy, watching, nowMs),
     incidents,
     pauses: state.pauses.filter(({ untilMs }) => untilMs > nowMs),
     loops,
@@ -87,7 +102,12 @@ export function statusOf(
   };
 }
 
-function servicesOf(state: State, policy: Policy | undefined, nowMs: number): ServiceStatus[] {
+function servicesOf(
+  state: State,
+  policy: Policy | undefined,
+  watching: Watching,
+  nowMs: number,
+): ServiceStatus[] {
   const declared = new Map(policy?.services.map((service) => [service.name, service]));
   // Another policy may share the state. What it has not looked at for an hour, it has probably given up.
   const isCurrent = ({ last, ...record }: ServiceRecord): boolean =>
@@ -100,21 +120,40 @@ function servicesOf(state: State, policy: Policy | undefined, nowMs: number): Se
   return [...new Set([...declared.keys(), ...seen])].map((name) => {
     const { last: seen, advice = [] } = recordOf(state, name);
     const isUp = seen?.state === "healthy" || seen?.state === "healed";
-    const last =
+    const found =
       seen && isUp && advice.length > 0
         ? { ...seen, state: "degraded" as const, reason: advice.join("; ") }
         : seen;
+    const last = found && isStale(found.atMs, watching, nowMs) ? outdated(found, nowMs) : found;
     const hold = policy && holdOn(name, policy, state, nowMs);
     const perHour = (declared.get(name) ?? policy?.defaults)?.perHour;
     return {
       name,
       state: hold ? "held" : (last?.state ?? "unknown"),
-      reason: hold ?? last?.reason ?? "no pass has looked at it yet",
+      reason: hold ? heldReason(hold, last) : (last?.reason ?? "no pass has looked at it yet"),
       seenAtMs: last?.atMs,
       budget:
         perHour === undefined ? undefined : { left: repairsLeft({ name, perHour }, state, nowMs), perHour },
     };
   });
+}
+
+type LastLook = NonNullable<ServiceRecord["last"]>;
+
+/** Bad news stands until a look says otherwise. Good news does not. */
+function outdated(last: LastLook, nowMs: number): LastLook {
+  if (!["healthy", "healed", "degraded", "starting"].includes(last.state)) return last;
+  return {
+    ...last,
+    state: "unknown",
+    reason: `not looked at for ${formatSpan(nowMs - last.atMs)}; its state then: ${last.state}`,
+  };
+}
+
+/** A hold must not hide that the service is down. */
+function heldReason(hold: string, last: LastLook | undefined): string {
+  if (last?.state === "failing") return `${hold} (${last.reason})`;
+  return last?.reason.startsWith(hold) ? last.reason : hold;
 }
 
 function openIncidents(state: State): IncidentStatus[] {

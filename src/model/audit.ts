@@ -45,3 +45,9 @@ export interface AuditHead {
   seq: number;
   hash: string;
 }
+
+/** The end of a pass that repaired nothing, or that left the work to another run. */
+export function isIdlePass({ kind, loop, outcome, text }: AuditRecord): boolean {
+  if (kind !== "run" || loop === "post-deploy") return false;
+  return outcome === "skipped" || /\. Done: checked \d+ services?\. Next: /.test(text);
+}

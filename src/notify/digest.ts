@@ -1,13 +1,17 @@
 import type { Episode, Expiry } from "../incident/digest.ts";
+import { missingDaemonText } from "../incident/staleness.ts";
 import type { Status } from "../incident/status.ts";
+import { availabilityText, periodsSince, uptimeOf } from "../incident/uptime.ts";
+import { type Period, totalsOf } from "../model/history.ts";
 import type { RuleEntry } from "../model/rule.ts";
 import { counted, listed, oneLine } from "../model/text.ts";
-import { formatInstant, formatSpan } from "../model/time.ts";
+import { formatInstant, formatSpan, MINUTE } from "../model/time.ts";
 
 export interface Digest {
   spanMs: number;
   nowMs: number;
   episodes: Episode[];
+  history: Map<string, Period[]>;
   status: Status;
   expiring: Expiry[];
   /** Rules that await a person, and patterns across incidents. */
@@ -16,9 +20,19 @@ export interface Digest {
 }
 
 const MOST_LINES = 8;
+const SHORTEST_BREAK_MS = 5 * MINUTE;
 
 /** What broke, what was healed, what is waiting, and which permissions expire soon. */
-export function digestText({ spanMs, nowMs, episodes, status, expiring, rules, patterns }: Digest): string {
+export function digestText({
+  spanMs,
+  nowMs,
+  episodes,
+  history,
+  status,
+  expiring,
+  rules,
+  patterns,
+}: Digest): string {
   const closed = episodes.filter(({ closedAtMs }) => closedAtMs);
   const healed = closed.filter(({ escalated }) => !escalated);
   const fine = status.services.filter(({ state }) => state === "healthy" || state === "healed");
@@ -26,6 +40,7 @@ export function digestText({ spanMs, nowMs, episodes, status, expiring, rules, p
   return [
     headline,
     ...section("Waiting for a person", waitingLines(status, nowMs)),
+    ...section("Outages", outageLines(history, nowMs - spanMs, nowMs)),
     ...section("Healed", healed.map(episodeLine)),
     ...section("Resolved after an escalation", closed.filter(({ escalated }) => escalated).map(episodeLine)),
     ...section(
@@ -50,8 +65,31 @@ export function digestText({ spanMs, nowMs, episodes, status, expiring, rules, p
   ].join("\n");
 }
 
-function waitingLines({ incidents, loops, brokenChannels }: Status, nowMs: number): string[] {
+/** The service that was down longest comes first. */
+function outageLines(history: Map<string, Period[]>, sinceMs: number, nowMs: number): string[] {
+  const services = [...history].map(([name, periods]) => ({
+    name,
+    periods,
+    ...uptimeOf(periods, sinceMs, nowMs),
+  }));
+  const unwatchedMs = services.length > 0 ? Math.min(...services.map(({ unknownMs }) => unknownMs)) : 0;
+  const lines = services
+    .filter(({ outages }) => outages > 0)
+    .sort((a, b) => b.downMs - a.downMs)
+    .map(({ name, periods, availability, outages, downMs }) => {
+      const [longest] = periodsSince(periods, "down", sinceMs).sort(
+        (a, b) => totalsOf(b).downMs - totalsOf(a).downMs,
+      );
+      return `${name}: ${availabilityText(availability)} available, down for ${formatSpan(downMs)} in ${counted(outages, "outage")}${outages > 1 ? ", the longest" : ""}: ${longest?.cause}`;
+    });
+  return unwatchedMs < SHORTEST_BREAK_MS
+    ? lines
+    : [`unknown for ${formatSpan(unwatchedMs)}, in which heal did not watch`, ...lines];
+}
+
+function waitingLines({ incidents, loops, brokenChannels, missingDaemon }: Status, nowMs: number): string[] {
   return [
+    ...(missingDaemon ? [missingDaemonText(missingDaemon, nowMs)] : []),
     ...incidents.map(
       ({ service, reason, openedAtMs }) =>
         `${service ?? "heal"}, for ${formatSpan(nowMs - openedAtMs)}: ${reason}`,
@@ -62,9 +100,10 @@ function waitingLines({ incidents, loops, brokenChannels }: Status, nowMs: numbe
   ];
 }
 
-function episodeLine({ service, reason, openedAtMs, closedAtMs = 0, actions }: Episode): string {
-  const when = openedAtMs
-    ? `, ${formatInstant(openedAtMs).slice(5, 16)} UTC for ${formatSpan(closedAtMs - openedAtMs)}`
+function episodeLine({ service, reason, openedAtMs, closedAtMs = 0, outage, actions }: Episode): string {
+  const fromMs = outage?.fromMs ?? openedAtMs;
+  const when = fromMs
+    ? `, ${formatInstant(fromMs).slice(5, 16)} UTC for ${formatSpan(closedAtMs - fromMs)}`
     : "";
   return `${service ?? "heal"}${when}${actions.length > 0 ? ` (${listed([...new Set(actions)])})` : ""}: ${reason}`;
 }

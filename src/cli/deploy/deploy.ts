@@ -26,7 +26,7 @@ export function deployCommand(
   throw new HealError(
     "usage",
     "`heal deploy` needs the deploy command after `--`.",
-    "Write it like: heal deploy web -- docker compose up -d",
+    "Write it like: heal deploy web -- docker compose up -d\nTo check a deploy that has already run: heal post-deploy",
   );
 }
 
