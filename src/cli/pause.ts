@@ -13,7 +13,7 @@ export async function pauseCommand(
 ): Promise<number> {
   const untilMs = Date.now() + durationOption("--for", options.for, LONGEST_SPAN_MS);
   const setting = findStateSetting(options);
-  const reason = options.reason && remarkOf(options.reason, setting.policy);
+  const reason = options.reason && (await remarkOf(options.reason, setting.policy));
   await requireServices(services, setting);
   openStateStore(setting.directory, options.dryRun).change(({ state, nowMs, audit }) => {
     for (const service of services.length > 0 ? services : [undefined]) {

@@ -33,7 +33,7 @@ export async function resetCommand(
       "Put the rest into a runbook, where `heal recall` finds it too.",
     );
   }
-  const note = options.note && remarkOf(options.note, setting.policy, LONGEST_NOTE);
+  const note = options.note && (await remarkOf(options.note, setting.policy, LONGEST_NOTE));
   openStateStore(setting.directory, options.dryRun).change(({ state, audit }) => {
     applyReset(state, service);
     // A note is about the open incident, or else about the one that closed last.

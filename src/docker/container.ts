@@ -8,10 +8,11 @@ import type {
   PublishedPort,
   RestartPolicy,
 } from "../model/container.ts";
-import { type Scrub, scrubberFor, secretsInEnvironment } from "../model/secrets.ts";
+import { type Scrub, scrubberFor } from "../model/secrets.ts";
 import { oneLine } from "../model/text.ts";
 import { SECOND } from "../model/time.ts";
 import { toAddresses, toExposedPorts } from "./addresses.ts";
+import { secretsOf } from "./container-secrets.ts";
 import { toMounts } from "./mounts.ts";
 
 const NANOS_PER_MS = 1e6;
@@ -41,7 +42,8 @@ export function toSummary(reply: ContainerInfo, skewMs: number): ContainerSummar
 
 export function toContainer(reply: InspectReply, skewMs: number, scrubPolicy: Scrub): Container {
   const { State, Config, HostConfig } = reply;
-  const secrets = secretsInEnvironment(Config.Env ?? []);
+  const secrets = secretsOf(reply);
+  scrubPolicy.learn?.(secrets);
   const clean = (text: string): string => text && oneLine(scrubberFor({ secrets }, scrubPolicy)(text), 300);
   const stopTimeoutS = Config.StopTimeout ?? DEFAULT_STOP_TIMEOUT_S;
   const labelled = /^\d{1,5}$/.exec(Config.Labels?.["autoheal.stop.timeout"] ?? "")?.[0];

@@ -1,6 +1,6 @@
 import { basename, isAbsolute, join } from "node:path";
 import type { Secret } from "../model/policy.ts";
-import { secretsInEnvironment } from "../model/secrets.ts";
+import { secretsOfProgram } from "../model/secrets.ts";
 
 /** What a command line runs. */
 export interface Invocation {
@@ -130,19 +130,8 @@ export function describeInvocation({ program, script, inline }: Invocation): str
 
 /** The secrets that a job was handed, and so may print. */
 export function secretsOfCommand(argv: string[], env: NodeJS.ProcessEnv): Secret[] {
-  const words = argv.flatMap((arg) => arg.split(/[\s"']+/));
-  const named = [argv, words].flatMap((list) =>
-    list.flatMap((word, at) => {
-      const next = list[at + 1] ?? "";
-      const login = /^(?:-u|--user)$/.test(word) ? next : /^(?:-u|--user=)(.*:.*)/.exec(word)?.[1];
-      if (login !== undefined) return [`password=${/:(.*)/.exec(login)?.[1] ?? ""}`];
-      if (/^(?:Bearer|Basic)$/.test(word)) return [`token=${next}`];
-      if (/^-p\S/.test(word)) return [`password=${word.slice(2)}`];
-      if (/^-[\w-]+$|^[\w-]+:$/.test(word)) return [`${word.replaceAll("-", "_").replace(":", "")}=${next}`];
-      return [word.replace(/^--key=/, "key="), `url=${word}`];
-    }),
+  return secretsOfProgram(
+    Object.entries(env).map(([name, value]) => `${name}=${value}`),
+    [argv],
   );
-  // The shell's two directories only look like passwords.
-  const variables = Object.entries(env).filter(([name]) => name !== "PWD" && name !== "OLDPWD");
-  return secretsInEnvironment([...named, ...variables.map(([name, value]) => `${name}=${value}`)]);
 }

@@ -1,58 +1,64 @@
 import { unescape as percentDecode } from "node:querystring";
 import { stripVTControlCharacters } from "node:util";
 import type { Secret } from "./policy.ts";
+import { type Finding, KnownSecrets } from "./secrets/known.ts";
+import { findShapes } from "./secrets/shapes.ts";
+import { publicNamesIn, valuesInCommand, valuesInVariables } from "./secrets/values.ts";
+import { isWordLike } from "./secrets/words.ts";
 
 /** Makes foreign text (a log line, a command's output, an error) safe to store and show. */
-export type Scrub = (text: string) => string;
-
-const MASK = "[secret]";
-const SECRET_WORD = "pass(?:word|wd|phrase)?|pwd|secret|token|api[_-]?key|private[_-]?key|access[_-]?key";
-const SECRET_VARIABLE = new RegExp(`${SECRET_WORD}|credential|auth|salt|dsn|webhook|(^|_)key($|_)`, "i");
-const SECRET_VALUE = `\\\\?"[^"\\n]{1,500}"|'[^'\\n]{1,500}'|[^\\s"'&,;]{4,4000}`;
-const SHORTEST_SECRET = 4;
-
-// Every repetition is bounded, so that a huge line cannot stall a pass.
-const SECRET_SHAPES: [RegExp, string][] = [
-  [/(:\/\/[^\s/:@]{0,200}:)[^\s/]{1,200}@/g, `$1${MASK}@`],
-  [/\b(Bearer|Basic) [\w.~+/=-]{12,4000}/g, `$1 ${MASK}`],
-  [
-    new RegExp(
-      `((?:${SECRET_WORD})(?:[_-]?key|[_-]base){0,2}\\\\?["']?(?: ?= ?|: ?)|--(?:${SECRET_WORD}) )(?:${SECRET_VALUE})`,
-      "gi",
-    ),
-    `$1${MASK}`,
-  ],
-  [/\beyJ[\w-]{8,2000}\.[\w-]{8,4000}\.[\w-]{8,2000}/g, MASK],
-  [/\b(?:AKIA[0-9A-Z]{16}|(?:gh[pousr]_|glpat-|xox[abps]-|sk[-_]|rk_)[\w-]{16,200})/g, MASK],
-];
-
-export function scrubberOf(secrets: Secret[]): Scrub {
-  const longestFirst = secrets.toSorted((a, b) => b.value.length - a.value.length);
-  return (text) => {
-    const known = longestFirst.reduce(
-      (rest, { value, mask }) => rest.replaceAll(value, () => mask),
-      stripVTControlCharacters(text),
-    );
-    return SECRET_SHAPES.reduce((rest, [shape, mask]) => rest.replace(shape, mask), known);
-  };
+export interface Scrub {
+  (text: string): string;
+  /** Masks a container's secrets from now on in every text, since a proxy or a page may repeat them. */
+  learn?(secrets: Secret[]): void;
 }
 
-/** Also scrubs the container's own secret variables. */
+export const MASK = "[secret]";
+/** Bounds a daemon's memory where containers with fresh tokens come and go. */
+const MOST_LEARNT = 10_000;
+
+export function scrubberOf(secrets: Secret[]): Scrub {
+  const known = new KnownSecrets(secrets);
+  let [older, learnt] = [new KnownSecrets(), new KnownSecrets()];
+  const scrub: Scrub = (foreign) => {
+    const text = stripVTControlCharacters(foreign);
+    const byShape = findShapes(text).map((span) => ({ ...span, mask: MASK }));
+    return masked(text, [known.find(text), learnt.find(text), older.find(text), byShape].flat());
+  };
+  scrub.learn = (more) => {
+    if (learnt.size > MOST_LEARNT) [older, learnt] = [learnt, new KnownSecrets()];
+    // One container's password `worker` must not garble what is said of all the others.
+    for (const secret of more) if (!isWordLike(secret.value)) learnt.add(secret);
+  };
+  return scrub;
+}
+
+/** Also scrubs the container's own secrets. */
 export function scrubberFor({ secrets }: { secrets: Secret[] }, scrub: Scrub): Scrub {
   const scrubOwn = scrubberOf(secrets);
   return (text) => scrub(scrubOwn(text));
 }
 
-/** The secret values among a container's `NAME=value` variables. */
-export function secretsInEnvironment(variables: string[]): Secret[] {
-  return variables.flatMap((variable) => {
-    const [, name = "", value = ""] = /^([^=]*)=(.*)$/s.exec(variable) ?? [];
-    const isSecret = SECRET_VARIABLE.test(name) && !/^(true|false|none|null)$/i.test(value);
-    const values = isSecret ? value.split("\n") : [/:\/\/[^/:@]*:([^/]+)@/.exec(value)?.[1] ?? ""];
-    return values
-      .filter((each) => each.length >= SHORTEST_SECRET)
-      .map((each) => ({ value: each, mask: MASK }));
-  });
+/** The secrets in a program's `NAME=value` variables and command lines. `names` are what it is publicly called. */
+export function secretsOfProgram(
+  variables: string[],
+  commands: string[][] = [],
+  names: string[] = [],
+): Secret[] {
+  const open = new Set([...names, ...publicNamesIn(variables).filter(isWordLike)]);
+  const values = new Set([...valuesInVariables(variables), ...commands.flatMap(valuesInCommand)]);
+  return [...values].filter((value) => !open.has(value)).map((value) => ({ value, mask: MASK }));
+}
+
+/** Findings that overlap get one mask, so that no end of either is left. */
+function masked(text: string, findings: Finding[]): string {
+  let result = "";
+  let at = 0;
+  for (const { start, end, mask } of findings.sort((a, b) => a.start - b.start || b.end - a.end)) {
+    if (start >= at) result += text.slice(at, start) + mask;
+    at = Math.max(at, end);
+  }
+  return result + text.slice(at);
 }
 
 /** undici silently drops the `user:password@` of a URL, so it has to go as a header. */

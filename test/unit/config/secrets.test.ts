@@ -1,11 +1,19 @@
 import { expect, test } from "vitest";
+import { scrubberOf } from "../../../src/model/secrets.ts";
 import { load, refusal, sourceOf, top, web } from "./policy-file.ts";
 
 const argument = (name: string) => web(`remedies: { fix: { run: [echo, "\${${name}}"] } }`);
 const check = (keys: string) => web(`http: [{ ${keys} }]`);
 const hook = "https://hooks.example/services/T01/Zx81kQ77?sig=a%2Fb12345678&v=2";
 const channel = top(`notify: [{ type: webhook, url: "${hook}" }]`);
-const env = { LONG: "p@ss w/rd", SHORT: "1234567", DB_PASS: "abcd", API_KEY: "abc" };
+const env = {
+  LONG: "p@ss w/rd",
+  SHORT: "1234567",
+  DB_PASS: "abcd",
+  API_KEY: "abc",
+  KEYBOARD: "dvorak",
+  DB: "me:hunter22@tcp(db)/x",
+};
 
 test.each([
   ["a long value", argument("LONG"), "p@ss w/rd", "${LONG}"],
@@ -13,6 +21,9 @@ test.each([
   ["a short value with a secret name", argument("DB_PASS"), "abcd", "${DB_PASS}"],
   ["no other short value", argument("SHORT"), "1234567", undefined],
   ["nothing under four characters", argument("API_KEY"), "abc", undefined],
+  ["no short value under a name that only looks secret", argument("KEYBOARD"), "dvorak", undefined],
+  ["the password inside a value", argument("DB"), "hunter22", "${DB}"],
+  ["a cookie's value", check('url: "http://h/", headers: { Cookie: "sid=k3k5; a=b" }'), "k3k5", "[secret]"],
   ["a channel's URL", channel, hook, "[secret]"],
   ["a long part of its path", channel, "Zx81kQ77", "[secret]"],
   ["no plain word of its path", channel, "services", undefined],
@@ -23,7 +34,7 @@ test.each([
   ["a header value", check('url: "http://h/", headers: { a: 12345678 }'), "12345678", "[secret]"],
   ["a bearer token", check('url: "http://h/", headers: { a: Bearer t0ken }'), "t0ken", "[secret]"],
 ])("masks %s", (_name, text, value, mask) => {
-  expect(load(text, env).secrets.find((secret) => secret.value === value)?.mask).toBe(mask);
+  expect(scrubberOf(load(text, env).secrets)(value)).toBe(mask ?? value);
 });
 
 test("the longest secret comes first", () => {
