@@ -32,14 +32,10 @@ const neverUsed = {
   },
 };
 
-rmSync(outdir, { recursive: true, force: true });
-await build({
+const forNode = {
   absWorkingDir: root,
-  entryPoints: { heal: "src/main.ts" },
   outdir,
   bundle: true,
-  // Each command is a chunk of its own, so that it loads only what it needs.
-  splitting: true,
   format: "esm",
   platform: "node",
   target: "node20.19",
@@ -56,7 +52,13 @@ await build({
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
   logLevel: "warning",
-});
+};
+
+rmSync(outdir, { recursive: true, force: true });
+// Each command is a chunk of its own, so that it loads only what it needs.
+await build({ ...forNode, entryPoints: { heal: "src/launcher.ts" }, splitting: true });
+// The same program in one file, for commands that must outlive an upgrade. Its modules still start on first use.
+await build({ ...forNode, entryPoints: { whole: "src/main.ts" } });
 await build({
   absWorkingDir: root,
   entryPoints: ["board.ts", "board.css", "index.html", "icon.svg"].map((file) => `src/board/browser/${file}`),

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { runProgram } from "./cli/program.ts";
 import { type ErrorCode, HealError } from "./model/error.ts";
 
