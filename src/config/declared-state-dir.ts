@@ -9,7 +9,10 @@ export function declaredStateDir(source: PolicySource): string | undefined {
   try {
     const file = findPolicyFile(source);
     if (file === undefined) return undefined;
-    const tree = salvageTree(file, readPolicyFile(file, source));
+    const written = readPolicyFile(file, source);
+    // Spares a large file that is no policy its second parsing.
+    if (!written.includes("state_dir")) return undefined;
+    const tree = salvageTree(file, written);
     const value = tree.kind === "map" ? tree.entries.get("state_dir")?.value : undefined;
     if (value?.kind !== "text" || value.isNull) return undefined;
     const { text, faults } = interpolate(value.text, source.env);

@@ -11,9 +11,10 @@ const UNITS: ReadonlyArray<readonly [names: RegExp, ms: number]> = [
   [/^(ms|msecs?|milliseconds?)$/, 1],
 ];
 
-/** Milliseconds in `10s`, `1h30m`, `1.5h` or `5 min`. Units are lower case, since `M` may mean months. */
+/** Milliseconds in `10s`, `1h30m`, `1.5h` or `5 min`. Units have any case, but a lone `M` may mean months. */
 export function parseDuration(text: string): number | undefined {
-  const trimmed = text.trim();
+  if (/\d *M\b/.test(text) && !/h/i.test(text.split("M")[0] ?? "")) return undefined;
+  const trimmed = text.trim().toLowerCase();
   let total = 0;
   let read = 0;
   let previousUnitMs = Number.POSITIVE_INFINITY;

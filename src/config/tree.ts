@@ -1,5 +1,5 @@
-import type { Alias, ParsedNode, YAMLMap } from "yaml";
-import { isAlias, isMap, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import type { Alias, Document, ParsedNode, YAMLMap } from "yaml";
+import { isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, parseDocument } from "yaml";
 import { invalidPolicy, quoteName, suggest } from "./problems.ts";
 import { NO_BREAK_SPACE, syntaxProblem } from "./syntax.ts";
 
@@ -19,16 +19,17 @@ export interface Entry {
 /** Roughly the number of values once every alias is written out. */
 const MAX_WEIGHT = 500_000;
 const CHARACTERS_PER_WEIGHT = 64;
+/** The parser takes some 500 bytes for each. A policy of 1,000 services has about 50,000. */
+const MAX_TOKENS = 250_000;
 const MAX_DEPTH = 64;
 const STANDARD_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|timestamp|map|seq|merge)$/;
 
 export function parseTree(file: string, source: string): Tree {
   // YAML counts a lone CR as a line break, but the parser does not.
   const text = source.replace(/\r\n?/g, "\n");
+  checkTokenCount(file, text);
   const lines = new LineCounter();
-  // The parser's own search for duplicate keys is quadratic.
-  const options = { schema: "failsafe", lineCounter: lines, prettyErrors: false, uniqueKeys: false };
-  const document = parseDocument(text, { ...options, resolveKnownTags: false, merge: false });
+  const document = parseYaml(text, lines);
   // Later syntax errors are mostly echoes of the first.
   const [error] = document.errors;
   if (error) {
@@ -36,6 +37,32 @@ export function parseTree(file: string, source: string): Tree {
     throw invalidPolicy(file, [syntaxProblem(error.code, line, text.split("\n")[line - 1] ?? "")]);
   }
   return new TreeBuilder(file, lines).build(document.contents, 1, 0);
+}
+
+function checkTokenCount(file: string, text: string): void {
+  // A character gives two tokens at most.
+  if (2 * text.length < MAX_TOKENS) return;
+  let count = 0;
+  for (const _ of new Lexer().lex(text)) {
+    if (++count <= MAX_TOKENS) continue;
+    const cause = `the policy has more than ${MAX_TOKENS} words, signs and spaces.`;
+    const cure =
+      "Check that this is the right file. `defaults` and anchors shorten a policy that repeats itself.";
+    throw invalidPolicy(file, [{ line: 1, cause, cure }]);
+  }
+}
+
+function parseYaml(text: string, lineCounter: LineCounter): Document.Parsed {
+  // The parser's own search for duplicate keys is quadratic.
+  const options = { schema: "failsafe", lineCounter, prettyErrors: false, uniqueKeys: false };
+  // A file that is not YAML has an error in every token, and each would keep its stack.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return parseDocument(text, { ...options, resolveKnownTags: false, merge: false });
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
 }
 
 /** Shares what an alias names and only adds up its weight, so a runaway is seen before it costs anything. */

@@ -57,7 +57,7 @@ export function duration(minMs: number): Field<number> {
       return ms !== undefined && ms >= minMs && ms <= LONGEST_TIMER_MS ? ms : undefined;
     },
     `a duration with a unit, from ${formatSpan(minMs)} to ${formatSpan(LONGEST_TIMER_MS)}`,
-    "Write it like `500ms`, `30s`, `5m` or `1h30m`; a bare number has no unit.",
+    "Write it like `500ms`, `30s`, `5m` or `1h30m`; a bare number has no unit, and `M` could mean months.",
   );
 }
 

@@ -14,7 +14,11 @@ function parseCron(typed: string): string | undefined {
   }
 }
 
+/** Node takes `BST` for Dhaka, and `EST` for a zone without summer time. Only these few have one meaning. */
+const AMBIGUOUS_ZONE = /^(?!(?:GMT|UCT|CET|EET|WET|MET|JST|HST)$)[a-z]{2,3}T$/i;
+
 function parseTimezone(typed: string): string | undefined {
+  if (AMBIGUOUS_ZONE.test(typed)) return undefined;
   try {
     // Only later versions of Node take an offset, and a policy must mean the same on all.
     return /^[A-Za-z]/.test(typed) && new Intl.DateTimeFormat("en", { timeZone: typed }) ? typed : undefined;
@@ -29,7 +33,11 @@ const cron = parsed(
   'Write minute, hour, day, month and weekday in quotes, like `"0 3 * * 0"`.',
 );
 
-const timezone = parsed(parseTimezone, "an IANA time zone", "Write it like `Europe/Berlin` or `UTC`.");
+const timezone = parsed(
+  parseTimezone,
+  "an IANA time zone",
+  "Write it like `Europe/Berlin` or `UTC`. An abbreviation such as `BST` or `EST` is ambiguous.",
+);
 
 export const maintenanceWindow = z.strictObject({
   cron: required(cron, "When the window opens: five cron fields, or a name such as @daily."),

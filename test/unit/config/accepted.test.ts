@@ -164,3 +164,8 @@ test("1,000 services may each merge one anchor and depend on the next", () => {
     timeoutMs: 1000,
   });
 });
+
+test.each(["UTC", "GMT", "CET", "Egypt", "Europe/London", "EST5EDT"])("%s is a time zone", (timezone) => {
+  const text = top(`maintenance: [{ cron: '@daily', for: 1h, timezone: ${timezone} }]`);
+  expect(load(text).maintenance).toMatchObject([{ timezone }]);
+});

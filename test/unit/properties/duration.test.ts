@@ -41,7 +41,7 @@ test("parts in rising order are refused", () => {
 
 test("a stray character anywhere is refused, never skipped", () => {
   fc.assert(
-    fc.property(parts(1), fc.nat(), fc.constantFrom(..."-+,_MHx/"), (all, place, stray) => {
+    fc.property(parts(1), fc.nat(), fc.constantFrom(..."-+,_Qx/"), (all, place, stray) => {
       const text = textOf(all);
       const at = place % (text.length + 1);
       expect(parseDuration(text.slice(0, at) + stray + text.slice(at))).toBeUndefined();
