@@ -1,5 +1,5 @@
-import { Agent } from "undici";
 import { postToModel } from "../checks/model-endpoint.ts";
+import { dispatcherFor } from "../checks/proxy.ts";
 import type { SecondOpinion } from "../model/job.ts";
 
 const MOST_REPLY_BYTES = 64 * 1024;
@@ -22,7 +22,7 @@ export async function chat(
     { role: "user", content: question },
   ];
   signal.throwIfAborted();
-  const dispatcher = new Agent({ maxResponseSize: MOST_REPLY_BYTES });
+  const dispatcher = dispatcherFor(endpoint.url, { maxResponseSize: MOST_REPLY_BYTES });
   const close = (): void => void dispatcher.destroy().catch(() => undefined);
   // undici heeds a signal only once it is connected.
   signal.addEventListener("abort", close);

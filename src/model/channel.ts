@@ -10,7 +10,14 @@ export interface ChannelFilter {
 /** Where `url` is optional, unset means the service's public address. */
 export type Channel = ChannelFilter &
   (
-    | { type: "webhook"; url: string; headers: Record<string, string>; textKey?: string }
+    | {
+        type: "webhook";
+        url: string;
+        headers: Record<string, string>;
+        textKey?: string;
+        /** The payload has `textKey` alone, as autoheal sends it. */
+        textOnly?: boolean;
+      }
     | { type: "slack"; url: string }
     | { type: "discord"; url: string }
     | { type: "telegram"; url?: string; token: string; chatId: string }

@@ -15,4 +15,6 @@ export interface Message {
   audit?: string;
   /** Goes only to channels that ask for its event by name. */
   routine: boolean;
+  /** The messages that this one stands for, where several go as one. */
+  grouped?: Pick<Message, "id" | "incident" | "service">[];
 }

@@ -144,6 +144,18 @@ export interface OutboxEntry {
   origin: { policyFile?: string; owed: string[] };
   /** Keys of the channels that took it, or refused it for good. */
   settled: string[];
+  /** By the key of the channel. */
+  failures?: Record<string, DeliveryFailures>;
+}
+
+export interface DeliveryFailures {
+  tries: number;
+  sinceMs: number;
+  /** The rounds in which the channel took a later message and not this one. */
+  overtaken: number;
+  /** How often only some of the channel's targets may have got it, and when it is sent again. */
+  repeats?: number;
+  repeatAtMs?: number;
 }
 
 export interface ChannelRecord {

@@ -13,10 +13,13 @@ export interface NotifierSetting extends SenderSetting {
 }
 
 export class Notifier {
-  private readonly sender: Sender;
+  private readonly senders: Sender[];
+  private wakeUp?: NodeJS.Immediate;
 
   constructor(private readonly setting: NotifierSetting) {
-    this.sender = new Sender(setting);
+    this.senders = setting.channels.map(
+      (channel, index) => new Sender(channel, `${channel.type} (channel ${index + 1})`, setting),
+    );
   }
 
   /** Queues a message in the same write as the change that it tells of, so that neither exists without the other. */
@@ -25,12 +28,19 @@ export class Notifier {
     if (this.setting.channels.some((channel) => wants(channel, message))) {
       enqueue(change.state, message, this.setting);
       // After the action that is about to be sent: a repair never waits for a message.
-      setImmediate(() => void this.deliver());
+      clearImmediate(this.wakeUp);
+      this.wakeUp = setImmediate(() => void this.deliverDue());
     } else if (!message.routine) this.setting.print(message.text);
   }
 
-  deliver(): Promise<void> {
-    return this.sender.deliver();
+  /** For a process that goes on: messages wait briefly for others of their kind. Never rejects. */
+  async deliverDue(): Promise<void> {
+    await Promise.all(this.senders.map((sender) => sender.sendDue()));
+  }
+
+  /** For a process that is about to end: nothing waits. Resolves once each channel has had its turn. Never rejects. */
+  async deliver(): Promise<void> {
+    await Promise.all(this.senders.map((sender) => sender.flush()));
   }
 
   /** Sends at once, past the outbox. For when the state cannot be written. */

@@ -9,11 +9,17 @@ export interface Addressees {
   policyFile?: string;
 }
 
-const CAPACITY = 2000;
+/** For each channel, so that a dead one's backlog costs the others nothing. */
+export const CAPACITY = 2000;
+
+const keys = new WeakMap<Channel, string>();
 
 /** Names a channel in the state without giving away its address. */
-export function keyOf({ events: _events, services: _services, ...address }: Channel): string {
-  return `${address.type}-${fingerprint(JSON.stringify(address))}`;
+export function keyOf(channel: Channel): string {
+  const { events: _events, services: _services, ...address } = channel;
+  const key = keys.get(channel) ?? `${address.type}-${fingerprint(JSON.stringify(address))}`;
+  keys.set(channel, key);
+  return key;
 }
 
 export function wants({ events, services }: Channel, { event, service, routine }: Message): boolean {
@@ -21,21 +27,32 @@ export function wants({ events, services }: Channel, { event, service, routine }
   return events ? events.includes(event) : !routine;
 }
 
-export function enqueue(state: State, message: Message, { channels, policyFile }: Addressees): void {
-  const owed = channels.filter((channel) => wants(channel, message)).map(keyOf);
-  state.outbox.push({ message, origin: { policyFile, owed }, settled: [] });
+export function enqueue(state: State, message: Message, addressees: Addressees): void {
+  const takers = addressees.channels.filter((channel) => wants(channel, message));
+  const origin = { policyFile: addressees.policyFile, owed: takers.map(keyOf) };
+  state.outbox.push({ message, origin, settled: [] });
   if (state.outbox.length <= CAPACITY) return;
-  // A call for help and its all-clear are the last to go.
-  const lesser = state.outbox.findIndex(
-    ({ message: { event } }) => event !== "escalated" && event !== "resolved",
-  );
-  state.outbox.splice(Math.max(0, lesser), 1);
+  for (const channel of takers) {
+    const backlog = backlogOf(channel, state, addressees);
+    if (backlog.length > CAPACITY) leastNeeded(backlog)?.settled.push(keyOf(channel));
+  }
+  prune(state, addressees, message.atMs);
 }
 
-/** The oldest message that the channel is owed. It blocks the later ones, so that order is kept. */
-export function nextFor(channel: Channel, state: State, { policyFile }: Addressees): OutboxEntry | undefined {
-  const key = state.outbox.length > 0 ? keyOf(channel) : "";
-  return state.outbox.find(
+/** A call for help that still stands, and an all-clear, are the last to go. */
+function leastNeeded(backlog: OutboxEntry[]): OutboxEntry | undefined {
+  const lesser = backlog.find(({ message: { event } }) => event !== "escalated" && event !== "resolved");
+  if (lesser) return lesser;
+  const over = new Set(
+    backlog.flatMap(({ message }) => (message.event === "resolved" ? message.incident : [])),
+  );
+  return backlog.find(({ message }) => over.has(message.incident)) ?? backlog[0];
+}
+
+/** What the channel is owed, oldest first. */
+export function backlogOf(channel: Channel, { outbox }: State, { policyFile }: Addressees): OutboxEntry[] {
+  const key = keyOf(channel);
+  return outbox.filter(
     ({ message, origin, settled }) =>
       (origin.policyFile === policyFile ? wants(channel, message) : origin.owed.includes(key)) &&
       !settled.includes(key),
@@ -47,12 +64,11 @@ export function nextFor(channel: Channel, state: State, { policyFile }: Addresse
  * address gets what the broken one missed. Another policy's are left to it, for a week.
  */
 export function prune(state: State, { channels, policyFile }: Addressees, nowMs: number): void {
-  const keyed = channels.map((channel) => ({ channel, key: keyOf(channel) }));
   state.outbox = state.outbox.filter(({ message, origin, settled }) =>
     origin.policyFile === policyFile
-      ? keyed.some(({ channel, key }) => wants(channel, message) && !settled.includes(key))
+      ? channels.some((channel) => wants(channel, message) && !settled.includes(keyOf(channel)))
       : nowMs - message.atMs < 7 * DAY && origin.owed.some((key) => !settled.includes(key)),
   );
   for (const key of Object.keys(state.channels))
-    if (!keyed.some((each) => each.key === key)) delete state.channels[key];
+    if (!channels.some((channel) => keyOf(channel) === key)) delete state.channels[key];
 }

@@ -145,6 +145,12 @@ export class StateDirectory {
     return claimAlarm(this.path(ALARM), nowMs, everyMs);
   }
 
+  /** The same for anything else that all runs together may do only so often. The file `name` keeps the time. */
+  isDue(name: string, nowMs: number, everyMs: number): boolean {
+    tolerating(["EACCES", "EROFS", "ENOENT"], () => ensureAlarm(this.path(name), accessOf(this.root)));
+    return claimAlarm(this.path(name), nowMs, everyMs);
+  }
+
   /** An alarm has gone out, and has not been reset since. */
   get alarmed(): boolean {
     return this.explaining(() => hasAlarmed(this.path(ALARM)));

@@ -1,5 +1,5 @@
-import { Agent } from "undici";
 import { postToModel } from "../../checks/model-endpoint.ts";
+import { dispatcherFor } from "../../checks/proxy.ts";
 import type { Embeddings } from "../../model/recall.ts";
 import { formatSpan } from "../../model/time.ts";
 import { quantized } from "./vectors.ts";
@@ -11,7 +11,7 @@ export type Embed = (texts: string[]) => Promise<Int8Array[]>;
 
 /** Lends `work` an OpenAI-compatible endpoint, until the deadline. */
 export async function withEmbedder<T>(endpoint: Embeddings, work: (embed: Embed) => Promise<T>): Promise<T> {
-  const agent = new Agent({ maxResponseSize: MOST_REPLY_BYTES });
+  const agent = dispatcherFor(endpoint.url, { maxResponseSize: MOST_REPLY_BYTES });
   let overdue = false;
   // undici heeds a signal only once it is connected.
   const close = (): void => void agent.destroy().catch(() => undefined);

@@ -23,11 +23,13 @@ export const send: Send<"apprise"> = ({ url, urls, tag }, { event, service, host
       urls: urls?.join(" "),
       tag,
     },
-    judge,
+    judge: (answer) => judge(answer, urls?.length === 1 && urls[0]?.split("://").length === 2),
   });
 
-function judge({ status }: Answer): Delivery | undefined {
+function judge({ status }: Answer, hasOneTarget: boolean): Delivery | undefined {
   if (status === 204) return { kind: "refused", reason: "HTTP 204: Apprise has nowhere to send it" };
-  if (status === 424) return { kind: "failed", reason: "HTTP 424: Apprise could not deliver it" };
-  return undefined;
+  if (status !== 424) return undefined;
+  return hasOneTarget
+    ? { kind: "failed", reason: "HTTP 424: Apprise could not deliver it", rejected: true }
+    : { kind: "partial", reason: "HTTP 424: Apprise could not reach every target" };
 }

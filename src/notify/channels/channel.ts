@@ -3,8 +3,10 @@ import type { Message } from "../../model/message.ts";
 
 export type Delivery =
   | { kind: "delivered" }
-  /** Worth another try. */
-  | { kind: "failed"; reason: string; retryAfterMs?: number }
+  /** Worth another try. `rejected`: the receiver itself answered, so the fault may be this message's. */
+  | { kind: "failed"; reason: string; retryAfterMs?: number; rejected?: true }
+  /** Some of the channel's targets may have it, and another try would repeat it to them. */
+  | { kind: "partial"; reason: string }
   /** This channel will never take this message. */
   | { kind: "refused"; reason: string };
 

@@ -1,4 +1,4 @@
-import { systemCode } from "../../model/error.ts";
+import { HealError, systemCode } from "../../model/error.ts";
 import { formatSpan, SECOND } from "../../model/time.ts";
 import type { Delivery } from "./channel.ts";
 
@@ -26,5 +26,6 @@ export async function withinDeadline(attempt: (signal: AbortSignal) => Promise<D
 
 /** Only the code: an error's message may quote an address or a credential. */
 export function failureOf(error: unknown): Delivery {
+  if (error instanceof HealError) return { kind: "failed", reason: error.problem.replace(/\.$/, "") };
   return { kind: "failed", reason: systemCode(error) ?? (error instanceof Error ? error.name : "Error") };
 }

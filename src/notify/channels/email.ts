@@ -1,8 +1,10 @@
-import { isIPv4 } from "node:net";
+import { hostname } from "node:os";
 import { unescape as percentDecode } from "node:querystring";
+import { domainToASCII } from "node:url";
 import { createTransport } from "nodemailer";
 import { systemCode } from "../../model/error.ts";
 import { fingerprint } from "../../model/fingerprint.ts";
+import { hostOf, isLoopback } from "../../model/host-name.ts";
 import type { Message } from "../../model/message.ts";
 import type { Delivery, Send } from "./channel.ts";
 import { headline } from "./cut.ts";
@@ -10,8 +12,9 @@ import { withinDeadline } from "./deadline.ts";
 
 export const send: Send<"email"> = ({ url, from, to }, message) =>
   withinDeadline(async (signal) => {
-    const { protocol, hostname, port, username, password } = new URL(url);
-    const host = hostname.replace(/^\[|\]$/g, "").toLowerCase();
+    const address = new URL(url);
+    const { protocol, port, username, password } = address;
+    const host = hostOf(address);
     const secure = protocol === "smtps:";
     const auth = username ? { user: percentDecode(username), pass: percentDecode(password) } : undefined;
     // A relay on this machine rarely has a certificate that would verify, and needs none.
@@ -19,6 +22,7 @@ export const send: Send<"email"> = ({ url, from, to }, message) =>
     const transport = createTransport({
       host,
       port: Number(port || (secure ? 465 : 587)),
+      name: greetingName(hostname(), from),
       secure,
       auth,
       ...tls,
@@ -37,8 +41,10 @@ export const send: Send<"email"> = ({ url, from, to }, message) =>
     }
   });
 
-function isLoopback(host: string): boolean {
-  return host === "localhost" || host === "::1" || (isIPv4(host) && host.startsWith("127."));
+/** The name for EHLO. Relays such as Google's refuse a generic one, so a host without a full name gives the sender's domain. */
+export function greetingName(hostName: string, from: string): string {
+  const isFull = /^(?:[a-z\d-]+\.)+(?!(?:local|localdomain|localhost)$)[a-z][a-z\d-]*$/i.test(hostName);
+  return isFull ? hostName : domainToASCII(/@([^@>]+)>?$/.exec(from)?.[1] ?? "") || hostName;
 }
 
 function mailOf({ id, incident, text, atMs }: Message): object {
@@ -57,8 +63,8 @@ function mailOf({ id, incident, text, atMs }: Message): object {
 function judgeReply(error: unknown): Delivery | undefined {
   const status = error instanceof Error && "responseCode" in error ? Number(error.responseCode) : 0;
   if (!status) return undefined;
-  return {
-    kind: status >= 500 ? "refused" : "failed",
-    reason: `SMTP ${status} (${systemCode(error) ?? "reply"})`,
-  };
+  const reason = `SMTP ${status} (${systemCode(error) ?? "reply"})`;
+  if (status >= 500) return { kind: "refused", reason };
+  // Only an answer to the text itself can be about this one message.
+  return { kind: "failed", reason, rejected: systemCode(error) === "EMESSAGE" || undefined };
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { EnvHttpProxyAgent, request } from "undici";
+import { request } from "undici";
+import { dispatcherFor } from "../../checks/proxy.ts";
 import { withLowerCaseNames } from "../../model/headers.ts";
 import { basicAuthorization } from "../../model/secrets.ts";
 import { SECOND } from "../../model/time.ts";
@@ -11,6 +12,8 @@ const MOST_TRIES = 3;
 const MAX_REPLY_BYTES = 64 * 1024;
 /** A proxy in front of a receiver that is being deployed gives 404 too, so only these are final. */
 const FINAL_STATUSES = [400, 401, 403, 405, 410, 413, 415, 422];
+/** These speak of the receiver or the way to it, never of one message. */
+const UNAVAILABLE_STATUSES = [407, 408, 429, 502, 503, 504];
 /** Firewalls in front of many services refuse a request that names no agent. */
 const USUAL_HEADERS = { "content-type": "application/json", "user-agent": "heal" };
 
@@ -46,8 +49,7 @@ async function exchange({ url, json, headers = {} }: Post, signal: AbortSignal):
   const { username, password } = new URL(url);
   // A request's own signal does not reach a socket that is still connecting.
   const connect = { signal, timeout: DELIVERY_TIMEOUT_MS };
-  // Not for the socket to a proxy: Node 20 can crash when one is destroyed beneath its TLS layer.
-  const dispatcher = new EnvHttpProxyAgent({ connect, requestTls: connect });
+  const dispatcher = dispatcherFor(url, { connect });
   try {
     const response = await request(url, {
       dispatcher,
@@ -89,7 +91,8 @@ function judgeStatus({ status, retryAfter }: Answer, nowMs: number): Delivery {
   const waitMs = /^[\d.]+$/.test(retryAfter ?? "")
     ? Number(retryAfter) * SECOND
     : Date.parse(retryAfter ?? "") - nowMs;
-  return { kind: "failed", reason, retryAfterMs: waitMs > 0 ? waitMs : undefined };
+  const rejected = !UNAVAILABLE_STATUSES.includes(status) || undefined;
+  return { kind: "failed", reason, retryAfterMs: waitMs > 0 ? waitMs : undefined, rejected };
 }
 
 /** A 429 whose JSON body gives the seconds to wait, at the end of this path of keys. */

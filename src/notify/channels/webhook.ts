@@ -5,10 +5,21 @@ import { post } from "./post.ts";
 
 const DISCORD_CHARACTERS = 2000;
 
-export const send: Send<"webhook"> = ({ url, headers, textKey }, message) => {
-  const { id, event, incident, host, service, text, atMs, audit } = message;
-  const json = { event, incident, host, service, text, id, at: new Date(atMs).toISOString(), audit };
-  return post({ url, headers, json: textKey ? { ...json, [textKey]: chatText(textKey, text) } : json });
+export const send: Send<"webhook"> = ({ url, headers, textKey, textOnly }, message) => {
+  const { id, event, incident, host, service, text, atMs, audit, grouped } = message;
+  const fields = {
+    event,
+    incident,
+    host,
+    service,
+    text,
+    id,
+    at: new Date(atMs).toISOString(),
+    audit,
+    grouped,
+  };
+  const forChat = textKey && { [textKey]: chatText(textKey, text) };
+  return post({ url, headers, json: { ...(!textOnly && fields), ...forChat } });
 };
 
 /** Whoever names a key is posting to a chat, and `content` is Discord's. */

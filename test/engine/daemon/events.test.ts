@@ -138,9 +138,7 @@ test("with autoheal's variables and labels it needs no policy", async ({ app, he
   writeFileSync(join(web.stateDir, "sick"), "");
   await waitFor("word of the cure", () => receiver.messages[0]);
 
-  expect(receiver.messages).toMatchObject([
-    { event: "healed", service: "web", content: expect.stringContaining("web was healed") },
-  ]);
+  expect(receiver.messages).toEqual([{ content: expect.stringContaining("web was healed") }]);
   expect(proxy.writes()).toEqual([expect.stringMatching(/restart\?t=7$/)]);
 });
 

@@ -1,5 +1,7 @@
+import { hostname } from "node:os";
 import type { SMTPServerOptions } from "smtp-server";
 import { expect, onTestFinished, test } from "vitest";
+import { greetingName } from "../../../../src/notify/channels/email.ts";
 import { sendThrough } from "../../../../src/notify/channels/index.ts";
 import { LOGIN, mailServer } from "./mail-server.ts";
 import { message } from "./message.ts";
@@ -58,4 +60,20 @@ test.each<[string, Trial]>([
     logins: [],
     mails: [],
   });
+});
+
+test.each([
+  ["shop-1.example.com", "heal@shop.example", "shop-1.example.com"],
+  ["shop-1", "heal@shop.example", "shop.example"],
+  ["localhost.localdomain", "Heal <heal@shop.example>", "shop.example"],
+  ["10.0.0.1", "heal@bücher.example", "xn--bcher-kva.example"],
+])("the host %s, sending as %s, greets as %s", (host, from, name) => {
+  expect(greetingName(host, from)).toBe(name);
+});
+
+test("the server is greeted by that name", async () => {
+  const names = [];
+  const onMailFrom = (_address, session, done) => done(void names.push(session.hostNameAppearsAs));
+  await mail({ server: { onMailFrom } });
+  expect(names).toEqual([greetingName(hostname(), "heal@heal.invalid").toLowerCase()]);
 });

@@ -17,7 +17,7 @@ const inHeader = (seconds: number): Reply => ({ status: 429, headers: { "retry-a
 const discordWait = (retry_after: number): Reply => ({ status: 429, json: { retry_after } });
 const telegramWait = (retry_after: number): Reply => ({ status: 429, json: { parameters: { retry_after } } });
 
-test.each<[Service, Reply, string, number?]>([
+test.each<[Service, Reply, string, number?, true?]>([
   ["slack", { status: 404 }, "refused"],
   ["slack", { status: 410 }, "refused"],
   ["slack", inHeader(30), "failed", 30_000],
@@ -31,18 +31,29 @@ test.each<[Service, Reply, string, number?]>([
   ["pagerduty", { status: 429 }, "failed"],
   ["pagerduty", { status: 503 }, "failed"],
   ["apprise", { status: 204 }, "refused"],
-  ["apprise", { status: 424 }, "failed"],
-  ["webhook", { status: 404 }, "failed"],
-])("%s answering %j is %s", async (service, reply, kind, retryAfterMs) => {
+  ["apprise", { status: 424 }, "partial"],
+  ["webhook", { status: 404 }, "failed", undefined, true],
+  ["webhook", { status: 500 }, "failed", undefined, true],
+])("%s answering %j is %s", async (service, reply, kind, retryAfterMs, rejected) => {
   let requests = 0;
   const { channel } = await standIn(service, () => {
     requests++;
     return reply;
   });
   const delivery = await sendThrough(channel, message());
-  expect(delivery).toEqual({ kind, retryAfterMs, reason: expect.stringContaining(`HTTP ${reply.status}`) });
+  expect(delivery).toEqual({
+    kind,
+    retryAfterMs,
+    rejected,
+    reason: expect.stringContaining(`HTTP ${reply.status}`),
+  });
   expect(JSON.stringify(delivery)).not.toContain(TOKEN);
   expect(requests).toBe(1);
+});
+
+test("a 424 for Apprise's only target has reached nobody, so it is an ordinary failure", async () => {
+  const { channel } = await standIn("apprise", () => ({ status: 424 }));
+  expect(await sendThrough({ ...channel, urls: ["json://a"] }, message())).toMatchObject({ kind: "failed" });
 });
 
 test("Retry-After may be a date", async () => {
