@@ -108,7 +108,7 @@ export function openHost(
     acquire: (request) => acquireLock(directory, request),
     lockHolder: () => readHolder(directory),
     awakeSinceMs: Date.now() - uptime() * SECOND,
-    ping: async (url) => (await import("../notify/heartbeat.ts").finally(keepWasmLean)).ping(url),
+    ping: async (url) => (await import("../notify/heartbeat.ts").finally(keepWasmLean)).ping(url, directory),
     fullDisk: () => (directory.reserveReleased ? directory.root : undefined),
   };
 }

@@ -83,7 +83,7 @@ export class Daemon {
     this.wholePassMs = Math.min(this.wholePassMs, nowMs + this.setting.intervalMs);
     const dueMs = Math.min(this.wholePassMs, agenda.nextDueMs(busy));
     if (dueMs > nowMs) {
-      void notifier.deliver();
+      void notifier.deliverDue();
       await this.startSlowLoop(nowMs);
       return dueMs - nowMs;
     }

@@ -36,7 +36,7 @@ export async function runLoop(
     return auditSkipped(host, lockedOut(host, loop, acquisition.holder, acquisition.overdue));
   try {
     // What earlier runs could not deliver goes out meanwhile.
-    void host.notifier.deliver();
+    void host.notifier.deliverDue();
     return await runWithin(
       host,
       loop,
