@@ -8,6 +8,7 @@ import { benchPages } from "./pages/run.ts";
 import { benchCrowd, benchReaction } from "./reaction.ts";
 import { benchRealTraces } from "./real-traces.ts";
 import { benchRecall } from "./recall.ts";
+import { benchRecallQuality } from "./recall-quality.ts";
 import { benchScale } from "./scale.ts";
 
 const BENCHMARKS: Record<string, (folder?: string) => Figure[] | Promise<Figure[]>> = {
@@ -17,8 +18,8 @@ const BENCHMARKS: Record<string, (folder?: string) => Figure[] | Promise<Figure[
   scale: benchScale,
   learning: benchLearning,
   detectors: (folder) => (folder ? benchRealTraces(folder) : benchDetectors()),
-  recall: () => benchRecall(["heal"]),
   pages: benchPages,
+  recall: (folder) => (folder ? benchRecallQuality(folder) : benchRecall(["heal"])),
   board: () => benchBoard(["heal"]),
 };
 

@@ -6,7 +6,7 @@ import { accessOf, ensureFolder, replaceFile } from "../../store/directory-files
 
 const FOLDER = "recall";
 /** Raise it when the layout or the terms change. Any other version is rebuilt. */
-const VERSION = 2;
+const VERSION = 3;
 
 /** Files that can always be made again, so that no trouble with one may fail a search. */
 export class Cache {

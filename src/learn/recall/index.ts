@@ -7,9 +7,10 @@ import type { StateDirectory } from "../../store/directory.ts";
 import { Cache } from "./cache.ts";
 import { openCorpus } from "./corpus.ts";
 import { cleaned } from "./indexer.ts";
+import { rankByKeyword } from "./keywords.ts";
 import { type Meaning, rankByMeaning } from "./meaning.ts";
-import { fuse, rankByKeyword, type Scored, snippetOf } from "./ranking.ts";
-import { queryTerms } from "./terms.ts";
+import { queryOf } from "./query.ts";
+import { fuse, type Scored, snippetOf } from "./ranking.ts";
 
 /** Short, since the nightly run holds the host's lock. The next one goes on from there. */
 const NIGHTLY_MS = MINUTE;
@@ -31,8 +32,8 @@ export async function recall(
   const scrub = scrubberOf(policy?.secrets ?? []);
   const sentence = (words: string): string => oneLine(cleaned(words, scrub), 600);
   const query = cleaned(text, scrub);
-  const terms = queryTerms(query);
-  const byKeyword = rankByKeyword(entries, terms);
+  const wanted = queryOf(query);
+  const byKeyword = rankByKeyword(entries, wanted);
 
   const endpoint = policy?.recall?.embeddings;
   const { ranking, failure }: Meaning = endpoint
@@ -43,7 +44,7 @@ export async function recall(
     reason: failure && sentence(failure),
     hits: (ranking ? fuse([byKeyword, ranking], count) : byKeyword)
       .slice(0, count)
-      .map((each) => hitOf(each, terms)),
+      .map((each) => hitOf(each, wanted.terms)),
     indexed,
     unchanged,
     warnings: [...warnings, ...(cache.trouble ? [cache.trouble] : [])].map(sentence),
@@ -66,6 +67,6 @@ export async function refreshIndex(
 }
 
 function hitOf({ entry, score }: Scored, wanted: string[]): Hit {
-  const { digest, terms, termCount, ...passage } = entry;
+  const { digest, terms, termCount, titleEnd, ...passage } = entry;
   return { ...passage, score: Number(score.toPrecision(4)), snippet: snippetOf(passage.text, wanted) };
 }

@@ -14,6 +14,8 @@ export interface Indexed extends Passage {
   /** Each with a space on both sides, so that a search is a scan and nothing has to be built at start. */
   terms: string;
   termCount: number;
+  /** Where the terms of its title end in `terms`. */
+  titleEnd: number;
 }
 
 /** Safe to store, send and print. Line breaks stay. */
@@ -52,11 +54,19 @@ export class Indexer {
       const passage = this.cleanFields(raw);
       const digest = fingerprint(wordingOf(passage), 16);
       const same = known.get(digest);
-      if (same) return { ...passage, digest, terms: same.terms, termCount: same.termCount };
+      if (same)
+        return { ...passage, digest, terms: same.terms, termCount: same.termCount, titleEnd: same.titleEnd };
       this.fresh.add(passage.id);
       this.changed = true;
-      const terms = termsOf(wordingOf(passage));
-      return { ...passage, digest, terms: ` ${terms.join(" ")} `, termCount: terms.length };
+      const title = termsOf(passage.title);
+      const terms = [...title, ...termsOf(passage.text)];
+      return {
+        ...passage,
+        digest,
+        terms: ` ${terms.join(" ")} `,
+        termCount: terms.length,
+        titleEnd: title.join(" ").length,
+      };
     });
   }
 

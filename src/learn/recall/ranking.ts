@@ -2,12 +2,6 @@ import { oneLine } from "../../model/text.ts";
 import type { Indexed } from "./indexer.ts";
 import { termsOf } from "./terms.ts";
 
-// BM25's usual constants.
-const K1 = 1.2;
-const B = 0.75;
-/** What a word counts that only begins with the term, as ECONNREFUSED does with ECONN. */
-const PREFIX_WEIGHT = 0.25;
-const SHORTEST_PREFIX = 4;
 /** Small, so that the best of one ranking is not buried under the middle of both. */
 const FUSION_OFFSET = 2;
 /** A lower rank adds next to nothing. */
@@ -18,31 +12,6 @@ const SNIPPET_LEAD = 40;
 export interface Scored {
   entry: Indexed;
   score: number;
-}
-
-/** BM25. */
-export function rankByKeyword(entries: Indexed[], terms: string[]): Scored[] {
-  const usualCount = entries.reduce((sum, { termCount }) => sum + termCount, 0) / entries.length;
-  const scored = entries.map((entry) => ({ entry, score: 0 }));
-  for (const term of terms) {
-    const needle = term.length >= SHORTEST_PREFIX ? ` ${term}` : ` ${term} `;
-    const matches = scored.filter(({ entry }) => entry.terms.includes(needle));
-    const rarity = Math.log(1 + (entries.length - matches.length + 0.5) / (matches.length + 0.5));
-    for (const match of matches) {
-      const frequency = frequencyOf(term, match.entry.terms);
-      const damping = K1 * (1 - B + (B * match.entry.termCount) / usualCount);
-      match.score += (rarity * frequency * (K1 + 1)) / (frequency + damping);
-    }
-  }
-  return bestFirst(scored);
-}
-
-function frequencyOf(term: string, terms: string): number {
-  const start = ` ${term}`;
-  let whole = 0;
-  for (let at = terms.indexOf(start); at >= 0; at = terms.indexOf(start, at + 1))
-    if (terms[at + start.length] === " ") whole++;
-  return whole || PREFIX_WEIGHT;
 }
 
 /** Reciprocal rank fusion, which needs no common scale for the scores. */

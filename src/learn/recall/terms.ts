@@ -5,12 +5,6 @@ const HUMP = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 const UNSPACED =
   /([\p{sc=Han}\p{sc=Hira}\p{sc=Kana}ー\p{sc=Hang}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}]+)/u;
 const LONGEST_TERM = 64;
-const MOST_QUERY_TERMS = 64;
-const FILLERS = new Set(
-  termsOf(
-    "a an and are as at be but by did do does for from had has have how i if in is it my of on or our so that the this to was we were what when why with",
-  ),
-);
 
 /** The words of a text as they are compared. An identifier counts both whole and by its parts. */
 export function termsOf(text: string): string[] {
@@ -23,13 +17,6 @@ export function termsOf(text: string): string[] {
     }
   }
   return terms;
-}
-
-/** Without filler words, unless the query has no others. */
-export function queryTerms(query: string): string[] {
-  const all = [...new Set(termsOf(query))];
-  const telling = all.filter((term) => !FILLERS.has(term));
-  return (telling.length > 0 ? telling : all).slice(0, MOST_QUERY_TERMS);
 }
 
 function partsOf(word: string): string[] {
@@ -69,6 +56,8 @@ function stem(word: string): string {
     .replace(/(?<=[^su])s$/, "")
     .replace(/(?<=[aeiouy].*)(?<=...)(?:ing|(?<!e)ed)$/, "")
     .replace(/(?<=...)e$/, "")
+    .replace(/(?<=....)(?:ion|ur|ly)$/, "")
+    .replace(/(?<=.....)at$/, "")
     .replace(/(?<=..)([bgmnprt])\1$/, "$1")
     .replace(/(?<=...)[аеиоуыьэюя]+$/, "");
 }

@@ -1,12 +1,13 @@
 import { expect, test } from "vitest";
 import { Indexer } from "../../../src/learn/recall/indexer.ts";
+import { rankByKeyword } from "../../../src/learn/recall/keywords.ts";
 import { sectionsOf } from "../../../src/learn/recall/markdown.ts";
-import { rankByKeyword, snippetOf } from "../../../src/learn/recall/ranking.ts";
-import { queryTerms } from "../../../src/learn/recall/terms.ts";
+import { queryOf } from "../../../src/learn/recall/query.ts";
+import { snippetOf } from "../../../src/learn/recall/ranking.ts";
 
 function best(query: string, texts: string[]): string | undefined {
   const passages = texts.map((text) => ({ kind: "note" as const, id: text, title: "", text, source: "" }));
-  return rankByKeyword(new Indexer(String).index(passages), queryTerms(query))[0]?.entry.text;
+  return rankByKeyword(new Indexer(String).index(passages), queryOf(query))[0]?.entry.text;
 }
 
 test.each([
@@ -21,6 +22,16 @@ test.each([
   ["crash", "it crashes", "it cracks"],
   ["stopping processes", "stopped a process", "stopped a job"],
   ["why is the disk", "disk full", "why is the sky blue"],
+  ["too many open files", "the limit on open files", "too many pods"],
+  ["open files", "files opened by the port scan", "open the port and then scan files"],
+  ["no leader", "has no leader now", "no new leader now"],
+  ["it never got any replica", "replica lag", "we never got any"],
+  ["election", "a leader is elected", "a leader is selected"],
+  ["expiration", "it expired", "it exploded"],
+  ["ENOSPC", "no space left on device", "nothing here"],
+  ["accept4: too many open files", "raise ulimit on EMFILE", "too many pods"],
+  ["sluggish", "high latency", "high fever"],
+  ["slow", "slow query", "high latency"],
   ["uberlauf", "Speicher-Überlauf", "Speicher"],
   ["ошибки", "Ошибка диска", "диск полон"],
   ["连接", "数据库连接失败", "磁盘已满"],
@@ -33,9 +44,36 @@ test("a rare word outweighs a common one", () => {
   expect(best("web deadlock", ["web web web", "web slow", "web down", "a deadlock"])).toBe("a deadlock");
 });
 
+function ranked(query: string, sections: Record<string, [title: string, text: string]>): string[] {
+  const passages = Object.entries(sections).map(([id, [title, text]]) => ({
+    kind: "runbook" as const,
+    id,
+    title,
+    text,
+    source: "",
+  }));
+  return rankByKeyword(new Indexer(String).index(passages), queryOf(query)).map(({ entry }) => entry.id);
+}
+
+test("a word in the title outweighs two in the text, also within CamelCase", () => {
+  expect(ranked("vacuum", { "a#1": ["Backups", "vacuum vacuum"], "b#1": ["PgVacuumStuck", "wait"] })[0]).toBe(
+    "b#1",
+  );
+});
+
+test("a runbook's sections answer together", () => {
+  const sections = { "a#1": ["", "wal"], "b#1": ["", "wal"], "b#2": ["", "slot"], "c#1": ["", "slot"] };
+  expect(ranked("wal slot", sections)[0]).toBe("b#1");
+});
+
+test("one runbook does not fill the list", () => {
+  const sections = { "a#1": ["", "wal"], "a#2": ["", "wal"], "a#3": ["", "wal"], "b#1": ["", "the wal"] };
+  expect(ranked("wal", sections)).toEqual(["a#1", "b#1", "a#2", "a#3"]);
+});
+
 test("a snippet shows the match", () => {
   const text = `${"filler ".repeat(100)}the deadlock was here ${"filler ".repeat(100)}`;
-  expect(snippetOf(text, queryTerms("deadlocks"))).toMatch(/^….{0,50}deadlock was here.{0,200}…$/);
+  expect(snippetOf(text, queryOf("deadlocks").terms)).toMatch(/^….{0,50}deadlock was here.{0,200}…$/);
 });
 
 test("Markdown is split at headings, but not in code or front matter", () => {
