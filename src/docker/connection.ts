@@ -11,6 +11,7 @@ import { staleSocket } from "./stale-socket.ts";
 
 const OLDEST_API = 41;
 const NEWEST_API = 56;
+const DOCKER_29_API = 52;
 const READ_TIMEOUT_MS = 10 * SECOND;
 // The Date header has whole seconds, so a smaller difference between the clocks cannot be seen.
 const VISIBLE_SKEW_MS = 1500;
@@ -20,6 +21,10 @@ export interface Session {
   /** The engine's clock minus ours. */
   skewMs: number;
   platform: string;
+  /** Its major version, where the engine is Podman. */
+  podman?: number;
+  /** It may have a default stop timeout of its own, which no call shows. */
+  hidesStopTimeout: boolean;
 }
 
 export interface CallOptions {
@@ -54,9 +59,14 @@ export function unless<T>(status: number, call: Promise<T>): Promise<T | undefin
   });
 }
 
-export function streamFrom(docker: Dockerode, path: string, options?: object): Promise<IncomingMessage> {
+export function streamFrom(
+  docker: Dockerode,
+  path: string,
+  options?: object,
+  method = "GET",
+): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
-    const request = { path, options, method: "GET", isStream: true, statusCodes: { 200: true } };
+    const request = { path, options, method, isStream: true, statusCodes: { 200: true } };
     docker.modem.dial(request, (error, result) =>
       error ? reject(error) : resolve(result as IncomingMessage),
     );
@@ -68,6 +78,7 @@ interface VersionReply {
   MinAPIVersion?: string;
   Os: string;
   Arch: string;
+  Components?: { Name: string; Version: string }[];
 }
 
 /** Gives every engine call an agreed API version, a deadline and an error that explains itself. */
@@ -109,10 +120,13 @@ export class Connection {
       );
     }
     const version = `v1.${Math.max(Math.min(reply.newest, NEWEST_API), minorOf(reply.MinAPIVersion ?? "1.0"))}`;
+    const podman = reply.Components?.find(({ Name }) => /podman/i.test(Name));
     const session = (keepAlive: boolean): Session => ({
       docker: this.client(keepAlive, version),
       skewMs: Math.abs(reply.skewMs) > VISIBLE_SKEW_MS ? reply.skewMs : 0,
       platform: `${reply.Os}/${reply.Arch}`,
+      podman: podman && (Number.parseInt(podman.Version, 10) || 1),
+      hidesStopTimeout: !podman && reply.newest >= DOCKER_29_API,
     });
     return { pooled: session(true), single: session(false) };
   }
@@ -155,7 +169,7 @@ export class Connection {
     const { shown } = this.endpoint;
     const status = error instanceof Error && "statusCode" in error ? Number(error.statusCode) : undefined;
     const cause = oneLine(messageOf(error).replace(/^\(HTTP code \d+\) [^-]*- /, ""), 400);
-    if (status === 403) {
+    if (status === 403 && !isEnginesOwn(error)) {
       return new HealError(
         "engine-forbidden",
         `The Docker engine at ${shown} forbids heal to ${what} (403: ${oneLine(cause.replace(/<[^>]*>/g, " "))}).`,
@@ -186,6 +200,12 @@ function clientWith(options: Dockerode.DockerOptions): Dockerode {
   } finally {
     if (DOCKER_HOST !== undefined) process.env.DOCKER_HOST = DOCKER_HOST;
   }
+}
+
+/** The engine itself answers 403 too, as when a fixed address is taken. It gives the cause in JSON, and a proxy gives none. */
+function isEnginesOwn(error: unknown): boolean {
+  const { message } = (error as { json?: { message?: unknown } | null }).json ?? {};
+  return typeof message === "string" && !/forbidden|not allowed|access denied/i.test(message);
 }
 
 function minorOf(apiVersion: string): number {

@@ -16,26 +16,35 @@ import { secretsOf } from "./container-secrets.ts";
 import { toMounts } from "./mounts.ts";
 
 const NANOS_PER_MS = 1e6;
-const DEFAULT_STOP_TIMEOUT_S = 10;
+export const DEFAULT_STOP_TIMEOUT_S = 10;
 const DEFAULT_HEALTH_PERIOD_MS = 30 * SECOND;
 const DEFAULT_HEALTH_RETRIES = 3;
 const SIGRTMIN = 34;
 const UP_FOR_MINUTES = /^Up (About an hour|\d+ (minutes|hours|days|weeks|months|years))/;
+
+const PODMAN_STATES: Record<string, ContainerStatus> = {
+  configured: "created",
+  initialized: "created",
+  stopping: "running",
+  stopped: "exited",
+};
 
 export type InspectReply = ContainerInspectInfo & { Config: { StopSignal?: string; StopTimeout?: number } };
 
 export function toSummary(reply: ContainerInfo, skewMs: number): ContainerSummary {
   // A legacy link adds names of the form /other/alias.
   const name = reply.Names.find((each) => each.lastIndexOf("/") === 0) ?? `/${reply.Id.slice(0, 12)}`;
+  const exitCode = /^Exited \((-?\d+)\)/.exec(reply.Status ?? "")?.[1];
   return {
     id: reply.Id,
     name: name.slice(1),
     labels: reply.Labels ?? {},
-    status: reply.State as ContainerStatus,
+    status: statusOf(reply.State),
     createdAtMs: reply.Created * SECOND - skewMs,
     networkOwner: networkOwnerOf(reply.HostConfig?.NetworkMode),
     addresses: toAddresses(reply.HostConfig?.NetworkMode, reply.NetworkSettings?.Networks),
     listedHealth: /\((?:health: )?(healthy|unhealthy|starting)\)/.exec(reply.Status ?? "")?.[1],
+    listedExitCode: exitCode === undefined ? undefined : Number(exitCode),
     upForMinutes: reply.State === "running" && UP_FOR_MINUTES.test(reply.Status ?? ""),
   };
 }
@@ -53,7 +62,7 @@ export function toContainer(reply: InspectReply, skewMs: number, scrubPolicy: Sc
     id: reply.Id,
     name: reply.Name.replace(/^\//, ""),
     labels: Config.Labels ?? {},
-    status: State.Status as ContainerStatus,
+    status: statusOf(State.Status),
     createdAtMs: instantOf(reply.Created, skewMs) ?? 0,
     networkOwner: networkOwnerOf(HostConfig.NetworkMode),
     addresses: toAddresses(HostConfig.NetworkMode, reply.NetworkSettings?.Networks),
@@ -72,6 +81,8 @@ export function toContainer(reply: InspectReply, skewMs: number, scrubPolicy: Sc
     // A negative timeout means that Docker waits without end.
     stopTimeoutMs:
       stopTimeoutS < 0 ? Number.POSITIVE_INFINITY : Math.max(stopTimeoutS, restartTimeoutS ?? 0) * SECOND,
+    ownStopTimeoutS: Config.StopTimeout ?? undefined,
+    stopping: State.Status === "stopping" || undefined,
     restartTimeoutS,
     health: toHealth(reply, skewMs, clean),
     ports: toPorts(reply),
@@ -83,6 +94,10 @@ export function toContainer(reply: InspectReply, skewMs: number, scrubPolicy: Sc
     logPath: reply.LogPath || undefined,
     secrets,
   };
+}
+
+function statusOf(state: string): ContainerStatus {
+  return PODMAN_STATES[state] ?? (state as ContainerStatus);
 }
 
 export function toRestartPolicy({ HostConfig: { RestartPolicy: policy } }: InspectReply): RestartPolicy {

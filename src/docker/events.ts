@@ -5,6 +5,11 @@ import { signalNumber } from "./container.ts";
 
 /** The engine keeps this many events, for all containers together. */
 const LOG_CAPACITY = 256;
+const EXEC_CREATE = "exec_create:";
+const PODMAN_ACTIONS = new Map([
+  ["remove", "destroy"],
+  ["died", "die"],
+]);
 
 interface EventReply {
   Type?: string;
@@ -26,7 +31,7 @@ function toEvent(reply: EventReply, skewMs: number): EngineEvent | undefined {
   if (Type !== "container" || Action.startsWith("exec_") || !Actor?.ID) return undefined;
   const labels = Actor.Attributes ?? {};
   return {
-    action: Action,
+    action: PODMAN_ACTIONS.get(Action) ?? Action,
     containerId: Actor.ID,
     name: labels.name ?? "",
     labels,
@@ -56,6 +61,19 @@ export async function readHistory(stream: NodeJS.ReadableStream, skewMs: number)
     events: replies.flatMap((reply) => toEvent(reply, skewMs) ?? []),
     completeSinceMs: isFull ? timeOf(oldest, skewMs) : 0,
   };
+}
+
+/** Of one container's events: the commands that were run in it within `withinMs` of a start. */
+export async function readCommands(stream: NodeJS.ReadableStream, withinMs: number): Promise<string[]> {
+  const commands: string[] = [];
+  let untilMs = 0;
+  for await (const reply of eventReplies(stream)) {
+    const { Action = "" } = reply;
+    if (Action === "start") untilMs = timeOf(reply, 0) + withinMs;
+    else if (Action.startsWith(EXEC_CREATE) && timeOf(reply, 0) <= untilMs)
+      commands.push(Action.slice(EXEC_CREATE.length).trim());
+  }
+  return commands;
 }
 
 function timeOf({ time = 0, timeNano }: EventReply, skewMs: number): number {

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { addAbortSignal } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Exec } from "dockerode";
+import type { Exec, ExecCreateOptions } from "dockerode";
 import { SECOND } from "../model/time.ts";
 import type { Connection } from "./connection.ts";
 import { readOutput } from "./frames.ts";
@@ -12,6 +12,10 @@ export interface ExecRequest {
   timeoutMs: number;
   /** Becomes HEAL_INVOKED_BY. */
   invokedBy: string;
+  env?: string[];
+  user?: string;
+  workingDir?: string;
+  privileged?: boolean;
   stdoutOnly?: boolean;
   signal?: AbortSignal;
 }
@@ -28,10 +32,13 @@ const END_MARKED = 'for p in /proc/[0-9]*; do grep -qs "$1" "$p/environ" && kill
 
 export async function execIn(connection: Connection, request: ExecRequest): Promise<ExecResult> {
   const mark = `HEAL_EXEC_ID=${randomUUID()}`;
-  const exec = await create(connection, request.containerId, request.argv, [
-    `HEAL_INVOKED_BY=${request.invokedBy}`,
-    mark,
-  ]);
+  const identity = { User: request.user, Privileged: request.privileged };
+  const exec = await create(connection, request.containerId, {
+    ...identity,
+    Cmd: request.argv,
+    Env: [...(request.env ?? []), `HEAL_INVOKED_BY=${request.invokedBy}`, mark],
+    WorkingDir: request.workingDir,
+  });
   // On Node 20, AbortSignal.any can lose an AbortSignal.timeout to the garbage collector.
   const timeout = new AbortController();
   setTimeout(() => timeout.abort(), request.timeoutMs).unref();
@@ -41,15 +48,18 @@ export async function execIn(connection: Connection, request: ExecRequest): Prom
   if (exitCode !== undefined && output !== undefined) return { kind: "exited", exitCode, output };
   if (exitCode !== undefined) return { kind: "ended" };
 
-  const ender = await create(connection, request.containerId, ["sh", "-c", END_MARKED, "sh", mark], []);
+  const ender = await create(connection, request.containerId, {
+    ...identity,
+    Cmd: ["sh", "-c", END_MARKED, "sh", mark],
+  });
   await attach(connection, ender, EXIT_WAIT_MS, AbortSignal.timeout(EXIT_WAIT_MS));
   const ended = (await exitCodeOf(connection, exec, AbortSignal.timeout(EXIT_WAIT_MS))) !== undefined;
   return { kind: ended ? "ended" : "still-running" };
 }
 
-function create(connection: Connection, id: string, Cmd: string[], Env: string[]): Promise<Exec> {
+function create(connection: Connection, id: string, options: ExecCreateOptions): Promise<Exec> {
   return connection.call({ what: "run a command in a container", needs: NEEDS }, ({ docker }) =>
-    docker.getContainer(id).exec({ Cmd, Env, AttachStdout: true, AttachStderr: true }),
+    docker.getContainer(id).exec({ ...options, AttachStdout: true, AttachStderr: true }),
   );
 }
 

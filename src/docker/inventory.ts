@@ -1,15 +1,21 @@
+import { readdirSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import pLimit from "p-limit";
-import type { Container, ContainerSummary } from "../model/container.ts";
-import type { Image, Recipe } from "../model/release.ts";
+import type { Container, ContainerSummary, Mount } from "../model/container.ts";
+import { refersTo } from "../model/container.ts";
+import type { CopiedFile, Image, Recipe } from "../model/release.ts";
 import type { Usage } from "../model/signal.ts";
+import { MINUTE, SECOND } from "../model/time.ts";
 import { type Connection, streamFrom, unless } from "./connection.ts";
 import { type DataFolders, dataFoldersOf } from "./data-folders.ts";
+import { locatorFor } from "./data-locations.ts";
+import { readCommands } from "./events.ts";
 import { type ExecRequest, type ExecResult, execIn } from "./exec.ts";
 import { countLines, readOutput } from "./frames.ts";
 import { type LogLine, readLogLines } from "./log-lines.ts";
 import { type Reach, ReachFinder } from "./reach.ts";
+import { readable } from "./real-path.ts";
 import { toImage, toRecipe } from "./recipe.ts";
 import { type StatsReply, toUsage } from "./usage.ts";
 
@@ -19,6 +25,16 @@ export interface Inventory {
   image(reference: string): Promise<Image | undefined>;
   hasNetwork(name: string): Promise<boolean>;
   hasVolume(name: string): Promise<boolean>;
+  /** False also where heal cannot look into it. */
+  isEmptyVolume(name: string): Promise<boolean>;
+  /** Where these mounts would keep their data. */
+  locate(mounts: Mount[]): Promise<string[]>;
+  /** Nothing, if they are over `maxBytes`. */
+  copiedFiles(container: Container, maxBytes: number): Promise<CopiedFile[] | undefined>;
+  /** What it has written outside its mounts, as a tar archive. Nothing, if that is over `maxBytes`. */
+  layer(id: string, maxBytes: number): Promise<Buffer | undefined>;
+  /** The commands that were run in it the moment it started, if the engine still remembers. */
+  commandsAtStart(container: Container): Promise<string[]>;
   platform(): Promise<string>;
   usage(container: Container): Promise<Usage | undefined>;
   /** A signal's or a check's command, which the policy's author vouches only reads. */
@@ -29,11 +45,14 @@ export interface Inventory {
   log(container: Container, sinceMs?: number, untilMs?: number): Promise<string>;
   logLines(container: Container, afterMs: number): Promise<LogLine[] | undefined>;
   reach(container: Container): Promise<Reach>;
+  /** The same, but as much of it as is worth keeping. */
+  longLog(container: Container): Promise<string>;
 }
 
-const LOG_LINES = 3000;
-const LOG_BYTES = 256 * 1024;
-const LOG_TIMEOUT_MS = 3000;
+const EXCERPT = { lines: 3000, maxBytes: 256 * 1024, timeoutMs: 3 * SECOND };
+const LONG_LOG = { lines: 200_000, maxBytes: 16 * 2 ** 20, timeoutMs: MINUTE };
+/** Compose sends its first hook within milliseconds of the start's reply. */
+const AT_START_MS = 50;
 /** A stats call takes up to a second of waiting, not of work. */
 const STATS_IN_FLIGHT = 128;
 const LOGS_IN_FLIGHT = 8;
@@ -56,7 +75,7 @@ export class DockerInventory implements Inventory {
   }
 
   recipe(id: string, listed: ContainerSummary[]): Promise<Recipe> {
-    const nameOf = (other: string): string => listed.find((each) => each.id === other)?.name ?? other;
+    const nameOf = (other: string): string => listed.find((each) => refersTo(other, each))?.name ?? other;
     return this.connection.call({ what: "inspect a container", needs: "CONTAINERS=1" }, async ({ docker }) =>
       toRecipe(await docker.getContainer(id).inspect(), nameOf),
     );
@@ -84,6 +103,38 @@ export class DockerInventory implements Inventory {
       404,
       this.connection.call(call, ({ docker }) => docker.getVolume(name).inspect()),
     ));
+  }
+
+  async isEmptyVolume(name: string): Promise<boolean> {
+    if (!("socketPath" in this.connection.endpoint)) return false;
+    const { Mountpoint } = await this.connection.call(
+      { what: "inspect a volume", needs: "VOLUMES=1" },
+      ({ docker }) => docker.getVolume(name).inspect(),
+    );
+    return readable(() => readdirSync(Mountpoint))?.length === 0;
+  }
+
+  async locate(mounts: Mount[]): Promise<string[]> {
+    return (await locatorFor(this.connection, mounts))(mounts);
+  }
+
+  async copiedFiles(container: Container, maxBytes: number): Promise<CopiedFile[] | undefined> {
+    return (await import("./layer.ts")).readCopiedFiles(this.connection, container, maxBytes);
+  }
+
+  async layer(id: string, maxBytes: number): Promise<Buffer | undefined> {
+    return (await import("./layer.ts")).readLayer(this.connection, id, maxBytes);
+  }
+
+  commandsAtStart({ id }: Container): Promise<string[]> {
+    return this.connection.call(
+      { what: "read its events", needs: "EVENTS=1" },
+      async ({ docker, skewMs }) => {
+        const until = (Date.now() + skewMs) / SECOND;
+        const stream = await docker.getEvents({ since: 1, until, filters: { container: [id] } });
+        return readCommands(stream, AT_START_MS);
+      },
+    );
   }
 
   platform(): Promise<string> {
@@ -120,11 +171,20 @@ export class DockerInventory implements Inventory {
   }
 
   log(container: Container, sinceMs?: number, untilMs?: number): Promise<string> {
-    return this.logs(() => this.readLog(container, sinceMs, untilMs));
+    return this.logs(() => this.readLog(container, EXCERPT, sinceMs, untilMs));
   }
 
-  private async readLog({ id, tty }: Container, sinceMs?: number, untilMs?: number): Promise<string> {
-    const call = { what: "read a container's log", needs: "CONTAINERS=1", timeoutMs: LOG_TIMEOUT_MS };
+  longLog(container: Container): Promise<string> {
+    return this.readLog(container, LONG_LOG);
+  }
+
+  private async readLog(
+    { id, tty }: Container,
+    { lines, maxBytes, timeoutMs }: typeof EXCERPT,
+    sinceMs?: number,
+    untilMs?: number,
+  ): Promise<string> {
+    const call = { what: "read a container's log", needs: "CONTAINERS=1", timeoutMs };
     const text = this.connection.call(call, async ({ docker, skewMs }) => {
       const [since, until] = [sinceMs, untilMs].map((ms) => (ms === undefined ? 0 : (ms + skewMs) / 1000));
       // dockerode's own call would buffer a log of any size, and parse it as JSON.
@@ -132,10 +192,10 @@ export class DockerInventory implements Inventory {
         streamFrom(docker, `/containers/${id}/logs?`, { stdout: true, stderr: true, ...range });
       // The engine applies `tail` before `until`, so the tail must also cover what was logged since.
       // Without a tail it would read a log of gigabytes from the start.
-      let later = until ? LOG_LINES : 0;
+      let later = until ? lines : 0;
       while (later && (await countLines(await open({ since: until, tail: later }))) > later / 2) later *= 8;
-      const stream = await open({ since, until, tail: later + LOG_LINES });
-      return readOutput(stream, { framed: !tty, maxBytes: LOG_BYTES });
+      const stream = await open({ since, until, tail: later + lines });
+      return readOutput(stream, { framed: !tty, maxBytes });
     });
     return (await unless(501, text)) ?? "";
   }

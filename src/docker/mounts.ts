@@ -1,6 +1,15 @@
 import { posix } from "node:path";
-import type { ContainerInspectInfo } from "dockerode";
+import type { ContainerInfo, ContainerInspectInfo } from "dockerode";
 import type { Mount } from "../model/container.ts";
+import type { MountSource } from "./data-locations.ts";
+
+export function listedMounts({ Mounts }: ContainerInfo): MountSource[] {
+  return (Mounts ?? []).map(({ Type: type, Name = "", Source, RW }) => ({
+    type,
+    source: type === "volume" ? Name : Source,
+    writable: RW,
+  }));
+}
 
 /** Anonymous and borrowed volumes show only among the top-level mounts, and options only in the requests. */
 export function toMounts({ Mounts, HostConfig }: ContainerInspectInfo): Mount[] {

@@ -7,8 +7,11 @@ import { SECOND } from "../model/time.ts";
 import { shareAddresses } from "./addresses.ts";
 import { type Connection, refusedWith } from "./connection.ts";
 import { instantOf, toContainer, toSummary } from "./container.ts";
+import { locatorFor } from "./data-locations.ts";
 import { EventMemory } from "./event-memory.ts";
 import { liveEvents, readHistory } from "./events.ts";
+import { listedMounts } from "./mounts.ts";
+import { wasStoppedByUser } from "./podman.ts";
 import { SteadyContainers } from "./steady.ts";
 
 /** Chooses, from all containers, the ones to inspect. */
@@ -32,6 +35,8 @@ const LIFE_EVENTS = ["start", "kill", "die", "stop", "destroy", "pause", "unpaus
 export class DockerReader implements EngineReader {
   private readonly events = new EventMemory();
   private readonly steady = new SteadyContainers();
+  /** By container id: its mounts never change. */
+  private writes = new Map<string, string[]>();
   private busy: Promise<unknown> = Promise.resolve();
   private next?: { requests: Request[]; snapshot: Promise<Snapshot> };
 
@@ -95,12 +100,18 @@ export class DockerReader implements EngineReader {
     return { atMs: Date.now(), listed, inspected, unreadable, history, engineStartedAtMs };
   }
 
-  private list(): Promise<ContainerSummary[]> {
-    return this.connection.call(
+  private async list(): Promise<ContainerSummary[]> {
+    const { replies, skewMs } = await this.connection.call(
       { what: "list containers", needs: "CONTAINERS=1" },
-      async ({ docker, skewMs }) =>
-        (await docker.listContainers({ all: true })).map((reply) => toSummary(reply, skewMs)),
+      async ({ docker, skewMs }) => ({ replies: await docker.listContainers({ all: true }), skewMs }),
     );
+    const known = this.writes;
+    const locate = await locatorFor(
+      this.connection,
+      replies.filter(({ Id }) => !known.has(Id)).flatMap(listedMounts),
+    );
+    this.writes = new Map(replies.map((each) => [each.Id, known.get(each.Id) ?? locate(listedMounts(each))]));
+    return replies.map((reply) => ({ ...toSummary(reply, skewMs), writes: this.writes.get(reply.Id) }));
   }
 
   /** One wedged container must not blind heal to the others. */
@@ -128,9 +139,11 @@ export class DockerReader implements EngineReader {
 
   private inspect(id: string): Promise<Container> {
     const call = { what: "inspect a container", needs: "CONTAINERS=1", pooled: true };
-    return this.connection.call(call, async ({ docker, skewMs }) =>
-      toContainer(await docker.getContainer(id).inspect(), skewMs, this.scrub),
-    );
+    return this.connection.call(call, async ({ docker, skewMs, podman }) => {
+      const container = toContainer(await docker.getContainer(id).inspect(), skewMs, this.scrub);
+      if (!podman || container.status !== "exited") return container;
+      return { ...container, stoppedByUser: (await wasStoppedByUser(docker, id, podman)) ?? "unknown" };
+    });
   }
 
   private history(): Promise<EventHistory> {
@@ -148,13 +161,13 @@ export class DockerReader implements EngineReader {
     );
   }
 
-  /** The engine makes its default network anew at every start. */
+  /** The engine makes its default network anew at every start. Podman always dates it to now. */
   private async engineStart(): Promise<number | undefined> {
     try {
       return await this.connection.call(
         { what: "read when it started", needs: "NETWORKS=1" },
-        async ({ docker, skewMs }) =>
-          instantOf((await docker.getNetwork("bridge").inspect()).Created, skewMs),
+        async ({ docker, skewMs, podman }) =>
+          podman ? undefined : instantOf((await docker.getNetwork("bridge").inspect()).Created, skewMs),
       );
     } catch (error) {
       if (hasCode(error, "engine-forbidden")) this.log.warn(`${error.problem} ${error.cure}`);

@@ -34,9 +34,9 @@ export function toRecipe(reply: InspectReply, nameOf: (id: string) => string): R
   const named = endpoints.find(
     ([name, { NetworkID }]) => name === mode || (mode.length >= 12 && NetworkID?.startsWith(mode)),
   );
-  const shared = mode.startsWith("container:")
-    ? `container:${nameOf(mode.slice("container:".length))}`
-    : undefined;
+  const byName = (setting?: string): string | undefined =>
+    setting?.replace(/^container:(.*)/, (_, owner) => `container:${nameOf(owner)}`);
+  const shared = mode.startsWith("container:") ? byName(mode) : undefined;
   const networkMode = shared ?? named?.[0] ?? endpoints[0]?.[0] ?? mode.replace(/^default$/, "bridge");
   const generatedName =
     SHORT_ID.test(Hostname ?? "") || networkMode === "host" || hostConfig.UTSMode === "host";
@@ -57,11 +57,11 @@ export function toRecipe(reply: InspectReply, nameOf: (id: string) => string): R
       Hostname: generatedName ? undefined : Hostname,
       Entrypoint: Entrypoint?.length ? Entrypoint : [""],
     },
-    hostConfig,
+    hostConfig: { ...hostConfig, PidMode: byName(hostConfig.PidMode), IpcMode: byName(hostConfig.IpcMode) },
   };
 }
 
-export function toCreateOptions(recipe: Recipe, imageId: string): ContainerCreateOptions {
+export function toCreateOptions(recipe: Recipe, image: string): ContainerCreateOptions {
   const { networkMode, networks, mounts } = recipe;
   const shared = networkMode.startsWith("container:");
   const without = <T>(fields: Record<string, T>, keys: string[]): Record<string, T> =>
@@ -71,7 +71,7 @@ export function toCreateOptions(recipe: Recipe, imageId: string): ContainerCreat
   const first = networks.find(({ network }) => network === networkMode);
   return {
     ...without(recipe.config, shared ? OWN_NETWORK_CONFIG : []),
-    Image: imageId,
+    Image: image,
     Labels: recipe.labels,
     HostConfig: {
       ...without(

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type Dockerode from "dockerode";
 import type { Container, RestartPolicy } from "../model/container.ts";
-import { COMPOSE_PROJECT, COMPOSE_SERVICE, ROLE } from "../model/labels.ts";
+import { COMPOSE_PROJECT, COMPOSE_SERVICE, ROLE, VOLUMES_OF } from "../model/labels.ts";
 import type { Image, Recipe } from "../model/release.ts";
 import { DAY, MINUTE, SECOND } from "../model/time.ts";
-import { type Connection, refusedWith, unless } from "./connection.ts";
+import { type Connection, refusedWith, type Session, unless } from "./connection.ts";
+import { DEFAULT_STOP_TIMEOUT_S } from "./container.ts";
 import { type ExecRequest, type ExecResult, execIn } from "./exec.ts";
 import { fromRestartPolicy, toCreateOptions, toEndpoint } from "./recipe.ts";
 
@@ -14,14 +15,16 @@ export interface EngineWriter {
   restart(container: Container): Promise<void>;
   stop(container: Container): Promise<void>;
   exec(request: ExecRequest): Promise<ExecResult>;
-  /** Gives the new container's id. It is not started. */
-  create(recipe: Recipe, imageId: string, name: string): Promise<string>;
+  /** Gives the new container's id. It has its files, and is not started. */
+  create(recipe: Recipe, image: string, name: string): Promise<string>;
   rename(id: string, name: string): Promise<void>;
   setRestartPolicy(id: string, policy: RestartPolicy): Promise<void>;
   /** Only a container that does not run. */
   remove(idOrName: string): Promise<void>;
   /** A tag outlasts the moving of other tags, and a container that never runs outlasts `image prune -a`. */
   guardImage(image: Image, tag: string, placeholder: string): Promise<void>;
+  /** A container that never runs keeps these volumes from `volume prune`. */
+  guardVolumes(volumes: string[], image: Image, service: string, placeholder: string): Promise<void>;
   untag(tag: string): Promise<void>;
   /** Dangling images and unused build cache, nothing else. Gives the bytes freed. */
   prune(): Promise<number>;
@@ -42,20 +45,25 @@ export class DockerWriter implements EngineWriter {
     );
   }
 
-  /** Without `t`, the engine honours the container's own stop timeout. */
-  async restart({ id, stopTimeoutMs, restartTimeoutS: t }: Container): Promise<void> {
+  async restart({ id, stopTimeoutMs, restartTimeoutS, ownStopTimeoutS }: Container): Promise<void> {
     await this.write(
       "restart a container",
-      (docker) => docker.getContainer(id).restart(t === undefined ? {} : { t }),
+      (docker, session) =>
+        docker.getContainer(id).restart(timeoutOption(restartTimeoutS ?? ownStopTimeoutS, session)),
       CONTAINERS,
       stopTimeoutMs,
     );
   }
 
-  async stop({ id, stopTimeoutMs }: Container): Promise<void> {
+  async stop({ id, stopTimeoutMs, ownStopTimeoutS }: Container): Promise<void> {
     await unless(
       304,
-      this.write("stop a container", (docker) => docker.getContainer(id).stop(), CONTAINERS, stopTimeoutMs),
+      this.write(
+        "stop a container",
+        (docker, session) => docker.getContainer(id).stop(timeoutOption(ownStopTimeoutS, session)),
+        CONTAINERS,
+        stopTimeoutMs,
+      ),
     );
   }
 
@@ -63,8 +71,8 @@ export class DockerWriter implements EngineWriter {
     return execIn(this.connection, request);
   }
 
-  async create(recipe: Recipe, imageId: string, name: string): Promise<string> {
-    const { id } = await this.createContainer(name, toCreateOptions(recipe, imageId));
+  async create(recipe: Recipe, image: string, name: string): Promise<string> {
+    const { id } = await this.createContainer(name, toCreateOptions(recipe, image));
     for (const attachment of recipe.networks.filter(({ network }) => network !== recipe.networkMode)) {
       const _body = { Container: id, EndpointConfig: toEndpoint(attachment) };
       const request = { _query: {}, _body } as Dockerode.NetworkConnectOptions;
@@ -72,6 +80,12 @@ export class DockerWriter implements EngineWriter {
         "connect a network",
         (docker) => docker.getNetwork(attachment.network).connect(request),
         "NETWORKS=1 and POST=1",
+      );
+    }
+    if (recipe.files?.length) {
+      const archive = await (await import("./layer.ts")).archiveOf(recipe.files);
+      await this.write("copy files into a container", (docker) =>
+        docker.getContainer(id).putArchive(archive, { path: "/" }),
       );
     }
     return id;
@@ -103,23 +117,18 @@ export class DockerWriter implements EngineWriter {
     );
   }
 
-  async guardImage({ id, volumes }: Image, tag: string, placeholder: string): Promise<void> {
+  async guardImage(image: Image, tag: string, placeholder: string): Promise<void> {
     const [repo = "", version] = tag.split(":");
-    await this.write("tag an image", (docker) => docker.getImage(id).tag({ repo, tag: version }), IMAGES);
-    const body = {
-      Image: id,
-      // Should someone start every container on the host, this one must not become a second instance.
-      Entrypoint: ["/heal-placeholder-never-runs"],
-      Labels: {
-        [ROLE]: "keep",
-        heal: "false",
-        autoheal: "false",
-        [COMPOSE_PROJECT]: "",
-        [COMPOSE_SERVICE]: "",
-      },
-      HostConfig: { NetworkMode: "none", Tmpfs: Object.fromEntries(volumes.map((path) => [path, ""])) },
-    };
-    await unless(409, this.createContainer(placeholder, body));
+    await this.write(
+      "tag an image",
+      (docker) => docker.getImage(image.id).tag({ repo, tag: version }),
+      IMAGES,
+    );
+    await this.createPlaceholder(placeholder, image);
+  }
+
+  guardVolumes(volumes: string[], image: Image, service: string, placeholder: string): Promise<void> {
+    return this.createPlaceholder(placeholder, image, { [VOLUMES_OF]: service }, volumes);
   }
 
   /** The engine keeps an image that has another tag, and refuses (409) to drop one that is in use. */
@@ -149,19 +158,61 @@ export class DockerWriter implements EngineWriter {
     return (images.SpaceReclaimed ?? 0) + (cache.SpaceReclaimed ?? 0);
   }
 
+  private async createPlaceholder(
+    name: string,
+    image: Image,
+    labels: Record<string, string> = {},
+    volumes: string[] = [],
+  ): Promise<void> {
+    const body = {
+      Image: image.id,
+      // Should someone start every container on the host, this one must not become a second instance.
+      Entrypoint: ["/heal-placeholder-never-runs"],
+      Labels: {
+        ...labels,
+        [ROLE]: "keep",
+        heal: "false",
+        autoheal: "false",
+        [COMPOSE_PROJECT]: "",
+        [COMPOSE_SERVICE]: "",
+      },
+      HostConfig: {
+        NetworkMode: "none",
+        Tmpfs: Object.fromEntries(image.volumes.map((path) => [path, ""])),
+        Binds: volumes.map((volume) => `${volume}:/heal-kept/${volume}:ro`),
+      },
+    };
+    await this.createContainer(name, body).catch((error) => {
+      // It is there already. Podman says so with 500.
+      if (!refusedWith(error, 409) && !(refusedWith(error, 500) && /already in use/.test(error.problem)))
+        throw error;
+    });
+  }
+
   /** dockerode would also put the whole body, secret variables included, into the URL. */
-  private createContainer(name: string, _body: object): Promise<{ id: string }> {
-    const request = { _query: { name }, _body } as Dockerode.ContainerCreateOptions;
-    return this.write("create a container", (docker) => docker.createContainer(request));
+  private createContainer(name: string, body: Dockerode.ContainerCreateOptions): Promise<{ id: string }> {
+    return this.write("create a container", (docker, { podman }) => {
+      // Podman reports a swappiness of 0 that was never set, and refuses it on cgroup v2.
+      const isUnset = podman && body.HostConfig?.MemorySwappiness === 0;
+      const _body = isUnset
+        ? { ...body, HostConfig: { ...body.HostConfig, MemorySwappiness: undefined } }
+        : body;
+      return docker.createContainer({ _query: { name }, _body } as Dockerode.ContainerCreateOptions);
+    });
   }
 
   private write<T>(
     what: string,
-    request: (docker: Dockerode) => Promise<T>,
+    request: (docker: Dockerode, session: Session) => Promise<T>,
     needs = CONTAINERS,
     waitsMs = 0,
   ): Promise<T> {
     const timeoutMs = Math.min(waitsMs + MINUTE, DAY);
-    return this.connection.call({ what, needs, timeoutMs }, ({ docker }) => request(docker));
+    return this.connection.call({ what, needs, timeoutMs }, (session) => request(session.docker, session));
   }
+}
+
+/** Without `t` Podman kills at once, so it is left out only where the engine's own default may be longer than ours. */
+function timeoutOption(seconds: number | undefined, { hidesStopTimeout }: Session): { t?: number } {
+  return seconds === undefined && hidesStopTimeout ? {} : { t: seconds ?? DEFAULT_STOP_TIMEOUT_S };
 }

@@ -14,7 +14,6 @@ import type { Writer } from "./writer.ts";
 
 export interface Workplace extends SwapTools, Writer {
   service: string;
-  invokedBy: string;
   cwd?: string;
   lock: Lock;
   signal: AbortSignal;
@@ -94,6 +93,21 @@ async function dispatch(work: Action | Chore, workplace: Workplace): Promise<Out
           ? "the original is restored"
           : "the stand-in is removed",
       );
+    case "stop-original":
+      await engine.stop(work.container);
+      return done(`stopped ${work.container.name}`);
+    case "remove-original": {
+      const { container, guard } = work;
+      if (guard)
+        await engine.guardVolumes(
+          guard.volumes,
+          guard.image,
+          service,
+          `heal-keep-volumes-${container.id.slice(0, 12)}`,
+        );
+      await engine.remove(container.id);
+      return done(`removed ${container.name}, and none of its volumes`);
+    }
     case "clear-leftovers":
       for (const { id } of work.leftovers) await engine.remove(id);
       if (work.withJournal) workplace.releaseStore.dropSwap(service);

@@ -1,12 +1,13 @@
 import type { EngineReader } from "../docker/reader.ts";
 import type { EngineWriter } from "../docker/writer.ts";
 import { isBeingHeld } from "../incident/container-history.ts";
-import { inComposesWay } from "../incident/replay.ts";
 import { asideName, isUp, realName } from "../incident/selection.ts";
+import { locationsOf, othersThan, sharerName, takeoverOf, writersOf } from "../incident/shared-data.ts";
 import type { Container, ContainerSummary, Snapshot } from "../model/container.ts";
 import { HealError, hasCode } from "../model/error.ts";
 import { SWAP_ID } from "../model/labels.ts";
 import type { Recipe, ReleaseStore, Slot, Swap } from "../model/release.ts";
+import { MINUTE } from "../model/time.ts";
 
 export interface SwapTools {
   engine: EngineWriter;
@@ -14,11 +15,13 @@ export interface SwapTools {
   releaseStore: ReleaseStore;
   /** Checks that the lock is still held, and writes the step into the audit log. */
   step(text: string): void;
+  invokedBy: string;
 }
 
 type Original = NonNullable<Slot["original"]>;
 
 const NEVER = { name: "no", maxRetries: 0 };
+const HOOK_TIMEOUT_MS = 2 * MINUTE;
 
 /**
  * Puts the stand-ins in the originals' places. Each is created before its original is touched,
@@ -30,18 +33,51 @@ export async function swapIn(swap: Swap, recipes: Recipe[], tools: SwapTools): P
   const standIns: string[] = [];
   for (const recipe of recipes) {
     step(`create ${recipe.name} from ${swap.release}`);
-    standIns.push(await engine.create(recipe, swap.imageId, asideName(recipe.name, "new", swap.id)));
+    standIns.push(
+      await engine.create(recipe, swap.imageTag ?? swap.imageId, asideName(recipe.name, "new", swap.id)),
+    );
   }
   for (const [index, { name, original }] of swap.slots.entries()) {
+    const id = standIns[index] as string;
     if (original) await setAside(name, original, swap, tools);
     step(`start the known-good ${name}`);
-    await engine.rename(standIns[index] as string, name);
-    // Its stop and the renames took time, in which someone may have started the original again.
-    const kept = original && (await look(swap, tools)).inspected.get(original.id);
+    await engine.rename(id, name);
+    // Its stop and the renames took time, in which someone may have started the original, or another writer.
+    const { inspected, listed } = await look(swap, tools);
+    const kept = original && inspected.get(original.id);
     if (kept && isUp(kept)) throw changed(`${name} was started again during the swap`);
-    await engine.start(standIns[index] as string);
+    if ((inspected.get(id)?.imageId ?? swap.imageId) !== swap.imageId)
+      throw changed(`the tag ${swap.imageTag} was moved during the swap`);
+    const takeover = takeoverAt(id, swap, listed);
+    if (takeover) throw changed(`${name} was not started, since ${takeover}`);
+    await engine.start(id);
+    await runHooks(id, recipes[index] as Recipe, tools);
   }
   releaseStore.saveSwap({ ...swap, phase: "verifying" });
+}
+
+/** Who has come to write this container's data since the swap was planned. */
+function takeoverAt(id: string, swap: Swap, listed: ContainerSummary[]): string | undefined {
+  const others = othersThan(listed.filter(concerns(swap)), listed);
+  // An earlier heal's journal names no sharers, and whatever is older than the original will have been one.
+  const createdAtMs = listed.find((each) => each.id === id)?.createdAtMs ?? 0;
+  const sharers =
+    swap.sharers ?? others.filter((each) => each.createdAtMs <= createdAtMs + MINUTE).map(sharerName);
+  return takeoverOf(writersOf(locationsOf([{ id }], listed), others), sharers);
+}
+
+async function runHooks(
+  containerId: string,
+  { name, postStart = [] }: Recipe,
+  { engine, step, invokedBy }: SwapTools,
+): Promise<void> {
+  for (const [index, hook] of postStart.entries()) {
+    const what = `post_start hook ${index + 1} of ${name}`;
+    step(`run ${what}`);
+    const result = await engine.exec({ ...hook, containerId, invokedBy, timeoutMs: HOOK_TIMEOUT_MS });
+    if (result.kind !== "exited") throw changed(`${what} did not end in time`);
+    if (result.exitCode !== 0) throw changed(`${what} exited with ${result.exitCode}`);
+  }
 }
 
 async function setAside(name: string, original: Original, swap: Swap, tools: SwapTools): Promise<void> {
@@ -89,10 +125,6 @@ export async function commitSwap(swap: Swap, tools: SwapTools): Promise<void> {
       await tools.engine.setRestartPolicy(standIn.id, policy);
   }
   tools.releaseStore.saveSwap({ ...swap, phase: "serving" });
-  for (const original of inComposesWay(swap, snapshot.listed)) {
-    tools.step(`remove ${original.name}, which Compose would count as a replica`);
-    await tools.engine.remove(original.id);
-  }
 }
 
 /** Goes back from any point of a swap, by what the engine shows. It may itself be cut short and run again. */
@@ -119,11 +151,16 @@ export async function undoSwap(swap: Swap, tools: SwapTools): Promise<void> {
     if (original.restartPolicy.name !== "no")
       await engine.setRestartPolicy(container.id, original.restartPolicy);
     if (!restarts) continue;
+    const takeover = takeoverAt(container.id, swap, (await look(swap, tools)).listed);
+    if (takeover) {
+      refusal ??= changed(`${name} is back in its place but was not started, since ${takeover}`);
+      continue;
+    }
     original.restored = true;
     releaseStore.saveSwap({ ...swap, phase: "undoing" });
     // A refused start ends the swap all the same, or every later run would try it again, outside all budgets.
     await engine.start(container.id).catch((error) => {
-      if (!hasCode(error, "engine-refused")) throw error;
+      if (!hasCode(error, "engine-refused", "engine-forbidden")) throw error;
       refusal ??= error;
     });
   }
@@ -131,12 +168,15 @@ export async function undoSwap(swap: Swap, tools: SwapTools): Promise<void> {
   if (refusal) throw refusal;
 }
 
-async function look(swap: Swap, { reader }: SwapTools): Promise<Snapshot> {
-  const concerns = ({ id, labels }: ContainerSummary): boolean =>
+function concerns(swap: Swap): (container: ContainerSummary) => boolean {
+  return ({ id, labels }) =>
     labels[SWAP_ID] === swap.id || swap.slots.some(({ original }) => original?.id === id);
-  const snapshot = await reader.snapshot((listed) => listed.filter(concerns));
+}
+
+async function look(swap: Swap, { reader }: SwapTools): Promise<Snapshot> {
+  const snapshot = await reader.snapshot((listed) => listed.filter(concerns(swap)));
   const problem = snapshot.listed
-    .filter(concerns)
+    .filter(concerns(swap))
     .map(({ id }) => snapshot.unreadable.get(id))
     .find(Boolean);
   if (problem) throw changed(problem);

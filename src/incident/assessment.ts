@@ -3,25 +3,29 @@ import type { ContainerHistory, Diagnosis, Failing, Fault, ServiceHistory } from
 import { SCHEMA } from "../model/labels.ts";
 import type { Service } from "../model/policy.ts";
 import type { UnfinishedAction } from "../model/state.ts";
-import { formatSpan } from "../model/time.ts";
+import { departed, forPerson, missingSince, shortfall } from "./absence.ts";
 import { keepsReleases } from "./allowlist.ts";
 import { conditionOf } from "./condition.ts";
 import { sight } from "./container-history.ts";
 import { judgeEnding } from "./ending.ts";
+import { heldBack } from "./held-back.ts";
 import type { Subject } from "./roster.ts";
 import {
   containersOf,
-  describeSelector,
   instanceOf,
   isAside,
+  isComposeReplica,
   isReplacement,
   isStandIn,
   isUp,
   leftoversOf,
+  matchesOf,
   membersOf,
+  orchestratorOf,
   selects,
 } from "./selection.ts";
 import { redateContainer, redateMemory } from "./set-back.ts";
+import { noteData, takeoverFrom } from "./shared-data.ts";
 
 export interface ServiceFacts {
   subject: Subject;
@@ -42,7 +46,7 @@ export interface Assessment {
 }
 
 /** Faults that heal can repair go first, so that one replica's riddle does not keep the others waiting. */
-const FAULT_ORDER: Fault[] = ["down", "network-cut", "unhealthy", "crash-loop", "ambiguous"];
+const FAULT_ORDER: Fault[] = ["down", "network-cut", "unhealthy", "crash-loop", "missing", "ambiguous"];
 
 export function assess(given: ServiceFacts): Assessment {
   const facts = { ...given, memory: redateMemory(given.memory, given.snapshot.atMs) };
@@ -70,16 +74,26 @@ export function assess(given: ServiceFacts): Assessment {
       }),
   );
   const all = [...sightings.keys()];
-  const containers = dueOf(service, currentVersions(all));
+  const current = currentVersions(all);
+  const containers = dueOf(service, service.replicas ? current : withoutSuperseded(current));
   const isShort = containers.length < (service.replicas ?? 1) && !containers.some(isStandIn);
   const seenBefore = facts.memory.sightings !== undefined;
+  const [match] = matchesOf(service.selector, snapshot.listed);
+  const known = { ...facts.memory, orchestrator: match ? orchestratorOf(match) : facts.memory.orchestrator };
+  const removalFacts = { selector: service.selector, snapshot, memory: known };
+  const gone = isShort ? departed(all, removalFacts) : [];
   const memory: ServiceHistory = {
-    ...facts.memory,
+    ...known,
+    data: noteData(known.data, containers, snapshot, service.soakMs),
     sightings:
       all.length > 0 || seenBefore
-        ? Object.fromEntries([...keptAside(facts), ...[...sightings].map(([{ id }, s]) => [id, s] as const)])
+        ? Object.fromEntries([
+            ...keptAside(facts),
+            ...gone,
+            ...[...sightings].map(([{ id }, s]) => [id, s] as const),
+          ])
         : undefined,
-    missingSinceMs: isShort ? missingSince(facts, all) : undefined,
+    missingSinceMs: isShort ? missingSince(removalFacts, all) : undefined,
     lastRan: keepsReleases(service) ? lastRan(facts, containers) : undefined,
   };
 
@@ -87,7 +101,9 @@ export function assess(given: ServiceFacts): Assessment {
   const conditions = [...sightings]
     .filter(([container]) => containers.includes(container))
     .map(([container, sighting]) => {
-      const condition = conditionOf({ service, container, sighting, snapshot, memory, oneShot, unfinished });
+      const condition =
+        heldBack(container, sighting, snapshot.listed) ??
+        conditionOf({ service, container, sighting, snapshot, memory, oneShot, unfinished });
       const reason = containers.length > 1 ? `${container.name}: ${condition.reason}` : condition.reason;
       return { container, condition: { ...condition, reason } };
     });
@@ -98,9 +114,15 @@ export function assess(given: ServiceFacts): Assessment {
     replacement(service, all, snapshot.atMs) ??
     combine(
       conditions.map(({ condition }) => condition),
-      isShort ? missing(service, containers.length, memory, snapshot.atMs) : undefined,
+      isShort ? shortfall(service, containers.length, memory, snapshot) : undefined,
     );
-  return { diagnosis, memory, containers, serving, snapshot };
+  return {
+    diagnosis: unlessTakenOver(diagnosis, containers, memory, snapshot),
+    memory,
+    containers,
+    serving,
+    snapshot,
+  };
 }
 
 /** Why an original was down has to outlast its time aside, or heal's own stop would pass for an operator's. */
@@ -113,13 +135,15 @@ function sightingOf(
   container: Container,
   { subject, snapshot, memory, unfinished }: ServiceFacts,
 ): ContainerHistory {
-  const sighting = sight(container, snapshot, memory.sightings?.[container.id]);
+  const earlier = memory.sightings?.[container.id];
+  const sighting = sight(container, snapshot, earlier);
   if (container.status !== "exited" && !(container.status === "created" && container.startError))
     return sighting;
   const ending = judgeEnding({
     container,
     sighting,
     snapshot,
+    earlierStopAtMs: earlier?.run === container.run ? earlier.stopSignalAtMs : undefined,
     completes: subject.completes,
     unfinished,
     hostCommand: memory.hostCommand,
@@ -174,7 +198,7 @@ function replacement(service: Service, all: Container[], nowMs: number): Diagnos
     if (!newest || !older) continue;
     if (versions.some(isAside) && versions.filter(isUp).length > 1) {
       const reason = `${newest.name} and ${older.name} both run: someone has started what heal put aside`;
-      return { kind: "failing", fault: "ambiguous", reason, targets: [] };
+      return forPerson(reason);
     }
     if (isUp(newest)) continue;
     if (nowMs - newest.createdAtMs < service.deployGraceMs) {
@@ -182,45 +206,38 @@ function replacement(service: Service, all: Container[], nowMs: number): Diagnos
     }
     if (versions.some(isUp)) continue;
     const reason = `a deploy stopped halfway: neither ${older.name} nor its replacement ${newest.name} runs`;
-    return { kind: "failing", fault: "ambiguous", reason, targets: [] };
+    return forPerson(reason);
   }
   return undefined;
 }
 
-/** Unset when nothing suggests a deploy: the service has never had a container. */
-function missingSince({ subject, snapshot, memory }: ServiceFacts, present: Container[]): number | undefined {
-  const removedAtMs = snapshot.history.events.findLast(
-    (event) => event.action === "destroy" && selects(subject.service.selector, event),
-  )?.atMs;
-  const seenAtMs = Object.values(memory.sightings ?? {}).map((sighting) => sighting.seenAtMs);
-  const justRemoved = removedAtMs !== undefined && seenAtMs.every((atMs) => atMs <= removedAtMs);
-  const createdAtMs = present.length > 0 ? Math.max(...present.map((each) => each.createdAtMs)) : undefined;
-  return (
-    memory.missingSinceMs ?? (justRemoved ? removedAtMs : memory.sightings ? snapshot.atMs : createdAtMs)
+/** Nothing is started or restarted on data that another container has taken over. */
+function unlessTakenOver(
+  diagnosis: Diagnosis,
+  containers: Container[],
+  { data }: ServiceHistory,
+  { listed }: Snapshot,
+): Diagnosis {
+  if (diagnosis.kind !== "failing" || diagnosis.fault === "ambiguous") return diagnosis;
+  const takeover = takeoverFrom(data, containers, listed);
+  return takeover ? forPerson(`${diagnosis.reason}, and ${takeover}`) : diagnosis;
+}
+
+/** Tools such as Kamal keep the stopped containers of earlier releases, under the same labels. */
+function withoutSuperseded(all: Container[]): Container[] {
+  const repositoryOf = ({ imageName }: Container): string => imageName.replace(/(:[^:/@]+)?(@.*)?$/, "");
+  const supersedes = (newer: Container, older: Container): boolean =>
+    newer.createdAtMs > older.createdAtMs &&
+    newer.startedAtMs !== undefined &&
+    newer.imageId !== older.imageId &&
+    !isStandIn(newer) &&
+    repositoryOf(newer) === repositoryOf(older);
+  return all.filter(
+    (each) => isUp(each) || isComposeReplica(each) || !all.some((other) => supersedes(other, each)),
   );
 }
 
-function missing(
-  service: Service,
-  present: number,
-  { missingSinceMs }: ServiceHistory,
-  nowMs: number,
-): Diagnosis {
-  const what =
-    present === 0
-      ? `no container matches ${describeSelector(service.selector)}`
-      : `only ${present} of ${service.replicas} replicas exist`;
-  const graceLeftMs = (missingSinceMs ?? Number.NEGATIVE_INFINITY) + service.deployGraceMs - nowMs;
-  return graceLeftMs > 0
-    ? {
-        kind: "held",
-        hold: "deploy",
-        reason: `missing: ${what}; taken for a deploy for ${formatSpan(graceLeftMs)} more`,
-      }
-    : { kind: "failing", fault: "missing", reason: `missing: ${what}`, targets: [] };
-}
-
-function combine(conditions: Diagnosis[], shortfall: Diagnosis | undefined): Diagnosis {
+function combine(conditions: Diagnosis[], short: Diagnosis | undefined): Diagnosis {
   for (const fault of FAULT_ORDER) {
     const alike = conditions.filter(
       (each): each is Failing => each.kind === "failing" && each.fault === fault,
@@ -238,7 +255,7 @@ function combine(conditions: Diagnosis[], shortfall: Diagnosis | undefined): Dia
     conditions.find((each) => each.kind === kind);
   const sole = conditions.length === 1 ? conditions[0] : undefined;
   return (
-    shortfall ??
+    short ??
     first("starting") ??
     first("unknown") ??
     first("held") ??

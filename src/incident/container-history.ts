@@ -1,7 +1,10 @@
 import type { Container, EngineEvent, Snapshot } from "../model/container.ts";
 import type { ContainerHistory } from "../model/diagnosis.ts";
+import { COMPOSE_PROJECT } from "../model/labels.ts";
 import type { UnfinishedAction } from "../model/state.ts";
 import { MINUTE, SECOND } from "../model/time.ts";
+import { failedHook } from "./held-back.ts";
+import { isComposeReplica, isStandIn } from "./selection.ts";
 
 const SIGKILL = 9;
 const SIGTERM = 15;
@@ -65,7 +68,12 @@ export function isBeingHeld(container: Container, snapshot: Snapshot): boolean {
   const isStop = (event: EngineEvent): boolean =>
     (event.action === "stop" || isStopSignal(event, container)) &&
     snapshot.atMs - event.atMs < longestStopMs(container);
-  return container.status === "paused" || eventsOfRun(container, snapshot).some(isStop);
+  return (
+    container.status === "paused" ||
+    !!container.stopping ||
+    container.stoppedByUser === true ||
+    eventsOfRun(container, snapshot).some(isStop)
+  );
 }
 
 function isStopSignal({ action, signal }: EngineEvent, container: Container): boolean {
@@ -100,7 +108,9 @@ export function sight(
   const events = eventsOfRun(container, snapshot);
   const signalled = events.some((event) => event.action === "kill" && !isStopSignal(event, container));
   const unpausedAtMs = events.findLast(({ action }) => action === "unpause")?.atMs;
-  const stopSignalAtMs = lastStopSignal(container, events, sameRun?.stopSignalAtMs);
+  const stopSignalAtMs =
+    lastStopSignal(container, events, sameRun?.stopSignalAtMs) ??
+    (container.stopping ? snapshot.atMs : undefined);
   return {
     run: container.run,
     seenAtMs: snapshot.atMs,
@@ -114,6 +124,9 @@ export function sight(
       (stopSignalAtMs === sameRun?.stopSignalAtMs && sameRun?.stoppingSinceMs) || stopSignalAtMs,
     signalled: signalled || sameRun?.signalled,
     ending: sameRun?.ending?.exit === container.exit ? sameRun.ending : undefined,
+    project: isComposeReplica(container) ? container.labels[COMPOSE_PROJECT] : undefined,
+    standIn: isStandIn(container) || undefined,
+    heldBack: failedHook(container, snapshot.listed) ?? sameRun?.heldBack,
   };
 }
 

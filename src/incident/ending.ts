@@ -8,6 +8,8 @@ import type { Subject } from "./roster.ts";
 export interface DownFacts {
   container: Container;
   sighting: ContainerHistory;
+  /** The stop signal that earlier looks had seen in this run. */
+  earlierStopAtMs?: number;
   snapshot: Snapshot;
   completes: Subject["completes"];
   unfinished?: UnfinishedAction;
@@ -16,6 +18,10 @@ export interface DownFacts {
 
 const SIGNAL_EXIT_BASE = 128;
 const STOP_LIKE_CODES = [0, 137, 143];
+/** SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV, which no stop sends. */
+const FAULT_CODES = [132, 134, 135, 136, 139];
+/** The longest that an engine takes from its first stop to making its network. */
+const ENGINE_START_MS = 5 * MINUTE;
 const ENGINE_LOST_IT = 255;
 const STOP_SLACK_MS = 5 * SECOND;
 /** How near a shutdown must be to heal's last look, or to the engine's next start, to be believed. */
@@ -41,7 +47,12 @@ export function judgeEnding(facts: DownFacts): Ending {
     };
   }
   if (container.startError) return crash(`failed to start: ${container.startError}`);
-  const ending = fromEvents(facts) ?? fromCircumstances(facts) ?? fromExitCode(facts);
+  const ending =
+    fromEngineCrash(facts) ??
+    fromPodman(facts) ??
+    fromEvents(facts) ??
+    fromCircumstances(facts) ??
+    fromExitCode(facts);
   return ending.cause === "stopped" && stoppedDuringRemedy(facts)
     ? {
         cause: "undecided",
@@ -52,12 +63,43 @@ export function judgeEnding(facts: DownFacts): Ending {
 
 /** A clock that is set back hides events for a while, so a stop may come to light after the verdict. */
 function isRefuted({ cause }: Ending, facts: DownFacts): boolean {
-  return cause === "crash" && fromEvents(facts)?.cause === "stopped";
+  return cause === "crash" && !fromEngineCrash(facts) && fromEvents(facts)?.cause === "stopped";
 }
 
 function stoppedDuringRemedy({ container, sighting, hostCommand }: DownFacts): boolean {
   const atMs = sighting.stopSignalAtMs ?? container.finishedAtMs ?? 0;
   return !!hostCommand && atMs >= hostCommand.fromMs && atMs <= hostCommand.untilMs;
+}
+
+/** After a crash, the next engine stops the containers that it finds, before it makes its network or takes any request. */
+function fromEngineCrash({ container, earlierStopAtMs, snapshot }: DownFacts): Ending | undefined {
+  const { engineStartedAtMs = 0, atMs: nowMs } = snapshot;
+  const isDuringStart = (atMs: number): boolean =>
+    atMs < engineStartedAtMs && engineStartedAtMs - atMs < ENGINE_START_MS;
+  const events = eventsOfRun(container, snapshot);
+  // A run that this engine began, or an engine that starts in the future, means that the clock was set back.
+  const isFromBefore =
+    (container.startedAtMs ?? 0) < engineStartedAtMs && !events.some(({ action }) => action === "start");
+  if (!isFromBefore || engineStartedAtMs > nowMs + STOP_SLACK_MS) return undefined;
+  const stops = events.filter(({ action }) => action === "kill" || action === "stop");
+  // An operator's stop that an earlier look saw begin stays one.
+  const wasStopping = earlierStopAtMs !== undefined && earlierStopAtMs < (stops[0]?.atMs ?? 0);
+  if (stops.length === 0 || !stops.every(({ atMs }) => isDuringStart(atMs)) || wasStopping) return undefined;
+  return { cause: "interrupted", reason: "it was running when the engine crashed" };
+}
+
+/** Podman's events show no stop, and it has no daemon that would bring a container back after a reboot. */
+function fromPodman(facts: DownFacts): Ending | undefined {
+  const { stoppedByUser, exitCode, oomKilled } = facts.container;
+  if (stoppedByUser === undefined) return undefined;
+  if (stoppedByUser === true || facts.sighting.stopSignalAtMs) return stopped("podman stop or kill");
+  if (oomKilled) return outOfMemory();
+  if (looksCompleted(facts)) return completed();
+  if (stoppedByUser === false || FAULT_CODES.includes(exitCode)) return fromExitCode(facts);
+  return {
+    cause: "undecided",
+    reason: `exited with code ${exitCode}, and this Podman does not show whether someone stopped it`,
+  };
 }
 
 function fromEvents(facts: DownFacts): Ending | undefined {
@@ -105,6 +147,11 @@ function wasLostWithEngine({ container: { exitCode, finishedAtMs = 0 }, snapshot
   return exitCode === ENGINE_LOST_IT && Math.abs(finishedAtMs - (snapshot.engineStartedAtMs ?? 0)) < MINUTE;
 }
 
+function endedAsEngineStarted({ container: { finishedAtMs = 0 }, sighting, snapshot }: DownFacts): boolean {
+  const leadMs = (snapshot.engineStartedAtMs ?? 0) - finishedAtMs;
+  return sighting.runningAtMs !== undefined && leadMs > 0 && leadMs < 3 * STOP_SLACK_MS;
+}
+
 function fromCircumstances(facts: DownFacts): Ending | undefined {
   const { container, sighting } = facts;
   const { exitCode, restartCount, restartPolicy } = container;
@@ -112,7 +159,13 @@ function fromCircumstances(facts: DownFacts): Ending | undefined {
     return { cause: "interrupted", reason: "it was running when the host or the engine went down" };
   // This outranks an OOM kill: Docker restarts after those too, so someone stopped it during the back-off.
   const dockerWouldRestart = restartPolicy.name === "always" || restartPolicy.name === "unless-stopped";
-  if (dockerWouldRestart && !sighting.signalled) return leftDown(container);
+  if (dockerWouldRestart && !sighting.signalled)
+    return endedAsEngineStarted(facts)
+      ? {
+          cause: "undecided",
+          reason: "stopped just as the engine started, by the engine after a crash or by a person",
+        }
+      : leftDown(container);
   if (container.oomKilled && exitCode === SIGNAL_EXIT_BASE + 9) return outOfMemory();
   if (endedWithEngine(facts))
     return { cause: "interrupted", reason: "it was running before the engine restarted" };

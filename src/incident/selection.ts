@@ -1,11 +1,16 @@
 import type { Container, ContainerSummary, Labelled, Snapshot } from "../model/container.ts";
+import { refersTo } from "../model/container.ts";
 import {
+  COMPOSE_CONFIG_HASH,
+  COMPOSE_HOOK,
   COMPOSE_NUMBER,
   COMPOSE_ONE_OFF,
   COMPOSE_PROJECT,
   COMPOSE_SERVICE,
   KUBERNETES_POD,
+  PODMAN_COMPOSE_HASH,
   ROLE,
+  SWARM_SERVICE,
   SWARM_TASK,
 } from "../model/labels.ts";
 import type { Selector } from "../model/policy.ts";
@@ -13,9 +18,13 @@ import type { Selector } from "../model/policy.ts";
 const REPLACEMENT_PREFIX = /^[0-9a-f]{12}_/;
 const ASIDE_SUFFIX = /\.heal-(kept|new)-[0-9a-z]+$/;
 
-/** Compose creates a replacement under a temporary name: the old container's id, then the real name. */
+/**
+ * The name that lasts. Compose creates a replacement under the old container's id and then its name, and each task
+ * of a Swarm service has a name of its own.
+ */
 export function realName(container: Labelled): string {
-  const { name } = container;
+  const { name, labels } = container;
+  if (labels[SWARM_TASK] && labels[SWARM_SERVICE]) return labels[SWARM_SERVICE];
   return (isReplacement(container) ? name.replace(REPLACEMENT_PREFIX, "") : name).replace(ASIDE_SUFFIX, "");
 }
 
@@ -39,7 +48,16 @@ export function asideName(name: string, role: "kept" | "new", swapId: string): s
 }
 
 export function isOneOff({ labels }: Labelled): boolean {
-  return labels[COMPOSE_ONE_OFF] === "True";
+  return labels[COMPOSE_ONE_OFF] === "True" || COMPOSE_HOOK in labels;
+}
+
+/**
+ * What Compose itself counts. Its hooks have the project's and the service's labels too, and so has any container
+ * of an image that it built.
+ */
+export function isComposeReplica(container: Labelled): boolean {
+  const { labels } = container;
+  return (COMPOSE_CONFIG_HASH in labels || PODMAN_COMPOSE_HASH in labels) && !isOneOff(container);
 }
 
 export function orchestratorOf({ labels }: Labelled): string | undefined {
@@ -53,15 +71,18 @@ export function selects(selector: Selector, subject: Labelled): boolean {
   if (labels[ROLE] === "keep") return false;
   switch (selector.kind) {
     case "container":
-      return realName(subject) === selector.name;
+      return realName(subject) === selector.name || subject.name === selector.name;
     case "compose":
       return (
         labels[COMPOSE_PROJECT] === selector.project &&
         labels[COMPOSE_SERVICE] === selector.service &&
-        !isOneOff(subject)
+        isComposeReplica(subject)
       );
     case "label":
-      return labels[selector.key] === selector.value && !isOneOff(subject);
+      return (
+        labels[selector.key] === selector.value &&
+        (selector.key.startsWith("com.docker.compose.") ? isComposeReplica(subject) : !isOneOff(subject))
+      );
   }
 }
 
@@ -88,7 +109,7 @@ export function leftoversOf(selector: Selector, listed: ContainerSummary[]): Con
 }
 
 /** Indexed, since every service asks of the same list. */
-function matchesOf(selector: Selector, listed: ContainerSummary[]): ContainerSummary[] {
+export function matchesOf(selector: Selector, listed: ContainerSummary[]): ContainerSummary[] {
   const index = indexes.get(listed) ?? indexOf(listed);
   indexes.set(listed, index);
   const key = selector.kind === "compose" ? `${COMPOSE_SERVICE}=${selector.service}` : keyOf(selector);
@@ -103,7 +124,7 @@ function indexOf(listed: ContainerSummary[]): Map<string, ContainerSummary[]> {
   const index = new Map<string, ContainerSummary[]>();
   for (const container of listed) {
     const labels = Object.entries(container.labels).map(([key, value]) => `${key}=${value}`);
-    for (const key of [realName(container), ...labels]) {
+    for (const key of new Set([realName(container), container.name, ...labels])) {
       const known = index.get(key);
       if (known) known.push(container);
       else index.set(key, [container]);
@@ -120,7 +141,8 @@ export function containersOf(selector: Selector, snapshot: Snapshot): Container[
 
 /** Containers with the same key are versions of one instance, and must never run together. */
 export function instanceOf(container: Labelled): string {
-  const { labels } = container;
+  const { name, labels } = container;
+  if (orchestratorOf(container)) return name;
   return labels[COMPOSE_NUMBER]
     ? `${labels[COMPOSE_PROJECT]}/${labels[COMPOSE_SERVICE]}/${labels[COMPOSE_NUMBER]}`
     : realName(container);
@@ -131,9 +153,7 @@ export function isUp({ status }: ContainerSummary): boolean {
 }
 
 export function sharesNetworkOf(sidecar: ContainerSummary, owner: ContainerSummary): boolean {
-  const reference = sidecar.networkOwner;
-  if (!reference) return false;
-  return reference === owner.name || (/^[0-9a-f]{12,}$/.test(reference) && owner.id.startsWith(reference));
+  return !!sidecar.networkOwner && refersTo(sidecar.networkOwner, owner);
 }
 
 export function networkOwnerOf(

@@ -3,6 +3,7 @@ import type { Container } from "../model/container.ts";
 import type { ServiceHistory } from "../model/diagnosis.ts";
 import type { ServiceRecord } from "../model/state.ts";
 import { type Change, editRecord, incidentsOf } from "../model/state.ts";
+import { withDeploy } from "./removal.ts";
 import { isStandIn } from "./selection.ts";
 
 /** Saves what a look saw. A new verdict on why a container is down goes into the audit log too. */
@@ -30,12 +31,13 @@ export function hasNewRelease(record: ServiceRecord, containers: Container[]): b
   );
 }
 
-/** Notes when a host remedy ran, or may run. */
+/** Notes when a host remedy or the deploy command ran, or may run. */
 export function withHostCommand(
   memory: ServiceHistory,
   action: Action,
   fromMs: number,
   untilMs: number,
 ): ServiceHistory {
+  if (action.kind === "redeploy") return withDeploy(memory, fromMs, untilMs);
   return action.kind === "run" ? { ...memory, hostCommand: { fromMs, untilMs } } : memory;
 }

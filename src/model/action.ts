@@ -19,6 +19,8 @@ export type Chore =
   | { kind: "guard-image"; image: Image }
   | { kind: "release-image"; imageId: string }
   | { kind: "commit-swap" | "undo-swap"; swap: Swap }
+  | { kind: "stop-original"; container: Container }
+  | { kind: "remove-original"; container: Container; guard?: { volumes: string[]; image: Image } }
   | { kind: "clear-leftovers"; leftovers: ContainerSummary[]; withJournal: boolean };
 
 /** The word that `allow` must hold for this action. */

@@ -31,6 +31,10 @@ export interface ContainerSummary extends Labelled {
   listedHealth?: string;
   /** The list shows that it runs, and has done so for two minutes or more. */
   upForMinutes?: boolean;
+  /** What the list says of a container that has exited. */
+  listedExitCode?: number;
+  /** Where its writable mounts keep their data. Only the list has it. */
+  writes?: string[];
 }
 
 export interface HealthProbe {
@@ -89,6 +93,12 @@ export interface Container extends ContainerSummary {
   restartPolicy: RestartPolicy;
   stopSignal: number;
   stopTimeoutMs: number;
+  /** The timeout that it was created with, if any. */
+  ownStopTimeoutS?: number;
+  /** Podman shows a stop as a state, where Docker has events. */
+  stopping?: boolean;
+  /** Set on Podman, whose events do not show stops. `unknown` where its own API does not either. */
+  stoppedByUser?: boolean | "unknown";
   /** From the label `autoheal.stop.timeout`, which overrides the container's own for a restart. */
   restartTimeoutS?: number;
   health?: Health;
@@ -131,4 +141,9 @@ export interface Snapshot {
   history: EventHistory;
   /** Read only while a container is down, and unset where the engine does not tell. */
   engineStartedAtMs?: number;
+}
+
+/** Whether a name, an id or a short id means this container. */
+export function refersTo(reference: string, { id, name }: ContainerSummary): boolean {
+  return reference === name || (/^[0-9a-f]{12,}$/.test(reference) && id.startsWith(reference));
 }

@@ -84,6 +84,22 @@ export interface ContainerHistory {
   /** It was sent another signal, such as a reload, after which Docker no longer restarts it. */
   signalled?: boolean;
   ending?: Ending & { exit: string };
+  /** Its Compose project, and whether it is a stand-in: a removed container no longer tells. */
+  project?: string;
+  standIn?: boolean;
+  /** Why Compose did not start it. */
+  heldBack?: string;
+  /** Set once its service has lost it. `forced` is `rm -f`. */
+  removal?: { atMs: number; forced: boolean; byDeploy?: boolean };
+}
+
+/** Where a service keeps its data, and who else writes there. */
+export interface DataHistory {
+  locations: string[];
+  /** The containers that share it by right. Unset until heal has seen the service run. */
+  sharers?: string[];
+  /** Since when each other writer has run beside it. */
+  newcomers?: Record<string, number>;
 }
 
 /** What earlier looks saw of one service. */
@@ -98,6 +114,11 @@ export interface ServiceHistory {
   pageFailed?: boolean;
   /** When a command of heal's ran on the host, whose `docker stop` looks like an operator's. */
   hostCommand?: { fromMs: number; untilMs: number };
+  /** When a deploy command of heal's ran, whose `compose down` is no operator's. */
+  deploy?: { fromMs: number; untilMs: number };
+  data?: DataHistory;
+  /** Swarm or Kubernetes, if its containers were theirs. */
+  orchestrator?: string;
   /** What a rollback has to match, kept for when the container is gone. */
   lastRan?: { schema?: string; mounts: Mount[] };
   /** A remedy ran or a dependency came back: older evidence no longer counts. */

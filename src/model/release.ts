@@ -8,6 +8,24 @@ export interface Attachment {
   options: Record<string, unknown>;
 }
 
+/** A file that was copied into a container before its start. */
+export interface CopiedFile {
+  path: string;
+  mode: number;
+  uid: number;
+  gid: number;
+  base64: string;
+}
+
+/** A command that Compose runs in a container once it has started it. */
+export interface Hook {
+  argv: string[];
+  env: string[];
+  user?: string;
+  workingDir?: string;
+  privileged?: boolean;
+}
+
 /** How to make a container again, without anything that the engine generated for it. */
 export interface Recipe {
   name: string;
@@ -23,6 +41,9 @@ export interface Recipe {
   /** The rest, in the engine's words. */
   config: Record<string, unknown>;
   hostConfig: Record<string, unknown>;
+  /** What an inspection does not show. Unset in a release that an earlier heal recorded. */
+  files?: CopiedFile[];
+  postStart?: Hook[];
 }
 
 export interface Image {
@@ -46,10 +67,22 @@ export interface Release {
   schema?: string;
   /** One for each replica. */
   recipes: Recipe[];
+  /** The other containers that wrote its data while it ran. */
+  sharers?: string[];
+  /** Why it cannot be made again as it was. */
+  unfaithful?: string;
   /** What each page threw, by a hash of its URL and viewport. */
   pageErrors: Record<string, string[]>;
   /** What each page loaded and showed, by the same hash. */
   pageTraits?: Record<string, PageTraits | undefined>;
+}
+
+/** What heal noted of the release that runs, when it first saw it. */
+export interface FirstSight {
+  containerId: string;
+  imageId: string;
+  postStart: Hook[];
+  unfaithful?: string;
 }
 
 /** A release as read from disk. */
@@ -77,6 +110,8 @@ export interface Slot {
     wasUp: boolean;
     stopSent?: boolean;
     restored?: boolean;
+    /** Why it could not be saved, and so was not removed. */
+    keptBecause?: string;
   };
 }
 
@@ -90,7 +125,15 @@ export interface Swap {
   /** The release, as people know it. */
   release: string;
   imageId: string;
+  /** A tag of that image, for people to read in `docker ps`. */
+  imageTag?: string;
   slots: Slot[];
+  /** The other containers that may go on writing the service's data. */
+  sharers?: string[];
+  /** A stand-in that has started is not whole until its hooks have run. */
+  hasHooks?: boolean;
+  /** What a person has to know about the stand-in, in sentences. */
+  notes?: string[];
 }
 
 /** Known-good releases and swap journals. They outlive a damaged state file. */
@@ -100,7 +143,13 @@ export interface ReleaseStore {
   screenshot(release: Release, page: string): Buffer | undefined;
   save(release: Release, screenshots: Map<string, Buffer>): void;
   discard(release: Release): void;
+  firstSight(service: string): FirstSight | undefined;
+  saveFirstSight(service: string, sight: FirstSight): void;
+  /** Every service that has something stored, with the paths of that. */
+  holdings(): Map<string, string[]>;
   swap(service: string): Swap | undefined;
   saveSwap(swap: Swap): void;
   dropSwap(service: string): void;
+  /** Keeps the files of a container that a swap replaced, and gives their folder. */
+  saveFailed(swap: Swap, files: Map<string, Buffer | string>): string;
 }

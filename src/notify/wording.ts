@@ -42,11 +42,19 @@ export interface StandInFacts {
   service: string;
   incident: Incident;
   release: string;
+  notes?: string[];
   expiresAtMs: number;
   expired: boolean;
 }
 
-export function standInText({ service, incident, release, expiresAtMs, expired }: StandInFacts): string {
+export function standInText({
+  service,
+  incident,
+  release,
+  notes = [],
+  expiresAtMs,
+  expired,
+}: StandInFacts): string {
   const expiry = Number.isNaN(expiresAtMs) ? "" : ` at ${formatInstant(expiresAtMs)}`;
   return [
     expired
@@ -54,6 +62,7 @@ export function standInText({ service, incident, release, expiresAtMs, expired }
       : `${service} needs a person: it serves from the known-good ${release}, not from what was deployed. This emergency container expires${expiry}.`,
     `What failed: ${incident.reason}`,
     `Tried: ${triedText(incident.attempts) || "nothing"}.`,
+    ...notes,
     "Next: deploy a mended release, for instance with `docker compose up -d`. heal then clears up.",
   ].join("\n");
 }

@@ -2,6 +2,7 @@ import { keepsReleases } from "../incident/allowlist.ts";
 import { isStandIn } from "../incident/selection.ts";
 import { hasCode } from "../model/error.ts";
 import { MINUTE } from "../model/time.ts";
+import { noteFirstSight, unseenAmong } from "../releases/first-sight.ts";
 import { judgePages } from "../releases/pages.ts";
 import {
   editNotes,
@@ -23,6 +24,7 @@ export async function tendReleases(patient: Case): Promise<string | undefined> {
   if (!keepsReleases(patient.subject.service) || !patient.run.gate || patient.hold()) return undefined;
   const warnings = new Map<string, string>();
   try {
+    await noteRunning(patient);
     const obstacle = patient.diagnosis.kind === "healthy" ? await recordIfSoaked(patient) : undefined;
     if (obstacle) warnings.set("recording", `its release is not known-good: ${obstacle}`);
     await guardImages(patient, warnings);
@@ -44,6 +46,12 @@ export async function condemnRelease({ name, run, assessment, diagnosis, subject
   if (id !== run.releaseStore.releases(name)[0]?.release.id) markBad(name, id, diagnosis.reason, run);
 }
 
+async function noteRunning({ name, run, assessment }: Case): Promise<void> {
+  const { gate, releaseStore } = run;
+  const container = unseenAmong(assessment.containers, releaseStore.firstSight(name));
+  if (container && gate) await run.withLock(() => noteFirstSight(name, container, { ...run, gate }));
+}
+
 async function recordIfSoaked(patient: Case): Promise<string | undefined> {
   const { run, subject, assessment, memory, record } = patient;
   const { service } = subject;
@@ -51,8 +59,9 @@ async function recordIfSoaked(patient: Case): Promise<string | undefined> {
   const { listed } = assessment.snapshot;
   const [first, ...others] = soaked(service, assessment, memory);
   if (!first || !gate || record.incident) return undefined;
+  const sharers = memory.data?.sharers ?? [];
   const isStored =
-    record.releases?.recorded === recordedKey(service, first) &&
+    record.releases?.recorded === recordedKey(service, first, sharers) &&
     releaseStore.releases(service.name).some(({ intact }) => intact);
   if (isStored) return undefined;
 
@@ -66,7 +75,7 @@ async function recordIfSoaked(patient: Case): Promise<string | undefined> {
   const obstacle = failed ?? pages.find(({ verdict }) => verdict === "unknown");
   return (
     obstacle?.detail ??
-    run.withLock(() => recordRelease(service, [first, ...others], listed, pages, { ...run, gate }))
+    run.withLock(() => recordRelease(service, [first, ...others], listed, sharers, pages, { ...run, gate }))
   );
 }
 
@@ -75,7 +84,11 @@ async function guardImages({ name, run, assessment }: Case, warnings: Map<string
   for (const [id, what] of lost) warnings.set(id, `the known-good ${what}, so heal cannot go back to it`);
   for (const image of unguarded) {
     const outcome = await run.withLock(async () =>
-      run.gate?.chore(name, { kind: "guard-image", image }, "a known-good image must survive pruning"),
+      run.gate?.chore(
+        name,
+        { kind: "guard-image", image },
+        "an image to go back to must survive builds and pruning",
+      ),
     );
     if (outcome?.outcome === "failed")
       warnings.set(image.id, `a known-good image is not guarded: ${outcome.detail}`);

@@ -2,7 +2,7 @@ import { editCounts } from "../incident/counts.ts";
 import { openIncident } from "../incident/incident.ts";
 import { isStandIn, isUp, leftoversOf } from "../incident/selection.ts";
 import type { Failing } from "../model/diagnosis.ts";
-import { EXPIRES } from "../model/labels.ts";
+import { EXPIRES, VOLUMES_OF } from "../model/labels.ts";
 import { isSwapAction } from "../model/release.ts";
 import { editRecord } from "../model/state.ts";
 import { standInText } from "../notify/wording.ts";
@@ -23,8 +23,15 @@ export function announceStandIn(patient: Case): void {
       targets: [],
     };
     const incident = openIncident(change, service, unexplained);
-    const release = run.releaseStore.swap(service)?.release ?? "a known-good release";
-    const text = standInText({ service, incident, release, expiresAtMs, expired: standIn === "expired" });
+    const { release = "a known-good release", notes } = run.releaseStore.swap(service) ?? {};
+    const text = standInText({
+      service,
+      incident,
+      release,
+      notes,
+      expiresAtMs,
+      expired: standIn === "expired",
+    });
     Object.assign(incident, { standIn, escalatedAtMs: change.nowMs, told: undefined, gaveUp: undefined });
     incident.standInUntilMs = expiresAtMs || undefined;
     editCounts(change.state, service).escalations++;
@@ -39,9 +46,11 @@ export function announceStandIn(patient: Case): void {
 
 /** Once what was deployed in the stand-in's place has passed. */
 export async function clearLeftovers({ run, name, subject, assessment, found }: Case): Promise<void> {
-  const leftovers = leftoversOf(subject.service.selector, assessment.snapshot.listed).filter(
-    (each) => !isUp(each),
-  );
+  const { listed } = assessment.snapshot;
+  const leftovers = [
+    ...leftoversOf(subject.service.selector, listed),
+    ...listed.filter(({ labels }) => labels[VOLUMES_OF] === name),
+  ].filter((each) => !isUp(each));
   const swap = leftovers.length > 0 || found.incident ? run.releaseStore.swap(name) : undefined;
   if (!swap && leftovers.length === 0) return;
   await run.gate?.chore(

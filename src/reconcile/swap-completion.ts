@@ -1,11 +1,11 @@
 import { isNews, noteNewRelease } from "../incident/incident.ts";
 import { askPerson, type Escalation } from "../incident/plan.ts";
-import { inComposesWay } from "../incident/replay.ts";
 import { isStandIn, isUp, leftoversOf } from "../incident/selection.ts";
 import { remember } from "../incident/service-history.ts";
 import type { Outcome } from "../model/action.ts";
 import { SWAP_ID } from "../model/labels.ts";
 import type { Swap } from "../model/release.ts";
+import { originalsDue, retireOriginals } from "../releases/retirement.ts";
 import type { Case } from "./case.ts";
 import { notice } from "./troubles.ts";
 
@@ -16,8 +16,7 @@ export async function finishSwap(patient: Case, begun?: Outcome): Promise<Escala
   if (!run.gate) return foresee(patient, swap);
   if (!swap) return clearStrays(patient);
   if (swap.phase === "serving") {
-    if (patient.standsIn && inComposesWay(swap, patient.assessment.snapshot.listed).length > 0)
-      await run.gate.chore(name, { kind: "commit-swap", swap }, "its last step was cut short");
+    if (patient.standsIn) await retire(patient, swap);
     await clearStrays(patient, swap);
     return reclaimOriginal(patient, swap);
   }
@@ -26,18 +25,26 @@ export async function finishSwap(patient: Case, begun?: Outcome): Promise<Escala
   await patient.look();
   const standIns = patient.assessment.containers.filter(({ labels }) => labels[SWAP_ID] === swap.id);
   const started = standIns.length === swap.slots.length && standIns.every(({ startedAtMs }) => startedAtMs);
-  if (swap.phase === "undoing" || !started) return undo(patient, swap, "was cut short");
+  const lacksHooks = swap.phase === "swapping" && swap.hasHooks;
+  if (swap.phase === "undoing" || !started || lacksHooks) return undo(patient, swap, "was cut short");
 
   const diagnosis = await patient.awaitVerdict();
   if (diagnosis.kind === "failing") return undo(patient, swap, `failed its checks (${diagnosis.reason})`);
   // Without a verdict the journal stays, and the next run decides.
-  if (diagnosis.kind === "healthy")
-    await run.gate.chore(
-      name,
-      { kind: "commit-swap", swap: { ...swap, committedAtMs: run.clock.nowMs() } },
-      diagnosis.reason,
-    );
+  if (diagnosis.kind !== "healthy") return undefined;
+  const passed: Swap = { ...swap, committedAtMs: run.clock.nowMs() };
+  const { outcome } = await run.gate.chore(name, { kind: "commit-swap", swap: passed }, diagnosis.reason);
+  if (outcome === "done") await retire(patient, { ...passed, phase: "serving" });
   return undefined;
+}
+
+async function retire(patient: Case, swap: Swap): Promise<void> {
+  const { run, name } = patient;
+  const due = originalsDue(swap, patient.assessment.snapshot.listed);
+  if (!run.gate || due.length === 0) return;
+  for (const text of await retireOriginals(swap, { ...run, gate: run.gate }))
+    run.store.change((change) => notice(run, change, `${name}: ${text}`, name));
+  if (due.some(isUp)) await patient.verify();
 }
 
 /** What a half-made swap shows is heal's own doing, so a dry run says only what would become of it. */

@@ -1,11 +1,16 @@
 import type { Assessment } from "../incident/assessment.ts";
-import { describeRelease, type Place, releaseId, replay } from "../incident/replay.ts";
-import { isUp, realName } from "../incident/selection.ts";
+import { guardNames } from "../incident/image-guard.ts";
+import { isOneOff, isUp, realName } from "../incident/selection.ts";
+import { locationsOf, othersThan, sharerName, writersOf } from "../incident/shared-data.ts";
 import { fingerprint } from "../model/fingerprint.ts";
 import type { Service } from "../model/policy.ts";
-import type { Recipe, StoredRelease, Swap, SwapAction } from "../model/release.ts";
+import type { Recipe, Release, StoredRelease, Swap, SwapAction } from "../model/release.ts";
 import type { Condition } from "../model/report.ts";
 import { recordOf } from "../model/state.ts";
+import { chooseDataMounts, type DataMounts } from "./anonymous-volumes.ts";
+import { fidelityProblem } from "./fidelity.ts";
+import { describeRelease, type Place, releaseId, replay } from "./replay.ts";
+import { standInNotes } from "./stand-in-notes.ts";
 import { NO_RELEASE, releaseVerified } from "./swap-conditions.ts";
 import type { ReleaseTools } from "./tools.ts";
 
@@ -28,7 +33,7 @@ export async function findCandidate(
 
   // Every running container is looked at, since any of them may hold a port.
   const assessment = { ...known, snapshot: await reader.snapshot((listed) => listed.filter(isUp)) };
-  const { containers, snapshot, memory } = assessment;
+  const { containers, snapshot } = assessment;
   const present = await Promise.all(containers.map(({ id }) => inventory.recipe(id, snapshot.listed)));
   const failingId = present[0] && releaseId(containers[0]?.imageId ?? "", present[0]);
   const bad = recordOf(store.read(), service.name).releases?.bad.map(({ id }) => id) ?? [];
@@ -39,25 +44,24 @@ export async function findCandidate(
 
   // Stand-ins are found by this alone, and two services may be swapped in the same millisecond.
   const id = Math.floor(clock.nowMs()).toString(36) + fingerprint(service.name, 8);
+  const lastGood = stored[0]?.release.recipes ?? [];
   let refusal: Condition | undefined;
   for (const each of sound) {
     const { release } = each;
-    const places: Place[] =
-      containers.length > 0
-        ? containers.map((container, index) => ({ name: realName(container), present: present[index] }))
-        : release.recipes.map(({ name }, _, all) => ({
-            name,
-            mounts: all.length === 1 ? memory.lastRan?.mounts : undefined,
-          }));
+    const places = await placesFor(release, lastGood, present, assessment, tools);
     const recipes = each.intact
       ? places.map((place) => replay(release, place, id, clock.nowMs() + service.emergencyExpiryMs))
       : [];
+    const image = each.intact ? await inventory.image(release.imageId) : undefined;
+    const locations = await inventory.locate(recipes.flatMap(({ mounts }) => mounts));
     const verified = releaseVerified({
       stored: each,
       recipes,
       present,
       assessment,
-      image: each.intact ? await inventory.image(release.imageId) : undefined,
+      image,
+      locations,
+      unfaithful: await fidelityProblem(release),
       enginePlatform: await inventory.platform(),
       absent: await absentFrom(recipes, tools),
     });
@@ -76,6 +80,10 @@ export async function findCandidate(
         },
       };
     });
+    const { tag } = guardNames(service.name, release.imageId);
+    // Those that write the stand-ins' data have just been checked. The rest matters when the originals come back.
+    const data = [...locations, ...locationsOf(containers, snapshot.listed)];
+    const writers = writersOf(data, othersThan(containers, snapshot.listed));
     const swap: Swap = {
       id,
       service: service.name,
@@ -83,13 +91,49 @@ export async function findCandidate(
       phase: "swapping",
       release: describeRelease(release),
       imageId: release.imageId,
+      imageTag: image?.tags.includes(tag) ? tag : undefined,
       slots,
+      sharers: [
+        ...new Set([...(release.sharers ?? []), ...writers.map((each) => sharerName(each.container))]),
+      ],
+      hasHooks: recipes.some(({ postStart }) => postStart?.length),
+      notes: [
+        ...(isFailing(each) ? [] : standInNotes(release, containers[0])),
+        ...places.flatMap(({ notes }) => notes),
+      ],
     };
     return { verified, plan: { swap, recipes } };
   }
   return {
     verified: refusal ?? { ...NO_RELEASE, reason: "every recorded release has since failed its checks" },
   };
+}
+
+/** One place for each container that the service has, or had when it ran this release. */
+function placesFor(
+  release: Release,
+  lastGood: Recipe[],
+  present: Recipe[],
+  { containers, snapshot, memory }: Assessment,
+  { inventory }: ReleaseTools,
+): Promise<(Place & DataMounts)[]> {
+  const places: Place[] =
+    containers.length > 0
+      ? containers.map((container, index) => ({ name: realName(container), present: present[index] }))
+      : release.recipes.map(({ name }, _, all) => ({
+          name,
+          mounts: all.length === 1 ? memory.lastRan?.mounts : undefined,
+        }));
+  // A hook borrows the volumes of the container that it is for.
+  const others = othersThan(containers, snapshot.listed).filter((each) => !isOneOff(each));
+  return Promise.all(
+    places.map(async (place) => {
+      const own =
+        lastGood.find(({ name }) => name === place.name) ?? (places.length === 1 ? lastGood[0] : undefined);
+      const mounts = place.present?.mounts ?? place.mounts ?? [];
+      return { ...place, ...(await chooseDataMounts(mounts, own?.mounts ?? [], others, inventory)) };
+    }),
+  );
 }
 
 /** The engine would make a missing volume anew, and the service would start on empty data. */

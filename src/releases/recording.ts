@@ -1,13 +1,14 @@
 import type { Gate } from "../gate/gate.ts";
 import { guardNames } from "../incident/image-guard.ts";
-import { describeRelease, releaseId } from "../incident/replay.ts";
 import type { Container, ContainerSummary } from "../model/container.ts";
 import { SCHEMA } from "../model/labels.ts";
 import type { PageResult } from "../model/page.ts";
 import type { Service } from "../model/policy.ts";
 import type { Image, Release } from "../model/release.ts";
 import { editRecord, type ReleaseNotes, type State } from "../model/state.ts";
+import { captureRecipes, findHooks } from "./fidelity.ts";
 import { pageKey } from "./pages.ts";
+import { describeRelease, releaseId } from "./replay.ts";
 import type { ReleaseTools } from "./tools.ts";
 
 const RELEASES_KEPT = 3;
@@ -42,6 +43,7 @@ export async function recordRelease(
   service: Service,
   containers: [Container, ...Container[]],
   listed: ContainerSummary[],
+  sharers: string[],
   pages: PageResult[],
   tools: ReleaseTools & { gate: Gate },
 ): Promise<string | undefined> {
@@ -49,7 +51,10 @@ export async function recordRelease(
   const [first] = containers;
   const image = await inventory.image(first.imageId);
   if (!image) return `the engine no longer has its image, ${first.imageName}`;
-  const recipes = await Promise.all(containers.map(({ id }) => inventory.recipe(id, listed)));
+  const seen = releaseStore.firstSight(service.name);
+  const isSeen = containers.some(({ id }) => id === seen?.containerId);
+  const hooks = seen && isSeen ? seen : await findHooks(first, inventory);
+  const captured = await captureRecipes(containers, listed, hooks, inventory);
   const keyed = service.pages.map((check, index) => ({ key: pageKey(check), page: pages[index] }));
   const release: Release = {
     id: await idOf(first, listed, tools),
@@ -59,7 +64,8 @@ export async function recordRelease(
     origin: { name: first.imageName, digests: image.digests },
     platform: { image: image.platform, engine: await inventory.platform() },
     schema: first.labels[SCHEMA],
-    recipes,
+    ...captured,
+    sharers,
     pageErrors: Object.fromEntries(keyed.map(({ key, page }) => [key, page?.errors ?? []])),
     pageTraits: Object.fromEntries(keyed.map(({ key, page }) => [key, page?.traits])),
   };
@@ -69,7 +75,7 @@ export async function recordRelease(
   );
   store.change(({ state, audit }) => {
     const notes = editNotes(state, service.name);
-    notes.recorded = recordedKey(service, first);
+    notes.recorded = recordedKey(service, first, sharers);
     notes.bad = notes.bad.filter(({ id }) => id !== release.id);
     audit({
       kind: "release",
@@ -94,9 +100,9 @@ export async function recordRelease(
   return undefined;
 }
 
-/** A release is recorded again when its container or the policy's pages change. */
-export function recordedKey(service: Service, container: Container): string {
-  return [container.id, ...service.pages.map(pageKey)].join(" ");
+/** A release is recorded again when its container, the policy's pages or those that share its data change. */
+export function recordedKey(service: Service, container: Container, sharers: string[]): string {
+  return JSON.stringify([container.id, service.pages.map(pageKey), sharers]);
 }
 
 export interface Inspection {
@@ -111,18 +117,24 @@ export async function inspectReleases(
   listed: ContainerSummary[],
   { releaseStore, inventory }: ReleaseTools,
 ): Promise<Inspection> {
-  const unguarded = new Map<string, Image>();
+  const images = new Map<string, Image>();
   const lost = new Map<string, string>();
   for (const { release, intact } of releaseStore.releases(service)) {
     const image = intact ? await inventory.image(release.imageId) : undefined;
-    const { tag, placeholder } = guardNames(service, release.imageId);
     if (!image)
       lost.set(
         release.id,
         `${describeRelease(release)} is lost: ${intact ? "its image is gone" : "its file has been altered"}`,
       );
-    else if (!image.tags.includes(tag) || !listed.some(({ name }) => name === placeholder))
-      unguarded.set(image.id, image);
+    else images.set(image.id, image);
+    if (image && release.unfaithful)
+      lost.set(release.id, `${describeRelease(release)} cannot be replayed: ${release.unfaithful}`);
   }
-  return { unguarded: [...unguarded.values()], lost };
+  const running = releaseStore.firstSight(service)?.imageId;
+  const young = running && !images.has(running) ? await inventory.image(running) : undefined;
+  const unguarded = [...images.values(), ...(young ? [young] : [])].filter(({ id, tags }) => {
+    const { tag, placeholder } = guardNames(service, id);
+    return !tags.includes(tag) || !listed.some(({ name }) => name === placeholder);
+  });
+  return { unguarded, lost };
 }

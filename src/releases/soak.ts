@@ -1,5 +1,5 @@
 import type { Assessment } from "../incident/assessment.ts";
-import { isAside, isStandIn } from "../incident/selection.ts";
+import { isAside, isStandIn, orchestratorOf } from "../incident/selection.ts";
 import type { Container } from "../model/container.ts";
 import type { ServiceHistory } from "../model/diagnosis.ts";
 import type { Service } from "../model/policy.ts";
@@ -15,6 +15,7 @@ export function soaked(
     container.imageId === serving[0]?.imageId &&
     !isStandIn(container) &&
     !isAside(container) &&
+    !orchestratorOf(container) &&
     (container.startedAtMs ?? 0) <= sinceMs &&
     !snapshot.history.events.some(
       ({ containerId, action, atMs }) =>

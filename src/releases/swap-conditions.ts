@@ -1,11 +1,18 @@
 import type { Assessment } from "../incident/assessment.ts";
-import { describeRelease } from "../incident/replay.ts";
 import { isUp, sharesNetworkOf } from "../incident/selection.ts";
-import type { Container, Mount, PublishedPort } from "../model/container.ts";
+import { inOneProject, othersThan, sharerName, takeoverOf, writersOf } from "../incident/shared-data.ts";
+import {
+  type Container,
+  type ContainerSummary,
+  type Mount,
+  type PublishedPort,
+  refersTo,
+} from "../model/container.ts";
 import type { Diagnosis, ProbeResult } from "../model/diagnosis.ts";
-import type { Image, Recipe, StoredRelease } from "../model/release.ts";
+import type { Image, Recipe, Release, StoredRelease } from "../model/release.ts";
 import type { Condition } from "../model/report.ts";
 import { listed } from "../model/text.ts";
+import { describeRelease, sharedNamespaces } from "./replay.ts";
 
 /** What was looked up to verify one release. */
 export interface ReleaseFacts {
@@ -19,6 +26,10 @@ export interface ReleaseFacts {
   enginePlatform: string;
   /** Networks and volumes that the engine does not have. */
   absent: string[];
+  /** Where the containers that would be made keep their data. */
+  locations: string[];
+  /** Why they would not be what ran. */
+  unfaithful?: string;
 }
 
 function condition(name: string, problem: string | undefined, otherwise: string): Condition {
@@ -73,11 +84,20 @@ export const NO_RELEASE: Condition = condition("release verified", "no known-goo
 
 export function releaseVerified(facts: ReleaseFacts): Condition {
   const name = describeRelease(facts.stored.release);
-  const problem = identityProblem(facts) ?? dataProblem(facts) ?? placeProblem(facts);
+  const problem =
+    identityProblem(facts) ??
+    facts.unfaithful ??
+    dataProblem(facts) ??
+    takeover(facts) ??
+    placeProblem(facts);
+  const schema =
+    facts.stored.release.schema === undefined
+      ? "it has no heal.schema label, so whether it can read today's data is unchecked"
+      : "its heal.schema label matches";
   return condition(
     "release verified",
     problem && `${name}: ${problem}`,
-    `${name}: digest, origin, configuration, platform, networks, volumes, ports and schema all check out`,
+    `${name}: digest, origin, configuration, platform, networks, volumes and ports check out; ${schema}`,
   );
 }
 
@@ -112,6 +132,21 @@ function dataProblem({ stored: { release }, assessment, absent }: ReleaseFacts):
     : undefined;
 }
 
+function takeover({ stored: { release }, assessment, locations }: ReleaseFacts): string | undefined {
+  const { containers, snapshot } = assessment;
+  const others = othersThan(containers, snapshot.listed);
+  const problem = takeoverOf(writersOf(locations, others), sharersOf(release, assessment));
+  return problem && `${problem}, and did not share it with this release`;
+}
+
+/** An earlier heal recorded no sharers. Then they are those seen since, or the older containers of its project. */
+function sharersOf({ sharers, recipes, recordedAtMs }: Release, { memory, snapshot }: Assessment): string[] {
+  const cameWithIt = (other: ContainerSummary): boolean =>
+    other.createdAtMs <= recordedAtMs &&
+    recipes.some((own) => inOneProject(own, other) && sharerName(other) !== sharerName(own));
+  return sharers ?? memory.data?.sharers ?? snapshot.listed.filter(cameWithIt).map(sharerName);
+}
+
 /** A release that looks for its data where none is kept any more would serve, and write, a stale copy. */
 function movedData(saved: Mount[], present: Mount[]): string | undefined {
   const onlyIn = (mounts: Mount[], others: Mount[]): Mount | undefined =>
@@ -139,11 +174,13 @@ function placeProblem({
   const fleeting = present.find(({ autoRemove }) => autoRemove);
   if (fleeting) return `${fleeting.name} runs with --rm, so stopping it would delete it`;
   const neighbours = [...snapshot.inspected.values()].filter((each) => !isOriginal(each) && isUp(each));
-  for (const { name, ports, networkMode } of recipes) {
+  for (const recipe of recipes) {
+    const { name, ports } = recipe;
     if (others.some((each) => each.name === name)) return `the name ${name} is taken`;
-    const owner = /^container:(.*)/.exec(networkMode)?.[1];
-    if (owner && !others.some((each) => each.name === owner && isUp(each)))
-      return `${owner}, whose network it shares, does not run`;
+    for (const [what, owner] of sharedNamespaces(recipe)) {
+      if (!others.some((each) => refersTo(owner, each) && isUp(each)))
+        return `${owner}, whose ${what} it shares, does not run`;
+    }
     const clash = ports.map((port) => portClash(port, neighbours)).find(Boolean);
     if (clash) return clash;
   }

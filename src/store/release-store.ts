@@ -1,9 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
-import type { Release, ReleaseStore, StoredRelease, Swap } from "../model/release.ts";
+import { unescape as unescapeName } from "node:querystring";
+import type { FirstSight, Release, ReleaseStore, StoredRelease, Swap } from "../model/release.ts";
 import type { StateDirectory } from "./directory.ts";
-import { seal, unseal } from "./sealed.ts";
+import { readSealed, seal, unseal } from "./sealed.ts";
 
 const RELEASE_FILE = "release.json";
+const FAILED_KEPT = 3;
 
 export class FileReleaseStore implements ReleaseStore {
   constructor(private readonly directory: StateDirectory) {}
@@ -48,6 +50,25 @@ export class FileReleaseStore implements ReleaseStore {
     this.directory.remove(folderOf(release));
   }
 
+  firstSight(service: string): FirstSight | undefined {
+    return readSealed<FirstSight>(this.directory, sightFile(service), "sight");
+  }
+
+  saveFirstSight(service: string, sight: FirstSight): void {
+    this.directory.write(sightFile(service), seal("sight", sight));
+  }
+
+  holdings(): Map<string, string[]> {
+    const holdings = new Map<string, string[]>();
+    for (const folder of ["releases", "running", "swaps", "failed"]) {
+      for (const name of this.directory.list(folder)) {
+        const service = unescapeName(name.replace(/\.json$/, ""));
+        holdings.set(service, [...(holdings.get(service) ?? []), this.directory.path(folder, name)]);
+      }
+    }
+    return holdings;
+  }
+
   swap(service: string): Swap | undefined {
     const found = this.read<Swap>(swapFile(service));
     return found?.intact ? found.value : undefined;
@@ -59,6 +80,21 @@ export class FileReleaseStore implements ReleaseStore {
 
   dropSwap(service: string): void {
     this.directory.remove(swapFile(service));
+  }
+
+  saveFailed({ service, id }: Swap, files: Map<string, Buffer | string>): string {
+    const folder = `failed/${fileName(service)}`;
+    // A swap's id begins with its time.
+    const earlier = this.directory.list(folder).filter((each) => each !== id);
+    for (const old of earlier.slice(0, 1 - FAILED_KEPT)) this.directory.remove(`${folder}/${old}`);
+    try {
+      for (const [name, data] of files) this.directory.write(`${folder}/${id}/${name}`, data);
+    } catch (error) {
+      // Half of it would only take the room that the state needs.
+      for (const name of files.keys()) this.directory.remove(`${folder}/${id}/${name}`);
+      throw error;
+    }
+    return this.directory.path(folder, id);
   }
 
   private read<T>(name: string): { intact: true; value: T } | { intact: false } | undefined {
@@ -80,4 +116,8 @@ function folderOf({ service, id }: Release): string {
 
 function swapFile(service: string): string {
   return `swaps/${fileName(service)}.json`;
+}
+
+function sightFile(service: string): string {
+  return `running/${fileName(service)}.json`;
 }

@@ -64,6 +64,7 @@ export class World {
       labels: {
         "com.docker.compose.project": "shop",
         "com.docker.compose.container-number": "1",
+        "com.docker.compose.config-hash": imageId,
         [SERVICE_LABEL]: service,
       },
       program: { imageId, quality, healthcheck: checks !== "http", stopExitCode, stopDelayMs },

@@ -1,13 +1,14 @@
 import type { Inventory } from "../../docker/inventory.ts";
 import { keepsReleases } from "../../incident/allowlist.ts";
 import { guardNames } from "../../incident/image-guard.ts";
-import { describeRelease } from "../../incident/replay.ts";
 import { rosterOf } from "../../incident/roster.ts";
 import { describeSelector, membersOf } from "../../incident/selection.ts";
 import type { Policy, Service } from "../../model/policy.ts";
 import type { ReleaseStore } from "../../model/release.ts";
 import { counted } from "../../model/text.ts";
 import { formatSpan } from "../../model/time.ts";
+import { fidelityProblem } from "../../releases/fidelity.ts";
+import { describeRelease } from "../../releases/replay.ts";
 import type { StateDirectory } from "../../store/directory.ts";
 import { FileReleaseStore } from "../../store/release-store.ts";
 import { advice, type Finding, fine, problem } from "./finding.ts";
@@ -74,6 +75,12 @@ async function releasesOf(
         const cure = `Pull or load that image again, or wait for a newer release. ${record}`;
         return (index === 0 ? problem : advice)(`${what} is lost: its image is gone.`, cure);
       }
+      const unfaithful = await fidelityProblem(release);
+      if (unfaithful)
+        return advice(
+          `${what} cannot be replayed: ${unfaithful}.`,
+          "Mend that, and deploy it again. heal then records it anew.",
+        );
       const { tag, placeholder } = guardNames(name, release.imageId);
       return image.tags.includes(tag) && containers.includes(placeholder)
         ? fine(`${what} is on this host and guarded against pruning.`)

@@ -5,6 +5,7 @@ import { checkGate, checkRecursionGuard } from "./fence.ts";
 import { type Finding, problemFrom } from "./finding.ts";
 import { checkMemoryRules } from "./memory.ts";
 import { checkPolicy } from "./policy.ts";
+import { checkRollbackRisks } from "./rollback-risks.ts";
 import type { Setup } from "./setup.ts";
 import { checkAudit, checkState } from "./state.ts";
 import { checkTimers } from "./timers.ts";
@@ -26,6 +27,7 @@ const EXAMINATIONS: Examination[] = [
     "known-good",
     ({ openEngine, policy, directory }) => (policy ? checkReleases(openEngine, policy, directory) : []),
   ],
+  ["rollback", checkRollbackRisks],
   ["fence", ({ policy, clock }) => checkGate(policy, clock)],
   ["recursion", ({ command }) => checkRecursionGuard(command)],
   ["channels", (setup) => (setup.policy ? checkChannels(setup.policy, setup) : [])],

@@ -17,7 +17,7 @@ test("`compose up` of the same bad release is rolled back again, and that of the
       code: 4,
       actions: ["web rollback done"],
     });
-    expect(await site.containers()).toEqual([`${NAME} running`, `${NAME}.heal-kept exited`]);
+    expect(await site.containers()).toEqual([`${NAME} running`]);
   }
   await site.deploySound();
 

@@ -40,7 +40,7 @@ test.for(TOOLS)(
     await engine.cutPower();
     await engine.start();
     await waitFor("the stand-in to come back", () => site.serves());
-    expect(await site.containers()).toEqual([`${NAME} running`, `${NAME}.heal-kept exited`]);
+    expect(await site.containers()).toEqual([`${NAME} running`]);
     expect(await heal.pass()).toMatchObject({ code: 4, actions: [] });
     expect(receiver.events()).toEqual(["escalated web"]);
   },

@@ -48,6 +48,8 @@ export const isUp = ({ status }: Box) => status !== "created" && status !== "exi
 export const serves = (box: Box) =>
   box.status === "running" && !box.sickness && box.program.quality === "good";
 
+export const locate = (mounts: Mount[]) => mounts.map(({ source }) => `volume ${source}`);
+
 /** What an inspection shows. */
 export function describe(box: Box): Container {
   const { id, name, labels, status, createdAtMs, startedAtMs, finishedAtMs, health } = box;
@@ -78,6 +80,7 @@ export function describe(box: Box): Container {
     },
     ports: [],
     mounts: box.mounts,
+    writes: locate(box.mounts),
     tty: false,
     secrets: [],
   };

@@ -33,7 +33,7 @@ export class Disk {
     };
     const under = (folder: string) => [...files.keys()].filter((name) => name.startsWith(`${folder}/`));
     const directory = {
-      path: (name: string) => name,
+      path: (...parts: string[]) => parts.join("/"),
       explaining: (work: () => unknown) => work(),
       guarded: (work: () => unknown) => work(),
       read(name: string) {

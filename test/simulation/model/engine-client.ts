@@ -1,7 +1,7 @@
 import type { Inventory } from "../../../src/docker/inventory.ts";
 import type { EngineReader } from "../../../src/docker/reader.ts";
 import type { EngineWriter } from "../../../src/docker/writer.ts";
-import { type Box, describe, type Program } from "./box.ts";
+import { type Box, describe, locate, type Program } from "./box.ts";
 import type { VirtualClock } from "./clock.ts";
 import type { ModelEngine } from "./engine.ts";
 
@@ -72,10 +72,10 @@ export function modelWriter(engine: ModelEngine, clock: VirtualClock, wire: Wire
         await clock.sleep(RESTART_GAP_MS);
         if (engine.up && !wire.abandoned()) engine.start(box);
       }),
-    create: ({ labels, mounts }, imageId, name) =>
+    create: ({ labels, mounts }, image, name) =>
       wire.write({ verb: "create", target: name }, async () => {
         await clock.sleep(CREATE_MS);
-        const program = engine.programs.get(imageId) as Program;
+        const program = engine.programs.get(engine.tags.get(image) ?? image) as Program;
         return engine.create({ name, labels, mounts, program, restartPolicy: NEVER }).id;
       }),
     rename: (id, name) => on("rename", id, (box) => engine.rename(box, name)),
@@ -94,6 +94,7 @@ export function modelWriter(engine: ModelEngine, clock: VirtualClock, wire: Wire
         engine.create({ name, labels: { "heal.role": "keep" }, mounts: [], program, restartPolicy: NEVER });
       }),
     untag: (tag) => wire.write({ verb: "guard", target: tag }, () => void engine.tags.delete(tag)),
+    guardVolumes: notModelled,
     exec: notModelled,
     prune: notModelled,
   };
@@ -123,6 +124,12 @@ export function modelInventory(engine: ModelEngine, wire: Wire): Inventory {
       }),
     hasNetwork: () => wire.read(() => true),
     hasVolume: () => wire.read(() => true),
+    isEmptyVolume: notModelled,
+    locate: (mounts) => wire.read(() => locate(mounts)),
+    copiedFiles: () => wire.read(() => []),
+    layer: () => wire.read(() => Buffer.alloc(0)),
+    commandsAtStart: () => wire.read(() => []),
+    longLog: () => wire.read(() => ""),
     platform: async () => "linux/amd64",
     log: () => wire.read(() => ""),
     usage: notModelled,

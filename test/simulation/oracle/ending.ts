@@ -55,9 +55,14 @@ function isCallingForHelp(messages: Message[], service: string | null) {
 
 /** A person's hold is never undone, so what heal began may have to wait behind it. */
 function isHeld({ world, truth }: Oracle, service: Name) {
-  return world
-    .boxesOf(service)
-    .some((box) => box.status === "paused" || truth.stops.has(box) || truth.disowned.has(box));
+  const isProjectDown = SERVICES.every((each) => world.boxesOf(each).length === 0);
+  return (
+    isProjectDown ||
+    truth.staysStopped(service) ||
+    world
+      .boxesOf(service)
+      .some((box) => box.status === "paused" || truth.stops.has(box) || truth.disowned.has(box))
+  );
 }
 
 function judgeLeftovers(oracle: Oracle, service: Name, messages: Message[]) {

@@ -119,6 +119,11 @@ export class Oracle {
       if (kind === "intent" && action === "restart" && service)
         for (const box of world.boxesOf(service)) excuseUnseenStop(this, run, box);
       if (kind === "outcome" && record.outcome !== "unknown") truth.restartJournalled.delete(service);
+      if (kind === "verdict" && text.startsWith("stopped by an operator"))
+        for (const box of [...truth.stops.keys(), ...truth.disowned])
+          if (box.id === record.data?.id) truth.foundStopped.add(box);
+      if (kind === "intent" && action === "emergency" && service && truth.staysStopped(service))
+        this.fail(5, `an emergency container undid the stop and removal of ${service}`);
       if (kind === "denied") world.count("denials");
       if (kind === "escalated" || kind === "closed") this.announced.push(record);
       if (kind === "closed" && service) this.requirePass(run, service, "closed its incident");
@@ -204,6 +209,8 @@ export class Oracle {
 
   private changed(box: Box) {
     if (!serviceOf(box) || box.status !== "running") return;
+    this.truth.lastRan.set(serviceOf(box) as Name, box);
+    this.truth.foundStopped.delete(box);
     this.truth.stops.delete(box);
     this.truth.stoppedByHeal.delete(box);
     this.truth.disowned.delete(box);

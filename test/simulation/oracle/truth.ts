@@ -45,6 +45,10 @@ export interface Repair {
 /** What really happened, as far as the promises depend on it. Times are elapsed ones unless said otherwise. */
 export class Truth {
   readonly stops = new Map<Box, Stop>();
+  /** Containers of an operator's stop that heal has written down as such. */
+  readonly foundStopped = new Set<Box>();
+  /** The newest container that each service has run. */
+  readonly lastRan = new Map<Name, Box>();
   /** Restarts whose outcome heal has not written down as known. */
   readonly restartJournalled = new Map<string | undefined, { elapsedMs: number; wallMs: number }>();
   readonly intents: Intent[] = [];
@@ -87,6 +91,12 @@ export class Truth {
     const duringOwnAction = journalled || healIsStopping;
     this.stops.set(box, { atMs, event, duringOwnAction, seen: false, engineRestarted: false });
     this.world.count("operators' stops");
+  }
+
+  /** The stop outlives the container's removal. */
+  staysStopped(service: Name) {
+    const last = this.lastRan.get(service);
+    return !!last && this.foundStopped.has(last) && this.world.boxesOf(service).length === 0;
   }
 
   paused(pause: { service?: string; untilMs: number }) {

@@ -8,6 +8,7 @@ const compose = (service: string, dependsOn = "", more = {}) =>
     labels: {
       "com.docker.compose.project": "shop",
       "com.docker.compose.service": service,
+      "com.docker.compose.config-hash": "1",
       "com.docker.compose.depends_on": dependsOn,
       ...more,
     },

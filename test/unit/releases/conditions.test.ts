@@ -21,6 +21,7 @@ const SOUND: ReleaseFacts = {
   image: IMAGE,
   enginePlatform: "linux/amd64",
   absent: [],
+  locations: ["volume data"],
 };
 
 test("a release verifies, also once untagging has dropped its digests", () => {
@@ -62,4 +63,23 @@ test.for<[string, number, Assessment, ServiceHistory]>([
   ["a stand-in", 0, among([containerOf({ labels: { "heal.role": "emergency" } })]), {}],
 ])("%s gives %i soaked containers", ([, count, assessment, memory]) => {
   expect(soaked(service, assessment, memory)).toHaveLength(count);
+});
+
+test("another writer refuses a swap, unless it shared the data with that release", () => {
+  const assessment = among([containerOf(), containerOf({ name: "worker", writes: ["volume data"] })]);
+  const verdict = (sharers: string[]) =>
+    releaseVerified({
+      ...SOUND,
+      assessment,
+      stored: { release: releaseOf(recipe, { sharers }), intact: true },
+    });
+  expect(verdict([])).toMatchObject({
+    holds: false,
+    reason: expect.stringContaining("worker now writes its data"),
+  });
+  expect(verdict(["worker"]).holds).toBe(true);
+});
+
+test("without a heal.schema label, the verdict says that the schema is unchecked", () => {
+  expect(releaseVerified(SOUND).reason).toMatch(/ports check out; it has no heal.schema label.*unchecked/);
 });

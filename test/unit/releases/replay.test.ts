@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { toCreateOptions } from "../../../src/docker/recipe.ts";
-import { currentMounts, releaseId, replay } from "../../../src/incident/replay.ts";
 import type { Mount } from "../../../src/model/container.ts";
 import type { Recipe } from "../../../src/model/release.ts";
+import { currentMounts, releaseId, replay } from "../../../src/releases/replay.ts";
 import { IMAGE, recipeOf, releaseOf } from "./replies.ts";
 
 const standIn = (saved: Recipe, present?: Recipe): Recipe =>

@@ -1,4 +1,4 @@
-import type { ContainerSummary, Mount } from "../model/container.ts";
+import type { Mount } from "../model/container.ts";
 import { fingerprint } from "../model/fingerprint.ts";
 import {
   COMPOSE_CONFIG_HASH,
@@ -9,14 +9,13 @@ import {
   ROLE,
   SWAP_ID,
 } from "../model/labels.ts";
-import type { Attachment, Recipe, Release, Swap } from "../model/release.ts";
-import { isAside, isUp } from "./selection.ts";
+import type { Attachment, Recipe, Release } from "../model/release.ts";
 
 export interface Place {
   name: string;
   /** The container that holds the place now. */
   present?: Recipe;
-  /** What the service mounted when it last ran. */
+  /** The mounts that hold its data, where those are not simply the present container's. */
   mounts?: Mount[];
 }
 
@@ -32,7 +31,11 @@ export function releaseId(imageId: string, { config, hostConfig, labels, mounts,
 }
 
 export function describeRelease({ origin, imageId, id }: Release): string {
-  return `${origin.name} (${imageId ? `image ${imageId.replace("sha256:", "").slice(0, 12)}` : id})`;
+  return imageId ? describeImage(origin.name, imageId) : `${origin.name} (${id})`;
+}
+
+export function describeImage(name: string, imageId: string): string {
+  return `${name} (image ${imageId.replace("sha256:", "").slice(0, 12)})`;
 }
 
 /** The saved configuration, in today's place and on today's data. */
@@ -44,7 +47,6 @@ export function replay(
 ): Recipe {
   const saved = (release.recipes.find((recipe) => recipe.name === name) ?? release.recipes[0]) as Recipe;
   const { [COMPOSE_REPLACE]: _replaced, ...labels } = saved.labels;
-  const sharesNetwork = [saved, present].every((recipe) => recipe?.networkMode.startsWith("container:"));
   return {
     ...saved,
     name,
@@ -60,9 +62,14 @@ export function replay(
       [SWAP_ID]: swapId,
       [EXPIRES]: new Date(expiresAtMs).toISOString(),
     },
-    networkMode: sharesNetwork && present ? present.networkMode : saved.networkMode,
+    networkMode: currentOwner(saved.networkMode, present?.networkMode),
+    hostConfig: {
+      ...saved.hostConfig,
+      PidMode: currentOwner(saved.hostConfig.PidMode, present?.hostConfig.PidMode),
+      IpcMode: currentOwner(saved.hostConfig.IpcMode, present?.hostConfig.IpcMode),
+    },
     networks: currentNetworks(saved, present, name),
-    mounts: currentMounts(saved.mounts, present?.mounts ?? mounts ?? []),
+    mounts: currentMounts(saved.mounts, mounts ?? present?.mounts ?? []),
   };
 }
 
@@ -111,17 +118,19 @@ function mustExist(mount: Mount): Mount {
     : mount;
 }
 
-/**
- * Compose counts kept originals as replicas. Among several, its next `up` would drop one replica's two containers,
- * fail on another's name and leave nothing running. So these go as soon as their stand-ins have passed.
- */
-export function inComposesWay({ slots }: Swap, listed: ContainerSummary[]): ContainerSummary[] {
-  if (slots.length < 2) return [];
-  return listed.filter(
-    (each) =>
-      each.labels[COMPOSE_NUMBER] &&
-      isAside(each) &&
-      !isUp(each) &&
-      slots.some(({ original }) => original?.id === each.id),
+/** The settings that name another container, with that container's name. */
+export function sharedNamespaces({ networkMode, hostConfig }: Recipe): [what: string, owner: string][] {
+  const settings = { network: networkMode, processes: hostConfig.PidMode, IPC: hostConfig.IpcMode };
+  return Object.entries(settings).flatMap(([what, mode]): [string, string][] =>
+    isShared(mode) ? [[what, mode.slice("container:".length)]] : [],
   );
+}
+
+function isShared(mode: unknown): mode is string {
+  return typeof mode === "string" && mode.startsWith("container:");
+}
+
+/** The container whose namespace it shares may have been recreated since, and the present one knows the new one. */
+function currentOwner<Mode>(saved: Mode, present: Mode | undefined): Mode {
+  return isShared(saved) && isShared(present) ? present : saved;
 }
