@@ -3,6 +3,7 @@ import { editCounts } from "../incident/counts.ts";
 import { isNews, noteNewRelease, openIncident } from "../incident/incident.ts";
 import { closestLesson, keepAtHand, lessonOf } from "../incident/lessons.ts";
 import type { Escalation } from "../incident/plan.ts";
+import { stoppedRuns } from "../incident/removal.ts";
 import { symptomOf } from "../incident/rules.ts";
 import { hasNewRelease, remember } from "../incident/service-history.ts";
 import type { Failing } from "../model/diagnosis.ts";
@@ -163,11 +164,9 @@ export function noteAffected({ run, name, record }: Case, others: Affected): voi
 /** Says once that an operator has stopped a container. */
 export function announceStop(patient: Case): void {
   const { run, name, assessment, diagnosis, memory } = patient;
-  const stopped = assessment.containers.filter(
-    ({ id }) => memory.sightings?.[id]?.ending?.cause === "stopped",
-  );
-  const key = stopped.map(({ run: each }) => each).join();
-  if (stopped.every(({ run: each }) => patient.record.toldStop?.includes(each))) return;
+  const stopped = stoppedRuns(memory, assessment.containers);
+  const key = stopped.join();
+  if (stopped.every((each) => patient.record.toldStop?.includes(each))) return;
   run.store.change((change) => {
     remember(change, name, memory);
     editRecord(change.state, name).toldStop = key;

@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { keepsReleases } from "../incident/allowlist.ts";
 import { askPerson } from "../incident/plan.ts";
+import { noteDeploy } from "../incident/removal.ts";
 import type { Outcome } from "../model/action.ts";
 import { overallStop, type ServiceReport } from "../model/report.ts";
 import type { Case } from "./case.ts";
@@ -105,9 +106,12 @@ async function deploy(run: Run, scope: Scope, argv: string[]): Promise<Outcome> 
     return { outcome: "denied", detail: "heal was stopped before it ran the deploy command" };
 
   run.progress("Running the deploy command");
+  const fromMs = run.clock.nowMs();
+  run.store.change(({ state }) => noteDeploy(state, fromMs));
   const outcome = await run.whileDeploying(() =>
     gate.chore(undefined, { kind: "deploy", argv }, `a deploy with ${run.scrub(argv[0] ?? "")}`),
   );
+  run.store.change(({ state, nowMs }) => noteDeploy(state, fromMs, nowMs));
   if (outcome.outcome !== "done")
     run.store.change((change) => notice(run, change, `A deploy failed: ${outcome.detail}.`));
   return outcome;
