@@ -5,6 +5,7 @@ import type { Figure } from "./figure.ts";
 import { benchHost } from "./host.ts";
 import { benchLearning } from "./learning.ts";
 import { benchPages } from "./pages/run.ts";
+import { benchProbes } from "./probes.ts";
 import { benchCrowd, benchReaction } from "./reaction.ts";
 import { benchRealTraces } from "./real-traces.ts";
 import { benchRecall } from "./recall.ts";
@@ -15,6 +16,7 @@ const BENCHMARKS: Record<string, (folder?: string) => Figure[] | Promise<Figure[
   reaction: benchReaction,
   crowd: benchCrowd,
   host: benchHost,
+  probes: benchProbes,
   scale: benchScale,
   learning: benchLearning,
   detectors: (folder) => (folder ? benchRealTraces(folder) : benchDetectors()),

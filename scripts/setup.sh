@@ -19,6 +19,8 @@ NEEDED=(
   ssh-keygen:openssh-client
   redis-server:redis-server
   /usr/lib/postgresql:postgresql
+  mariadb-install-db:mariadb-server-core
+  mariadb:mariadb-client-core
   chromium:chromium
   systemd-analyze:systemd
   prometheus-alertmanager:prometheus-alertmanager

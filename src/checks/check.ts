@@ -13,6 +13,8 @@ export interface CheckTools {
 export interface CheckOptions {
   /** Log lines from before this do not count: a remedy or a grace began then. */
   sinceMs?: number;
+  /** A periodic look at a service that nothing casts doubt on. A probe that a server logs is then made less often. */
+  routine?: boolean;
 }
 
 /** What a kind of check finds. The detail is not yet scrubbed. */

@@ -1,7 +1,7 @@
 import type { ExecCheck } from "../model/check.ts";
 import { couldNotRun } from "../model/command-failure.ts";
 import type { Container } from "../model/container.ts";
-import { formatSpan, MINUTE } from "../model/time.ts";
+import { formatSpan, isWithin, MINUTE } from "../model/time.ts";
 import type { CheckTools, Finding } from "./check.ts";
 import { ProbeMemory } from "./memory.ts";
 
@@ -19,8 +19,7 @@ export async function probeExec(
   const late = `${name} timed out: no exit within ${formatSpan(timeoutMs)}`;
   const timedOut: Finding = { verdict: "fail", stage: "response", detail: late, timedOut: true };
   const key = `${container.run} ${name}`;
-  if (Math.abs(clock.nowMs() - (stuckAtMs.get(key) ?? Number.NEGATIVE_INFINITY)) < PAUSE_AFTER_STUCK_MS)
-    return timedOut;
+  if (isWithin(PAUSE_AFTER_STUCK_MS, stuckAtMs.get(key), clock.nowMs())) return timedOut;
 
   const result = await inventory.exec({
     containerId: container.id,
@@ -32,7 +31,7 @@ export async function probeExec(
   if (result.kind !== "exited") return timedOut;
   const { exitCode, output } = result;
   if (exitCode === 0) return { verdict: "pass", stage: "response", detail: `${name} exited with 0` };
-  const said = output.trim() && `: ${output.trim().split("\n").slice(-3).join(" ")}`;
+  const said = output.trim() && `: ${output.trim().split("\n").slice(-3).join("\n")}`;
   return couldNotRun(exitCode, output)
     ? { verdict: "unknown", stage: "response", detail: `${name} could not be run${said}` }
     : { verdict: "fail", stage: "response", detail: `${name} exited with ${exitCode}${said}` };

@@ -4,7 +4,7 @@ import type { LogLine } from "../docker/log-lines.ts";
 import type { LogsCheck } from "../model/check.ts";
 import type { Container } from "../model/container.ts";
 import { counted } from "../model/text.ts";
-import { formatSpan, MINUTE } from "../model/time.ts";
+import { formatSpan, isWithin, MINUTE, SECOND } from "../model/time.ts";
 import type { CheckOptions, CheckTools, Finding } from "./check.ts";
 import { ProbeMemory } from "./memory.ts";
 
@@ -37,13 +37,15 @@ export async function probeLogs(
   });
   const tooSlow = found("unknown", `was not searched: ${pattern} takes too long, so make it simpler`);
   const nowMs = clock.nowMs();
-  if (Math.abs(nowMs - (slowAtMs.get(`${pattern}`) ?? Number.NEGATIVE_INFINITY)) < PAUSE_AFTER_SLOW_MS)
-    return tooSlow;
+  if (isWithin(PAUSE_AFTER_SLOW_MS, slowAtMs.get(`${pattern}`), nowMs)) return tooSlow;
 
   const fromMs = Math.max(nowMs - withinMs, container.startedAtMs ?? 0, sinceMs);
   const key = `${container.run} ${pattern} ${times} ${withinMs}`;
   const known = progressOf.get(key);
-  const before = known && known.fromMs <= fromMs ? known : { untilMs: fromMs, matchesAtMs: [] };
+  const before =
+    known && known.fromMs <= fromMs && known.untilMs <= nowMs + SECOND
+      ? known
+      : { untilMs: fromMs, matchesAtMs: [] };
   const lines = await inventory.logLines(container, Math.max(before.untilMs, fromMs));
   if (!lines) return found("unknown", "cannot be read: its log driver keeps none");
   const matched = search(pattern, lines);

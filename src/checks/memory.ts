@@ -9,7 +9,7 @@ export class ProbeMemory<T> {
   private turnedAtMs = performance.now();
 
   get(key: string): T | undefined {
-    const value = this.recent.get(key) ?? this.older.get(key);
+    const value = (this.recent.has(key) ? this.recent : this.older).get(key);
     if (value !== undefined) this.set(key, value);
     return value;
   }

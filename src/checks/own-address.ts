@@ -36,7 +36,7 @@ export async function atOwnAddress(
   const elsewhere = listenersOf(container)?.find(
     (each) => each.port === port && !each.everywhere && !reach.ips.includes(each.ip),
   );
-  return elsewhere ? unreachable(`it listens only on ${elsewhere.ip}`) : miss;
+  return elsewhere ? { ...miss, ...unreachable(`it listens only on ${elsewhere.ip}`) } : miss;
 }
 
 /** A server whose backlog is full drops connections as a firewall does, but its other ports still refuse them. */

@@ -1,6 +1,7 @@
 import type { DirectCheck } from "../model/check.ts";
 import type { Container } from "../model/container.ts";
 import type { ProbeResult } from "../model/diagnosis.ts";
+import { labelChecks } from "../model/label-values.ts";
 import type { HttpCheck, Service } from "../model/policy.ts";
 import { scrubberFor } from "../model/secrets.ts";
 import type { CheckOptions, CheckTools, Finding, Probe } from "./check.ts";
@@ -31,7 +32,9 @@ export function runChecks(
   return Promise.all([
     ...service.http.map((check) => probeHttp(check, tools.scrub, tools.clock)),
     ...containers.flatMap((container) =>
-      service.direct.map((check) => runDirectCheck(check, container, tools, options)),
+      [...service.direct.filter(({ labelled }) => !labelled), ...labelChecks(container.labels).checks].map(
+        (check) => runDirectCheck(check, container, tools, options),
+      ),
     ),
   ]);
 }

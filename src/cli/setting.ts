@@ -3,6 +3,7 @@ import { declaredStateDir, loadPolicy, type PolicySource } from "../config/load.
 import { nearest } from "../config/nearest.ts";
 import { chooseStateDir } from "../config/state-dir.ts";
 import { variablesFor } from "../config/variables-file.ts";
+import { findsServices } from "../incident/projects.ts";
 import { rebuildState } from "../incident/rebuild.ts";
 import { HealError, hasCode } from "../model/error.ts";
 import type { Policy } from "../model/policy.ts";
@@ -82,7 +83,7 @@ export async function requireServices(names: string[], { policy, directory }: Se
     ...readState(directory).services.keys(),
   ];
   const isKnown = (name: string): boolean => known.includes(name);
-  if (policy?.labelled && !names.every(isKnown))
+  if (policy && findsServices(policy) && !names.every(isKnown))
     known.push(...(await (await import("./engine.ts")).labelledServices(policy)));
   const unknown = names.find((name) => !isKnown(name));
   if (unknown === undefined) return;

@@ -23,7 +23,7 @@ const DEFAULTS: Settings = {
 
 /** Even an empty `services` is a statement of what to watch. */
 export function watchesLabelled(input: PolicyInput): boolean {
-  return input.labelled ?? input.services === undefined;
+  return input.labelled ?? (input.services ?? input.projects) === undefined;
 }
 
 /** Fills in the defaults of a policy that has passed every check. Relative paths start at `base`. */
@@ -45,6 +45,9 @@ export function buildPolicy(input: PolicyInput, variables: Map<string, string>, 
       runMs: input.limits?.run ?? 15 * MINUTE,
     },
     services,
+    projects: Object.entries(input.projects ?? {}).map(([name, each]) =>
+      buildService(name, each, defaults, base),
+    ),
     hostAllow: input.host?.allow ?? [],
     rules: {
       signers: input.rules?.signers ?? [],

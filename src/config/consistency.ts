@@ -14,6 +14,8 @@ export interface Finding {
 /** Names the value at a path, unless it came from a variable. */
 type Quote = (path: Path) => string;
 type Services = Map<string, ServiceInput>;
+/** A project brings services named PROJECT/SERVICE. */
+type Known = { services: Services; projects: Map<string, unknown> };
 
 /** What is wrong between values that are each well formed. */
 export function findInconsistencies(input: PolicyInput, labelled: boolean, reading: Reading): Problem[] {
@@ -30,23 +32,26 @@ export function findInconsistencies(input: PolicyInput, labelled: boolean, readi
 
 function* findings(input: PolicyInput, labelled: boolean, quote: Quote): Generator<Finding> {
   const services: Services = new Map(Object.entries(input.services ?? {}));
+  const projects = new Map(Object.entries(input.projects ?? {}));
+  const known = { services, projects };
   yield* checkSelectors(services);
+  for (const [name, project] of projects) yield* checkAllow(["projects", name, "allow"], project, quote);
   for (const [name, service] of services) {
     yield* checkRemedies(["services", name, "remedies"], service);
     yield* checkAllow(["services", name, "allow"], service, quote);
     yield* checkChecks(["services", name], service);
     yield* checkWatches(["services", name], service, quote);
-    yield* checkNames(["services", name, "depends_on"], service.depends_on, services, quote);
-    yield* checkNames(["services", name, "together"], service.together, services, quote);
+    yield* checkNames(["services", name, "depends_on"], service.depends_on, known, quote);
+    yield* checkNames(["services", name, "together"], service.together, known, quote);
     if (service.behind !== undefined)
-      yield* checkName(["services", name, "behind"], service.behind, services, quote);
+      yield* checkName(["services", name, "behind"], service.behind, known, quote);
   }
   yield* checkCycles(services);
   // Labelled containers bring names that the file cannot know.
   if (labelled) return;
   for (const key of ["maintenance", "notify"] as const) {
     for (const [index, entry] of (input[key] ?? []).entries()) {
-      yield* checkNames([key, index, "services"], entry.services, services, quote);
+      yield* checkNames([key, index, "services"], entry.services, known, quote);
     }
   }
 }
@@ -132,15 +137,20 @@ function* checkAllow(parent: Path, service: ServiceInput, quote: Quote): Generat
 function* checkNames(
   parent: Path,
   names: string[] | undefined,
-  services: Services,
+  known: Known,
   quote: Quote,
 ): Generator<Finding> {
   for (const [index, name] of (names ?? []).entries())
-    yield* checkName([...parent, index], name, services, quote);
+    yield* checkName([...parent, index], name, known, quote);
 }
 
-function* checkName(path: Path, name: string, services: Services, quote: Quote): Generator<Finding> {
-  if (services.has(name)) return;
+function* checkName(
+  path: Path,
+  name: string,
+  { services, projects }: Known,
+  quote: Quote,
+): Generator<Finding> {
+  if (services.has(name) || projects.has(/^([^/]+)\/[^/]+$/.exec(name)?.[1] ?? "")) return;
   const cure = suggest(name, [...services.keys()], "Add it under `services`, or remove it here.");
   yield { path, cause: `unknown service ${quote(path)}.`, cure };
 }

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { withBraces } from "./bare-variables.ts";
 import { nearest } from "./nearest.ts";
 import { listNames, type Problem, quoteName, suggest } from "./problems.ts";
 import { type Hint, hints } from "./schema/fields.ts";
@@ -61,7 +62,7 @@ export class Reading {
     // In a list, `~` and `null` are arguments like any other.
     if (isNull && (tree.text === "" || typeof path.at(-1) !== "number")) return null;
     place.line = tree.line;
-    return coerce(this.fill(tree.text, place), place.schema);
+    return coerce(this.fill(withBraces(tree.text, path, this.env), place), place.schema);
   }
 
   private fill(typed: string, place: Place): string {

@@ -1,8 +1,15 @@
-import { type Address, type Container, type ContainerSummary, HOST_NETWORK } from "../model/container.ts";
+import {
+  type Address,
+  type Container,
+  type ContainerSummary,
+  HOST_NETWORK,
+  refersTo,
+} from "../model/container.ts";
 
 /** The list and an inspection describe a container's networks alike. */
 interface Attachment {
   NetworkID?: string;
+  EndpointID?: string;
   IPAddress?: string;
   Gateway?: string;
   GlobalIPv6Address?: string;
@@ -17,6 +24,20 @@ export function toAddresses(mode: string | undefined, networks?: Record<string, 
       : [each.GlobalIPv6Address, each.IPv6Gateway];
     return ip ? [{ network, networkId: each.NetworkID || network, ip, gateway: gateway || undefined }] : [];
   });
+}
+
+/** Modes in which the engine lists no network for a container. The last four are Podman's. */
+const UNLISTED_MODE = /^(host|none|container:.*|ns:.*|private|pasta(:.*)?|slirp4netns(:.*)?)$/;
+
+export function toLostNetwork(
+  mode = "none",
+  networks?: Record<string, Attachment>,
+): Container["lostNetwork"] {
+  if (UNLISTED_MODE.test(mode) || networks === undefined) return undefined;
+  const attached = Object.entries(networks ?? {});
+  if (attached.some(([, each]) => each.EndpointID || each.IPAddress || each.GlobalIPv6Address))
+    return undefined;
+  return { name: attached[0]?.[0] ?? (mode === "default" ? "bridge" : mode), rejoins: attached.length > 0 };
 }
 
 export function toExposedPorts(exposed: object | undefined): number[] {
@@ -34,8 +55,7 @@ export function shareAddresses(inspected: Map<string, Container>, listed: Contai
     while (owner?.networkOwner && !visited.has(owner)) {
       visited.add(owner);
       const reference: string = owner.networkOwner;
-      owner =
-        listed.find(({ name }) => name === reference) ?? listed.find(({ id }) => id.startsWith(reference));
+      owner = listed.find((each) => refersTo(reference, each));
     }
     inspected.set(container.id, { ...container, addresses: owner?.addresses ?? [] });
   }

@@ -1,5 +1,6 @@
 import { constants } from "node:os";
 import type { ContainerInfo, ContainerInspectInfo } from "dockerode";
+import { couldNotRun } from "../model/command-failure.ts";
 import type {
   Container,
   ContainerStatus,
@@ -11,7 +12,7 @@ import type {
 import { type Scrub, scrubberFor } from "../model/secrets.ts";
 import { oneLine } from "../model/text.ts";
 import { SECOND } from "../model/time.ts";
-import { toAddresses, toExposedPorts } from "./addresses.ts";
+import { toAddresses, toExposedPorts, toLostNetwork } from "./addresses.ts";
 import { secretsOf } from "./container-secrets.ts";
 import { toMounts } from "./mounts.ts";
 
@@ -87,6 +88,10 @@ export function toContainer(reply: InspectReply, skewMs: number, scrubPolicy: Sc
     health: toHealth(reply, skewMs, clean),
     ports: toPorts(reply),
     exposedPorts: toExposedPorts(Config.ExposedPorts),
+    lostNetwork:
+      State.Status === "running"
+        ? toLostNetwork(HostConfig.NetworkMode, reply.NetworkSettings?.Networks)
+        : undefined,
     pid: State.Pid || undefined,
     mounts: toMounts(reply),
     tty: Config.Tty,
@@ -125,6 +130,7 @@ function toHealth({ State, Config }: InspectReply, skewMs: number, clean: Scrub)
     probes: (State.Health?.Log ?? []).map((probe) => ({
       startedAtMs: instantOf(probe.Start, skewMs) ?? 0,
       passed: probe.ExitCode === 0,
+      couldNotRun: couldNotRun(probe.ExitCode, probe.Output ?? ""),
       output: probe.ExitCode === 0 ? "" : clean(probe.Output ?? ""),
     })),
   };

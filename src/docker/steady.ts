@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Container, ContainerSummary, EngineEvent } from "../model/container.ts";
 
 /**
@@ -8,10 +9,19 @@ export class SteadyContainers {
   /** Unset while no stream is live. An entry is made before its inspection, so that an event during it counts. */
   private entries?: Map<string, { container?: Container }>;
 
-  reusable({ id, name, upForMinutes, listedHealth }: ContainerSummary): Container | undefined {
+  reusable({ id, name, upForMinutes, listedHealth, addresses }: ContainerSummary): Container | undefined {
     const known = this.entries?.get(id)?.container;
     const isSound = known?.status === "running" && (known.health?.status ?? "healthy") === "healthy";
-    return isSound && upForMinutes && known.name === name && known.health?.status === listedHealth
+    // A change of networks is no event of the container's, but the list shows it.
+    const isInPlace = isDeepStrictEqual(
+      new Set(known?.addresses.map(({ ip }) => ip)),
+      new Set(addresses.map(({ ip }) => ip)),
+    );
+    return isSound &&
+      isInPlace &&
+      upForMinutes &&
+      known.name === name &&
+      known.health?.status === listedHealth
       ? known
       : undefined;
   }

@@ -10,8 +10,11 @@ import type {
 import type { Service } from "../model/policy.ts";
 import type { UnfinishedAction } from "../model/state.ts";
 import { formatSpan, SECOND } from "../model/time.ts";
-import { CRASH_LOOP_WINDOW_MS, isOwnRestart, liesAhead, longestStopMs } from "./container-history.ts";
-import { networkOwnerOf } from "./selection.ts";
+import { CRASH_LOOP_WINDOW_MS, isOwnRestart, longestStopMs } from "./container-history.ts";
+import { draining } from "./draining.ts";
+import { networkLoss } from "./network-loss.ts";
+import { recycles } from "./recycling.ts";
+import { containersOf } from "./selection.ts";
 
 export interface ContainerFacts {
   service: Service;
@@ -36,6 +39,15 @@ export function settleMsOf(service: Service, container: Container): number {
 
 /** What the engine alone says of one container. */
 export function conditionOf(facts: ContainerFacts): Diagnosis {
+  const condition = conditionByStatus(facts);
+  const { labelProblem } = facts.service;
+  if (!labelProblem) return condition;
+  return condition.kind === "healthy"
+    ? { kind: "unknown", reason: labelProblem }
+    : { ...condition, reason: `${condition.reason}; ${labelProblem}` };
+}
+
+function conditionByStatus(facts: ContainerFacts): Diagnosis {
   const { container, sighting } = facts;
   switch (container.status) {
     case "paused":
@@ -44,7 +56,12 @@ export function conditionOf(facts: ContainerFacts): Diagnosis {
       return crashLoop(facts) ?? { kind: "starting", reason: "it exited, and Docker is restarting it" };
     case "running":
       if (facts.oneShot) return crashLoop(facts) ?? { kind: "starting", reason: "it has not finished yet" };
-      return stopUnderWay(facts) ?? crashLoop(facts) ?? networkCut(facts) ?? healthOf(facts);
+      return (
+        stopUnderWay(facts) ??
+        crashLoop(facts) ??
+        networkLoss(container, facts.snapshot, facts.service) ??
+        healthOf(facts)
+      );
     case "dead":
       return failing("ambiguous", "it is dead: the engine could neither run nor remove it", container);
     default:
@@ -84,6 +101,10 @@ function stopUnderWay({ container, sighting, snapshot, unfinished }: ContainerFa
 function crashLoop({ service, container, sighting, snapshot }: ContainerFacts): Failing | undefined {
   const times = sighting.restartsAtMs;
   if (times.length < CRASH_LOOP_RESTARTS) return undefined;
+  // A server that keeps ending drops its visitors, whatever its exit code.
+  const isServer =
+    service.http.length > 0 || container.ports.length > 0 || service.direct.some((each) => "port" in each);
+  if (!isServer && recycles(sighting)) return undefined;
   // It has to outlast its earlier runs well before the loop counts as over.
   const gapMs = ((times.at(-1) ?? 0) - (times[0] ?? 0)) / (times.length - 1);
   const stableMs = Math.min(
@@ -100,13 +121,10 @@ function crashLoop({ service, container, sighting, snapshot }: ContainerFacts): 
   );
 }
 
-/** A container that shares another's network keeps only loopback once that one has restarted. */
-function networkCut({ container, snapshot }: ContainerFacts): Failing | undefined {
-  const owner = snapshot.inspected.get(networkOwnerOf(container, snapshot.listed)?.id ?? "");
-  const [ownerMs = 0, ownMs = 0] = [owner?.startedAtMs, snapshot.inspected.get(container.id)?.startedAtMs];
-  const setBackBetween = liesAhead(ownerMs, snapshot.atMs) && !liesAhead(ownMs, snapshot.atMs);
-  if (owner?.status !== "running" || ownerMs <= ownMs || setBackBetween) return undefined;
-  return failing("network-cut", `it lost its network when ${owner.name} restarted`, container);
+/** Why Docker's verdict on a container says nothing of it, if that is so. */
+export function brokenHealthcheck({ health }: Container): string | undefined {
+  const last = health?.probes.at(-1);
+  return last?.couldNotRun ? `Docker's healthcheck cannot run (${last.output})` : undefined;
 }
 
 function healthOf(facts: ContainerFacts): Diagnosis {
@@ -114,9 +132,20 @@ function healthOf(facts: ContainerFacts): Diagnosis {
   const { health, startedAtMs = 0 } = container;
   if (!health) return { kind: "healthy", reason: "running" };
   if (health.status === "healthy") return { kind: "healthy", reason: "Docker's healthcheck passes" };
+  const broken = brokenHealthcheck(container);
+  // The service's own checks are made next, and decide alone.
+  if (broken && service.http.length + service.direct.length > 0) return { kind: "healthy", reason: broken };
   if (health.status === "unhealthy") {
+    if (broken) return { kind: "unknown", reason: broken };
+    const sound = containersOf(service.selector, snapshot).filter(
+      (each) => each.status === "running" && each.health?.status === "healthy",
+    );
     const output = health.probes.at(-1)?.output || "Docker's healthcheck fails";
-    return awaitingFreshProbe(facts, health) ?? failing("unhealthy", `unhealthy: ${output}`, container);
+    return (
+      awaitingFreshProbe(facts, health) ??
+      draining(container, sound, service, snapshot.atMs) ??
+      failing("unhealthy", `unhealthy: ${output}`, container)
+    );
   }
   const ageMs = snapshot.atMs - startedAtMs;
   return ageMs < Math.max(settleMsOf(service, container), 2 * health.needsMs + STABLE_MS)

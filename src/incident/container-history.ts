@@ -4,6 +4,7 @@ import { COMPOSE_PROJECT } from "../model/labels.ts";
 import type { UnfinishedAction } from "../model/state.ts";
 import { MINUTE, SECOND } from "../model/time.ts";
 import { failedHook } from "./held-back.ts";
+import { recentExits } from "./recycling.ts";
 import { isComposeReplica, isStandIn } from "./selection.ts";
 
 const SIGKILL = 9;
@@ -118,6 +119,7 @@ export function sight(
     runningAtMs: ["running", "restarting"].includes(container.status) ? snapshot.atMs : sameRun?.runningAtMs,
     restartCount: container.restartCount,
     restartsAtMs: recentRestarts(container, snapshot, earlier),
+    exits: recentExits(container, snapshot, earlier?.exits),
     pausedAtMs: container.status === "paused" ? snapshot.atMs : (unpausedAtMs ?? sameRun?.pausedAtMs),
     stopSignalAtMs,
     stoppingSinceMs:

@@ -2,7 +2,9 @@ import type { ContainerSummary } from "../model/container.ts";
 import { COMPOSE_DEPENDS_ON, COMPOSE_PROJECT } from "../model/labels.ts";
 import type { Policy, Selector, Service } from "../model/policy.ts";
 import type { State } from "../model/state.ts";
-import { isOneOff, membersOf, networkOwnerOf, realName } from "./selection.ts";
+import { optIn, withLabelChecks } from "./opt-in.ts";
+import { projectService, projectServices } from "./projects.ts";
+import { membersOf, networkOwnerOf, realName } from "./selection.ts";
 
 /** A service, placed among the others on this host. */
 export interface Subject {
@@ -11,7 +13,7 @@ export interface Subject {
   watched: boolean;
   /** Names of the subjects that it depends on directly. Never a cycle. */
   needs: string[];
-  /** Whether exit code 0 means that its work is done: "maybe" for a dependency that nothing describes. */
+  /** Whether exit code 0 means that its work is done: "maybe" for one that nothing describes. */
   completes: "yes" | "no" | "maybe";
 }
 
@@ -24,25 +26,33 @@ interface Link {
   condition?: string;
 }
 
-/** The policy's services, the labelled containers if it asks for them, and whatever those depend on. */
+/** The policy's services and projects, the labelled containers if it asks for them, and whatever those depend on. */
 export function rosterOf(policy: Policy, listed: ContainerSummary[], state?: State): Subject[] {
   const services = new Map(policy.services.map((service) => [service.name, service]));
   const owners = new Map<string, string>();
   const enrol = (service: Service): void => {
-    services.set(service.name, service);
-    for (const { id } of membersOf(service.selector, listed))
-      if (!owners.has(id)) owners.set(id, service.name);
+    const members = membersOf(service.selector, listed);
+    services.set(service.name, withLabelChecks(service, members));
+    for (const { id } of members) if (!owners.has(id)) owners.set(id, service.name);
   };
-  const adopt = (container: ContainerSummary, actions: string[]): string => {
+  const adopt = (container: ContainerSummary, actions: string[], labelProblem?: string): string => {
     const name = realName(container);
     const free = services.has(name) ? `container/${name}` : name;
-    if (!owners.has(container.id)) enrol(serviceFor(policy, free, { kind: "container", name }, actions));
+    if (!owners.has(container.id))
+      enrol({ ...serviceFor(policy, free, { kind: "container", name }, actions), labelProblem });
     return owners.get(container.id) ?? free;
   };
 
   policy.services.forEach(enrol);
-  for (const container of listed)
-    if (policy.labelled && optsIn(container, policy, state)) adopt(container, LABEL_GRANTS);
+  const ofProjects = projectServices(policy, listed, state).filter(
+    ({ name, selector }) =>
+      !services.has(name) && !membersOf(selector, listed).some(({ id }) => owners.has(id)),
+  );
+  ofProjects.forEach(enrol);
+  for (const container of policy.labelled ? listed : []) {
+    const asked = optIn(container, policy, state);
+    if (asked) adopt(container, asked.problem ? [] : LABEL_GRANTS, asked.problem);
+  }
   const watched = new Set(services.keys());
 
   const links = new Map<string, Link[]>();
@@ -50,7 +60,7 @@ export function rosterOf(policy: Policy, listed: ContainerSummary[], state?: Sta
   for (const service of services.values()) {
     const found = membersOf(service.selector, listed).flatMap((member) => dependenciesOf(member, listed));
     links.set(service.name, [
-      ...service.dependsOn.map((to) => ({ to })),
+      ...service.dependsOn.filter((to) => services.has(to)).map((to) => ({ to })),
       ...found.map(({ container, condition }) => ({ to: adopt(container, []), condition })),
     ]);
   }
@@ -60,31 +70,30 @@ export function rosterOf(policy: Policy, listed: ContainerSummary[], state?: Sta
   for (const { to, condition } of [...links.values()].flat()) {
     conditions.set(to, (conditions.get(to) ?? new Set()).add(condition));
   }
-  return [...services.values()].map((service) => ({
-    service,
-    watched: watched.has(service.name),
-    needs: needs.get(service.name) ?? [],
-    completes: completionOf(service, conditions.get(service.name)),
-  }));
+  const unnamed = new Set(ofProjects.map(({ name }) => name));
+  return [...services.values()].map((service) => {
+    const isUnnamed = unnamed.has(service.name);
+    const completes = completionOf(
+      service,
+      conditions.get(service.name) ?? (isUnnamed ? new Set() : undefined),
+    );
+    return {
+      // A failed migration is run again only where the policy names it.
+      service: isUnnamed && completes === "yes" ? { ...service, allow: [] } : service,
+      watched: watched.has(service.name),
+      needs: needs.get(service.name) ?? [],
+      completes,
+    };
+  });
 }
 
-function optsIn(
-  container: ContainerSummary,
-  { optInLabel: label = "autoheal", autoheal }: Policy,
-  state?: State,
-): boolean {
-  const said = (key: string): string | undefined => container.labels[key]?.toLowerCase();
-  if (said("heal") === "false" || said("autoheal") === "false" || isOneOff(container)) return false;
-  const hasIncident = state?.services.get(realName(container))?.incident !== undefined;
-  if (autoheal?.onlyRunning && container.status !== "running" && !hasIncident) return false;
-  if (said("heal") === "true" || said(label) === "true") return true;
-  // Nobody has asked that these keep running. One that is down counts only if it went down in heal's hands.
-  return label === "all" && (container.listedHealth !== undefined || hasIncident);
-}
-
-/** A container that is watched for its label alone. */
-export function labelledService(policy: Policy, name: string): Service {
-  return serviceFor(policy, name, { kind: "container", name }, LABEL_GRANTS);
+/** The service that a name stands for, without a look at the engine. */
+export function serviceNamed(policy: Policy, name: string): Service | undefined {
+  return (
+    policy.services.find((each) => each.name === name) ??
+    projectService(policy, name) ??
+    (policy.labelled ? serviceFor(policy, name, { kind: "container", name }, LABEL_GRANTS) : undefined)
+  );
 }
 
 function serviceFor(policy: Policy, name: string, selector: Selector, actions: string[]): Service {

@@ -152,7 +152,10 @@ export function isUp({ status }: ContainerSummary): boolean {
   return status === "running" || status === "paused" || status === "restarting";
 }
 
-export function sharesNetworkOf(sidecar: ContainerSummary, owner: ContainerSummary): boolean {
+export function sharesNetworkOf(
+  sidecar: ContainerSummary,
+  owner: Pick<ContainerSummary, "id" | "name">,
+): boolean {
   return !!sidecar.networkOwner && refersTo(sidecar.networkOwner, owner);
 }
 

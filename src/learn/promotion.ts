@@ -1,4 +1,5 @@
 import { allowlistRefusal } from "../incident/allowlist.ts";
+import { projectService } from "../incident/projects.ts";
 import { describeRule, FAILURES_TO_SUSPEND, isSuspended } from "../incident/rules.ts";
 import type { Policy } from "../model/policy.ts";
 import type { Candidate, Rule, RuleEntry, RuleStanding, RuleState } from "../model/rule.ts";
@@ -90,7 +91,8 @@ function staleness(
   nowMs: number,
 ): string | undefined {
   const { when, effect, lastSeenAtMs, score, runs, failures } = facts;
-  const service = policy.services.find(({ name }) => name === when.service);
+  const service =
+    policy.services.find(({ name }) => name === when.service) ?? projectService(policy, when.service);
   if (!service && !(policy.labelled && state.services.get(when.service)?.last))
     return `${when.service} is no longer watched`;
   const refusal = service && effect.first && allowlistRefusal(service, effect.first, nowMs);

@@ -36,4 +36,7 @@ export interface LogsCheck {
 }
 
 /** A check that is made for each container of a service. */
-export type DirectCheck = PortCheck | TcpCheck | ExecCheck | LogsCheck;
+export type DirectCheck = (PortCheck | TcpCheck | ExecCheck | LogsCheck) & {
+  /** A label names it, so it is made only for the containers that carry that label. */
+  labelled?: boolean;
+};

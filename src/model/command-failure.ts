@@ -1,27 +1,38 @@
 const NOT_EXECUTABLE = 126;
 const NOT_FOUND = 127;
+const LONGEST_READ = 4096;
 
-/** How the runtimes and shells say that there is no such program. */
+const SHELL = String.raw`^\S*\b(ba|da|a|z)?sh: ((line )?\d+: )?(exec: )?((line )?\d+: )?`;
+
+/** How the runtimes, shells and interpreters say that there is no such program or script. */
 const NO_PROGRAM = [
   /executable file (`.*` )?not found/,
-  /\bexec: "[^"\n]*": (stat [^\n]*: )?(no such file or directory|permission denied)/i,
-  /^exec \S+: (no such file or directory|exec format error)/m,
-  /^(\S*\/)?(ba|da|a|z)?sh: ((line )?\d+: )?(exec: )?((line )?\d+: )?[^\s:]+: (command )?not found\s*$/m,
-  /^(\S*\/)?(ba|da|a|z)?sh: ((line )?\d+: )?[^\s:]+: Permission denied\s*$/m,
-  /^(\S*\/)?bash: (line \d+: )?\.{0,2}\/[^\s:]+: (No such file or directory|cannot execute)/m,
-  /^\S+: error while loading shared libraries/m,
+  /\bexec: \\?"[^"]*": (stat .*: )?(no such file or directory|permission denied)/i,
+  /^exec \S+: (no such file or directory|exec format error)/,
+  new RegExp(`${SHELL}[^\\s:]+: (command )?not found$`),
+  new RegExp(`${SHELL}[^\\s:]+\\.sh: (Permission denied|No such file or directory)$`),
+  new RegExp(`${SHELL}(can't|cannot) open '?[^\\s:]+\\.sh\\b`),
+  /^(\S*\/)?(env|timeout): .*No such file or directory$/,
+  /^\S+: error while loading shared libraries/,
+  /^\S*python\S*: can't open file/,
 ];
+const NO_NODE_SCRIPT = /code: 'MODULE_NOT_FOUND',\s+requireStack: \[\]/;
 
 /**
  * Whether a command failed because its program is missing or cannot be started, which says nothing of the service.
- * The output counts too, since `curl -f URL || exit 1` hides the shell's 127.
+ * The output counts too, since `curl -f URL || exit 1` hides the shell's 127. Only its last line does: in
+ * `curl URL || wget URL`, the second program has the say.
  */
 export function couldNotRun(exitCode: number, output: string): boolean {
   if (exitCode === 0) return false;
-  const start = output.slice(0, 2000);
+  const end = output.slice(-LONGEST_READ).trim();
+  const lastLine = end.slice(end.lastIndexOf("\n") + 1).slice(0, 500);
+  // The engine also gives 126 where a container has no room for another process, which is the service's fault.
+  const isRefusedByShell = exitCode === NOT_EXECUTABLE && !end.includes("OCI runtime");
   return (
     exitCode === NOT_FOUND ||
-    (exitCode === NOT_EXECUTABLE && !/resource|memory|space/i.test(start)) ||
-    NO_PROGRAM.some((words) => words.test(start))
+    isRefusedByShell ||
+    NO_PROGRAM.some((words) => words.test(lastLine)) ||
+    NO_NODE_SCRIPT.test(end)
   );
 }

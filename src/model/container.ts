@@ -41,6 +41,8 @@ export interface HealthProbe {
   startedAtMs: number;
   passed: boolean;
   output: string;
+  /** Its program is missing, so it says nothing of the service. */
+  couldNotRun?: boolean;
 }
 
 export interface Health {
@@ -105,6 +107,8 @@ export interface Container extends ContainerSummary {
   ports: PublishedPort[];
   /** The TCP ports that its image or its configuration declares. */
   exposedPorts: number[];
+  /** Set where it runs outside the network that it was made for. `rejoins`: a start would connect it again. */
+  lostNetwork?: { name: string; rejoins: boolean };
   /** Its first process, as the engine's host numbers it. */
   pid?: number;
   mounts: Mount[];
@@ -144,6 +148,6 @@ export interface Snapshot {
 }
 
 /** Whether a name, an id or a short id means this container. */
-export function refersTo(reference: string, { id, name }: ContainerSummary): boolean {
+export function refersTo(reference: string, { id, name }: Pick<ContainerSummary, "id" | "name">): boolean {
   return reference === name || (/^[0-9a-f]{12,}$/.test(reference) && id.startsWith(reference));
 }

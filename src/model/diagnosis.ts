@@ -66,6 +66,12 @@ export interface Ending {
   reason: string;
 }
 
+/** `clean`: with 0, after running for a while. */
+export interface Exit {
+  atMs: number;
+  clean: boolean;
+}
+
 /** What earlier looks saw of one run of one container. The engine itself soon forgets. */
 export interface ContainerHistory {
   run: string;
@@ -77,6 +83,8 @@ export interface ContainerHistory {
   restartCount: number;
   /** The latest restarts by Docker's restart policy. */
   restartsAtMs: number[];
+  /** The latest exits before those restarts, as far as they were seen. */
+  exits?: Exit[];
   pausedAtMs?: number;
   stopSignalAtMs?: number;
   /** The same moment, but moved along when the clock is set back. */

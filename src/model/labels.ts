@@ -21,3 +21,5 @@ export const EXPIRES = "heal.expires";
 export const SWAP_ID = "heal.swap";
 /** Set by the operator: releases with different values cannot read each other's data. */
 export const SCHEMA = "heal.schema";
+export const HTTP_CHECK = "heal.http";
+export const TCP_CHECK = "heal.tcp";

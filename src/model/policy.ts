@@ -85,6 +85,8 @@ export interface Service extends Settings {
   http: HttpCheck[];
   /** The checks that are made for each container. */
   direct: DirectCheck[];
+  /** A label of its containers that heal cannot read. */
+  labelProblem?: string;
   pages: PageCheck[];
   memory?: MemoryWatch;
   signals: Signal[];
@@ -125,6 +127,8 @@ export interface Policy {
   defaults: Settings;
   limits: { perHour: number; parallel: number; runMs: number };
   services: Service[];
+  /** What each service of a Compose project is given, under the project's name. */
+  projects: Omit<Service, "selector">[];
   hostAllow: string[];
   rules: { signers: string[]; folder?: string };
   /** Also watch containers labelled `heal=true` or `autoheal=true` that no service selects. */

@@ -30,3 +30,8 @@ export function formatSpan(ms: number): string {
 export function formatInstant(ms: number): string {
   return `${new Date(ms).toISOString().slice(0, 19).replace("T", " ")} UTC`;
 }
+
+/** Whether less than a span has passed since an instant. False without one, and once the clock has been set back. */
+export function isWithin(spanMs: number, sinceMs: number | undefined, nowMs: number): boolean {
+  return sinceMs !== undefined && nowMs >= sinceMs && nowMs - sinceMs < spanMs;
+}

@@ -1,3 +1,4 @@
+import { recycles } from "../incident/recycling.ts";
 import type { ProbeResult, ServiceHistory } from "../model/diagnosis.ts";
 import type { ServiceState } from "../model/report.ts";
 import type { Pulse } from "../model/signal.ts";
@@ -16,8 +17,10 @@ export function withPulse(
   const missed = made.some(({ verdict }) => verdict === "fail");
   const latency =
     made.length > 0 && !missed ? [Math.round(Math.max(...made.map(({ tookMs }) => tookMs)))] : [];
-  const restarts = Object.entries(now.sightings ?? {}).map(([id, { restartCount }]) =>
-    Math.max(0, restartCount - (memory.sightings?.[id]?.restartCount ?? restartCount)),
+  const restarts = Object.entries(now.sightings ?? {}).map(([id, { restartCount, exits }]) =>
+    recycles({ exits })
+      ? 0
+      : Math.max(0, restartCount - (memory.sightings?.[id]?.restartCount ?? restartCount)),
   );
   const stumbled =
     state === "healed" || (last?.state === "healthy" && (state === "failing" || state === "degraded"));

@@ -3,7 +3,7 @@ import type { RequestListener } from "node:http";
 import { createServer } from "node:https";
 import { expect } from "vitest";
 import { test } from "../support/bed.ts";
-import { writeCertificates } from "../support/certificates.ts";
+import { expireCertificate, writeCertificates } from "../support/certificates.ts";
 import { SETTLE_MS } from "../support/heal.ts";
 import { listen } from "../support/server.ts";
 
@@ -21,7 +21,7 @@ const maintenance: RequestListener = (_request, response) => response.end("maint
 test.for<[string, RequestListener, string, string]>([
   ["accepts and never answers", () => {}, "500ms", "timed out"],
   ["drips its body", pour(".", 100), "500ms", "timed out"],
-  ["redirects in a circle", circle, "10m", "more than 10 redirects"],
+  ["redirects in a circle", circle, "10m", "more than 20 redirects"],
   ["gives 200 without the expected text", maintenance, "10m", 'without "ok"'],
 ])(
   "an endpoint that %s fails its check in good time",
@@ -106,13 +106,15 @@ test("when no name resolves, nothing is repaired and one message says so", async
 });
 
 test.for([
-  ["a dead proxy", /refused/i],
-  ["a bad certificate", /certificate/i],
+  ["a dead proxy", /refused/i, { code: 1, stop: "needs-human" }],
+  ["an expired certificate", /certificate has expired/i, { code: 1, stop: "needs-human" }],
+  ["a certificate that heal does not trust", /does not trust/i, { code: 3, stop: "unverified" }],
 ] as const)(
   "%s before a sound container is escalated, and the container untouched",
-  async ([fault, cause], { app, heal, receiver, onTestFinished }) => {
+  async ([fault, cause, outcome], { app, heal, receiver, onTestFinished }) => {
     const web = await app("web", { healthcheck: true });
     await writeCertificates(heal.dir);
+    if (fault === "an expired certificate") await expireCertificate(heal.dir);
     const [cert, key] = ["cert", "key"].map((name) => readFileSync(`${heal.dir}/${name}.pem`));
     const front = await listen(createServer({ cert, key }, (_request, response) => response.end("ok")));
     onTestFinished(front.close);
@@ -121,7 +123,7 @@ test.for([
     heal.policy({ services: { web: web.service({ http: [{ url: `https://127.0.0.1:${port}/` }] }) } });
     await web.reachesAge(SETTLE_MS);
 
-    expect(await heal.pass()).toMatchObject({ code: 1, stop: "needs-human", actions: [] });
+    expect(await heal.pass()).toMatchObject({ ...outcome, actions: [] });
     expect(receiver.messages).toMatchObject([{ event: "escalated", text: expect.stringMatching(cause) }]);
     expect(web.restarts()).toBe(0);
   },

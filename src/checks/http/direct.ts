@@ -43,7 +43,7 @@ export async function requestDirectly(
 
 /** A server that wants TLS hangs up on plain HTTP, or answers 400. */
 function mayBeWrongScheme({ verdict, stage, status = 400, timedOut }: Finding): boolean {
-  return verdict === "fail" && stage !== "connect" && !timedOut && status === 400;
+  return verdict !== "pass" && stage !== "connect" && !timedOut && status === 400;
 }
 
 function routeOf(

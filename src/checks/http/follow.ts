@@ -38,7 +38,7 @@ export function fetchAndJudge(journey: Journey, first: URL): Promise<Finding & {
     const cancel = deadline(timeoutMs, () => finish(overdue(position.stage, timeoutMs)));
     follow(journey, position).then(
       (judgement) => finish({ ...judgement, stage: "response" }),
-      (error) => finish(judgeError(error, position)),
+      (error) => finish(judgeError(error, journey.check, position)),
     );
   });
 }
@@ -99,7 +99,8 @@ function accepts({ status: expected }: HttpCheck, status: number): boolean {
   return expected ? expected.includes(status) : status >= 200 && status < 300;
 }
 
-function judgeError(error: unknown, { stage }: Progress): Finding {
+function judgeError(error: unknown, check: HttpCheck, position: Position): Finding {
+  const { stage } = position;
   const code = systemCode(error) ?? "";
   if (hasCode(error, "invalid-policy"))
     return { verdict: "unknown", stage: "response", detail: `was not sent: ${error.problem}` };
@@ -107,7 +108,27 @@ function judgeError(error: unknown, { stage }: Progress): Finding {
     return { verdict: "unknown", stage, detail: `could not look up the name (${code})` };
   if (stage === "connect") return notConnected(error);
   if (stage === "tls" || code.startsWith("ERR_SSL_")) return judgeTlsError(error) ?? notConnected(error);
-  if (code === "HPE_HEADER_OVERFLOW")
-    return { verdict: "unknown", stage, detail: "gave more than the 256 KB of headers that heal reads" };
+  if (code.startsWith("HPE_") && code !== "HPE_INVALID_CONSTANT")
+    return { ...judgeUnparsed(error as Error, check, position), stage };
   return { verdict: "fail", stage, detail: `failed: ${messageOf(error)}` };
+}
+
+/** Even the lenient parser refuses a few headers that curl takes, such as a repeated length. The status still counts. */
+function judgeUnparsed(
+  error: Error & { rawPacket?: Buffer },
+  check: HttpCheck,
+  position: Position,
+): Judgement {
+  const received = error.rawPacket?.toString() ?? "";
+  const status = Number(/^HTTP\/1\.[01] ([2-5]\d\d)/.exec(received)?.[1]) || undefined;
+  const unread: Judgement = {
+    verdict: "unknown",
+    detail: `gave an answer that heal cannot read (${error.message})`,
+  };
+  position.status = status;
+  if (!status || (REDIRECTS.includes(status) && !accepts(check, status))) return unread;
+  if (!accepts(check, status)) return { verdict: "fail", detail: `gave ${status}` };
+  const bodyAt = received.search(/\n\r?\n/);
+  const hasText = check.contains === undefined || (bodyAt >= 0 && received.includes(check.contains, bodyAt));
+  return hasText ? { verdict: "pass", detail: `gave ${status}` } : unread;
 }

@@ -6,9 +6,9 @@ import type { Finding } from "../check.ts";
 
 /** heal does not trust the certificate. Visitors may: they can have other authorities, or use another name. */
 const UNTRUSTED = /SELF_SIGNED|^UNABLE_TO_(GET_ISSUER|VERIFY)|^CERT_UNTRUSTED|ALTNAME|INVALID_(CA|PURPOSE)/;
-/** The server wants a client certificate, or a TLS that is older than Node's. */
+/** The server speaks plain HTTP, wants a client certificate, or has a TLS that is older than Node's. */
 const UNSUPPORTED =
-  /certificate required|unsupported protocol|protocol version|too (small|weak)|legacy renegotiation/i;
+  /wrong version number|packet length too long|certificate required|unsupported protocol|protocol version|too (small|weak)|legacy renegotiation/i;
 
 const contexts = new Map<string | undefined, { pem?: string; context: SecureContext }>();
 

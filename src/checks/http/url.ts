@@ -30,15 +30,15 @@ function routeOf(check: HttpCheck, first: URL, url: URL): Hop | string {
   if (!isOwnSite && !allows(check.redirects, url.hostname))
     return "another host's answer says nothing of this service. To follow it, list that host in `redirects`";
 
-  // The address and the headers, which may hold a token, are for the checked host alone.
+  // The headers, which may hold a token, are for the checked host alone.
   const sameHost = url.hostname === first.hostname;
   const sameOrigin = url.origin === first.origin;
   const trusted = sameOrigin || (sameHost && url.protocol === "https:" && !url.port);
-  const address = sameHost ? check.address : undefined;
+  const address = siteOf(url) === siteOf(first) ? check.address : undefined;
   const name = bareHost(trusted ? namedUrl(url, own) : url);
   return {
     host: address?.ip ?? bareHost(url),
-    port: (sameOrigin && address?.port) || portOf(url),
+    port: (portOf(url) === portOf(first) && address?.port) || portOf(url),
     path: url.pathname + url.search,
     headers: { host: url.host, ...(trusted && own) },
     tls: url.protocol === "https:" ? { ...(isOwnSite && check.tls), name } : undefined,

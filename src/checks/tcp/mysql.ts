@@ -1,4 +1,9 @@
-import type { Dialogue, Step } from "./converse.ts";
+import { formatSpan, isWithin, MINUTE } from "../../model/time.ts";
+import type { Finding } from "../check.ts";
+import { deadline, overdue } from "../connection-errors.ts";
+import { ProbeMemory } from "../memory.ts";
+import { converse, type Step } from "./converse.ts";
+import type { Protocol, Server } from "./protocol.ts";
 
 const HEADER_BYTES = 4;
 const LONGEST_PACKET = 4096;
@@ -10,15 +15,54 @@ const AUTH_SWITCH = 0xfe;
 const CAPABILITIES = 0x0008_8201;
 const UTF8 = 33;
 const QUIT = 1;
+const ROUTINE_PERIOD_MS = MINUTE;
 const ALIVE = { verdict: "pass", detail: "answered as MySQL" } as const;
 const FOREIGN: Step = { verdict: "unknown", detail: "answered, but not as MySQL" };
 
+const answeredAtMs = new ProbeMemory<number | undefined>();
+const unanswered = new ProbeMemory<Promise<Finding> | undefined>();
+
+export const mysql: Protocol = {
+  probe,
+  // Crash recovery comes before the port opens. The official images fill a new database with `port: 0`.
+  startup: {
+    begins: /(starting|Starting MariaDB .{0,200}) as process|InnoDB: .{0,40}(crash recovery|[Tt]o recover)/,
+    ends: /socket: .{0,200} port: [1-9]/,
+  },
+};
+
 /**
  * Tries to log in with no password. The greeting alone would show life, but a client that leaves after it counts
- * towards `max_connect_errors`, and at 100 the server blocks the host. A refused login does not count.
+ * towards `max_connect_errors`, and at 100 the server blocks the host. A refused login does not count. MariaDB logs
+ * either, so a routine look repeats it only once a minute.
  */
-export function mysqlDialogue(): Dialogue {
-  return { read: readMysql };
+async function probe(server: Server): Promise<Finding> {
+  const { key, nowMs, timeoutMs } = server;
+  const lastMs = answeredAtMs.get(key);
+  if (server.routine && isWithin(ROUTINE_PERIOD_MS, lastMs, nowMs)) {
+    const detail = `${ALIVE.detail} ${formatSpan(nowMs - (lastMs ?? 0))} ago`;
+    return { verdict: "pass", stage: "response", detail };
+  }
+  // Connections that heal gave up on would all count when a frozen server wakes, so one is kept and waited on.
+  const waiting = unanswered.get(key);
+  if (waiting && !(await endsWithin(timeoutMs, waiting))) return overdue("response", timeoutMs);
+  unanswered.set(key, undefined);
+  const finding = await converse(server, {
+    read: readMysql,
+    onOverdue: (later) => unanswered.set(key, later),
+  });
+  answeredAtMs.set(key, finding.verdict === "pass" ? nowMs : undefined);
+  return finding;
+}
+
+function endsWithin(timeoutMs: number, exchange: Promise<unknown>): Promise<boolean> {
+  return new Promise((resolve) => {
+    const cancel = deadline(timeoutMs, () => resolve(false));
+    exchange.then(() => {
+      cancel();
+      resolve(true);
+    });
+  });
 }
 
 export function readMysql(reply: Buffer): Step {

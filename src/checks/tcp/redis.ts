@@ -1,9 +1,24 @@
-import type { Dialogue, Step } from "./converse.ts";
+import type { Finding } from "../check.ts";
+import { ProbeMemory } from "../memory.ts";
+import { converse, type Step } from "./converse.ts";
+import type { Protocol, Server } from "./protocol.ts";
 
 const PING = Buffer.from("*1\r\n$4\r\nPING\r\n");
 
-export function redisDialogue(): Dialogue {
-  return { opening: PING, read: readRedis };
+const wantsTls = new ProbeMemory<boolean>();
+
+export const redis: Protocol = { probe };
+
+/** A Redis that wants TLS hangs up on a plain PING, and logs it. */
+async function probe(server: Server): Promise<Finding> {
+  const ping = (secure: boolean): Promise<Finding> =>
+    converse(server, { opening: PING, read: readRedis, secure });
+  if (wantsTls.get(server.key)) return ping(true);
+  const plain = await ping(false);
+  if (plain.verdict !== "fail" || plain.stage !== "response" || plain.timedOut) return plain;
+  const secure = await ping(true);
+  wantsTls.set(server.key, secure.verdict !== "fail");
+  return secure;
 }
 
 export function readRedis(reply: Buffer): Step {

@@ -1,6 +1,7 @@
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { findsServices } from "../../incident/projects.ts";
 import { HealError, messageOf } from "../../model/error.ts";
 import { exitCodeOf, type LoopReport } from "../../model/report.ts";
 import { postDeploy } from "../../reconcile/post-deploy.ts";
@@ -38,7 +39,7 @@ export function postDeployCommand(
   const waitMs = options.wait === undefined ? undefined : durationOption("--wait", options.wait);
   return loopCommand("post-deploy", options, async (host, stop, setting) => {
     // A labelled container may not exist before its first deploy.
-    if (command.length === 0 || !host.policy.labelled) await requireServices(services, setting);
+    if (command.length === 0 || !findsServices(host.policy)) await requireServices(services, setting);
     if (options.report) prepareFolder(options.report);
     const progress = (text: string): void => void (options.quiet || process.stderr.write(`heal: ${text}\n`));
     const deploy = { services, command: command.length > 0 ? command : undefined };

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline/promises";
-import { labelledService } from "../../incident/roster.ts";
+import { serviceNamed } from "../../incident/roster.ts";
 import { conflictScan, provenance, replay, type Step } from "../../learn/approval.ts";
 import { pastOf } from "../../learn/lessons.ts";
 import { isReady, READY_INCIDENTS, READY_SCORE } from "../../learn/promotion.ts";
@@ -97,9 +97,7 @@ async function* examine(
   yield provenance(entry, audit.ok ? undefined : audit.problem, lessons);
 
   const { service: name } = rule.when;
-  const service =
-    policy.services.find((each) => each.name === name) ??
-    (policy.labelled ? labelledService(policy, name) : undefined);
+  const service = serviceNamed(policy, name);
   yield conflictScan(rule, service, rulebook.active(readState(directory)), nowMs);
   if (service) yield replay(rule, service, policy, lessons, nowMs);
   if (!options.dryRun) yield await confirmation(options);

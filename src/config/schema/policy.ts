@@ -7,7 +7,7 @@ import { jobs } from "./jobs.ts";
 import { maintenanceWindow } from "./maintenance.ts";
 import { recall } from "./recall.ts";
 import { rules } from "./rules.ts";
-import { service, settings } from "./service.ts";
+import { project, projectName, service, settings } from "./service.ts";
 import { host } from "./signals.ts";
 
 export const POLICY_VERSION = 1;
@@ -29,11 +29,15 @@ export const policy = hinted(
     browser: optional(text, "The Chromium or Chrome program for page checks. Default: one on PATH."),
     labelled: optional(
       flag,
-      "Also watch containers labelled heal=true or autoheal=true. Default: only without a `services` key.",
+      "Also watch containers labelled heal=true or autoheal=true. Default: only without `services` and `projects`.",
     ),
     defaults: optional(settings, "Settings for every service that does not set its own."),
     limits: optional(limits, "Limits for the whole host."),
     services: optional(z.record(name, service), "What to watch, by a name of your choice."),
+    projects: optional(
+      z.record(projectName, project),
+      "Compose projects of which every service is watched, also future ones.",
+    ),
     jobs: optional(jobs, "What the smart pass reports as a stray, and its second opinion on a stuck job."),
     host: optional(host, "What heal may do to the host itself."),
     rules: optional(rules, "Whose signed rules heal follows, and where they are."),

@@ -2,7 +2,19 @@ import * as z from "zod/mini";
 import type { Selector } from "../../model/policy.ts";
 import { DAY } from "../../model/time.ts";
 import { execCheck, logsCheck, tcpCheck } from "./checks.ts";
-import { command, count, duration, flag, hinted, name, optional, parsed, required, text } from "./fields.ts";
+import {
+  command,
+  count,
+  duration,
+  flag,
+  hinted,
+  matching,
+  name,
+  optional,
+  parsed,
+  required,
+  text,
+} from "./fields.ts";
 import { httpCheck } from "./http.ts";
 import { pageCheck } from "./page.ts";
 import { memory, signal } from "./signals.ts";
@@ -162,6 +174,21 @@ export const service = hinted(
   }),
   "a block of keys that describes the service",
   "Write it like `{ container: NAME, allow: [start, restart] }`.",
+);
+
+export const project = hinted(
+  z.strictObject({
+    allow: optional(z.array(permission), "What heal may do to each service. Without it, heal only watches."),
+    ...settings.shape,
+  }),
+  "a block with `allow` and settings",
+  "Write it like `{ allow: [start, restart] }`.",
+);
+
+export const projectName = matching(
+  /^[a-z0-9][a-z0-9_-]*$/,
+  "the name of a Compose project, in lower case",
+  "Copy it from `docker compose ls`.",
 );
 
 export type SettingsInput = z.output<typeof settings>;

@@ -1,5 +1,6 @@
 import { checkBrowser } from "./browser.ts";
 import { checkChannels } from "./channels.ts";
+import { checkChecks } from "./checks.ts";
 import { checkEngine, checkReleases } from "./engine.ts";
 import { checkGate, checkRecursionGuard } from "./fence.ts";
 import { type Finding, problemFrom } from "./finding.ts";
@@ -19,6 +20,7 @@ const EXAMINATIONS: Examination[] = [
   ["policy", ({ policy, invalid, clock }) => checkPolicy(policy, invalid, clock.nowMs())],
   ["engine", ({ openEngine, policy }) => checkEngine(openEngine(), policy)],
   ["memory", ({ openEngine, policy }) => (policy ? checkMemoryRules(openEngine, policy) : [])],
+  ["checks", ({ openEngine, policy, clock }) => (policy ? checkChecks(openEngine(), policy, clock) : [])],
   ["state", ({ directory, readState }) => checkState(directory, readState)],
   ["audit", ({ directory }) => checkAudit(directory)],
   ["browser", ({ policy }) => (policy ? checkBrowser(policy) : [])],

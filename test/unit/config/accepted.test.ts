@@ -17,6 +17,7 @@ test("fills in the defaults", () => {
   expect(load(web())).toEqual({
     file: expect.stringMatching(/^\/.*heal\.yml$/),
     defaults,
+    projects: [],
     hostAllow: [],
     rules: { signers: [] },
     limits: { perHour: 60, parallel: 8, runMs: 900_000 },
