@@ -5,6 +5,7 @@ import { SECOND } from "../model/time.ts";
 import type { Assessment } from "./assessment.ts";
 import { DEFAULT_TOLERATE_MS, settleMsOf } from "./condition.ts";
 import { directFault, sparingLoading } from "./direct-checks.ts";
+import { sparingDrained } from "./draining.ts";
 
 export interface Observation {
   service: Service;
@@ -29,7 +30,9 @@ export function needsProbes({ diagnosis, serving }: Assessment): boolean {
 export function diagnose(observation: Observation): { diagnosis: Diagnosis; memory: ServiceHistory } {
   const { service, assessment, nowMs } = observation;
   const { memory } = assessment;
-  const found = sparingLoading(withProbes(observation), observation.probes);
+  const { probes } = observation;
+  const undrained = sparingDrained(withProbes(observation), probes, assessment.serving, service, nowMs);
+  const found = sparingLoading(undrained, probes);
   const fails = found.kind === "failing" || observation.probes.some(({ verdict }) => verdict === "fail");
   const failingSinceMs = fails ? Math.max(memory.failingSinceMs ?? nowMs, beganAtMs(assessment)) : undefined;
   const passedAtMs = found.kind === "healthy" ? nowMs : memory.passedAtMs;

@@ -129,7 +129,10 @@ export class Case {
       (this.thorough || ((incident?.pages || this.memory.pageFailed) === true && !provenStandIn));
     const checks = withBrowser ? [...service.http, ...service.pages.map(reachabilityOf)] : service.http;
     const direct = (): Promise<ProbeResult[]> =>
-      runChecks({ ...service, http: [] }, assessment.serving, run, { sinceMs: this.memory.graceFromMs });
+      runChecks({ ...service, http: [] }, assessment.serving, run, {
+        sinceMs: this.memory.graceFromMs,
+        routine: run.isDaemon && this.inScope && !incident,
+      });
     const probes = needsProbes(assessment)
       ? (await Promise.all([...checks.map(run.probe), direct()])).flat()
       : mayBeLoading(service, assessment.diagnosis)
