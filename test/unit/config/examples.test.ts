@@ -16,8 +16,8 @@ test.each([
   ...examples.map((name) => [`policies/${name}`, read(`policies/${name}`)]),
   ...blocks.map((text, index) => [`block ${index + 1} of docs/policy.md`, text]),
 ])("%s loads and watches something", (_name, text) => {
-  const { labelled, services } = load(text, env);
-  expect(labelled || services.length > 0).toBe(true);
+  const { labelled, services, projects } = load(text, env);
+  expect(labelled || services.length + projects.length > 0).toBe(true);
 });
 
 test("the JSON Schema is current (to renew it: npx vitest run test/unit/config/examples --update)", async () => {
