@@ -97,9 +97,11 @@ async function changedEntries(
   maxBytes: number,
 ): Promise<Entry[] | undefined> {
   const container = docker.getContainer(id);
-  const changes = (((await container.changes()) ?? []) as Change[]).filter(
-    ({ Kind, Path }) => Kind !== DELETED && !CACHE.test(Path),
-  );
+  // For the engine's `null`, dockerode gives a Buffer.
+  const reply: Change[] | Buffer = await container.changes();
+  const changes = Array.isArray(reply)
+    ? reply.filter(({ Kind, Path }) => Kind !== DELETED && !CACHE.test(Path))
+    : [];
   const { Mounts, HostConfig } = await container.inspect();
   const mounted = [
     ...(Mounts ?? []).map(({ Destination }) => Destination),

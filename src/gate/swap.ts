@@ -151,16 +151,14 @@ export async function undoSwap(swap: Swap, tools: SwapTools): Promise<void> {
     if (original.restartPolicy.name !== "no")
       await engine.setRestartPolicy(container.id, original.restartPolicy);
     if (!restarts) continue;
-    const takeover = takeoverAt(container.id, swap, (await look(swap, tools)).listed);
-    if (takeover) {
-      refusal ??= changed(`${name} is back in its place but was not started, since ${takeover}`);
-      continue;
-    }
     original.restored = true;
     releaseStore.saveSwap({ ...swap, phase: "undoing" });
+    const takeover = !isUp(container) && takeoverAt(container.id, swap, (await look(swap, tools)).listed);
+    // The journal stays, so a later run starts it once the other has ended.
+    if (takeover) throw changed(`${name} is back in its place but was not started, since ${takeover}`);
     // A refused start ends the swap all the same, or every later run would try it again, outside all budgets.
     await engine.start(container.id).catch((error) => {
-      if (!hasCode(error, "engine-refused", "engine-forbidden")) throw error;
+      if (!hasCode(error, "engine-refused")) throw error;
       refusal ??= error;
     });
   }

@@ -3,14 +3,13 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { test } from "../../support/bed.ts";
 import { APP_IMAGE } from "../../support/image.ts";
-import { succeed } from "../../support/process.ts";
 import { BAD, NAME, Site } from "../../support/release-site.ts";
 import { waitFor } from "../../support/wait.ts";
 
 const POSTGRES = "/usr/lib/postgresql";
 // This machine's own PostgreSQL runs in the test image.
 const PROGRAMS = ["/usr", "/lib", "/lib64", "/etc/passwd"].map((path) => `--volume=${path}:${path}:ro`);
-const SERVE = "[ -e $PGDATA/PG_VERSION ] || initdb --no-sync -U shop; exec postgres -k /tmp -c fsync=off";
+const SERVE = "[ -e $PGDATA/PG_VERSION ] || initdb --no-sync -U shop; exec postgres -k '' -c fsync=off";
 
 test("a PostgreSQL that is renamed or being restored never gets a second server on its data", async ({
   engine,
@@ -43,12 +42,12 @@ test("a PostgreSQL that is renamed or being restored never gets a second server 
     "same",
   );
   const sql = (name: string, query: string) =>
-    engine.docker("exec", name, "psql", "-h", "/tmp", "-U", "shop", "-Atc", query, "postgres");
+    engine.docker("exec", name, "psql", "-h", "127.0.0.1", "-U", "shop", "-Atc", query, "postgres");
   const running = async () => (await engine.docker("ps", "--format={{.Names}}")).split("\n").sort();
   const path = `PATH=${POSTGRES}/${readdirSync(POSTGRES)[0]}/bin:/bin`;
   const settings = [
     "--user=65534",
-    "--tmpfs=/tmp:mode=1777",
+
     "--env=PGDATA=/data/pg",
     `--env=${path}`,
     ...PROGRAMS,
@@ -66,11 +65,7 @@ test("a PostgreSQL that is renamed or being restored never gets a second server 
     "-c",
     SERVE,
   );
-  await waitFor("PostgreSQL", () => sql("db", "create table orders as select 1 as id")).catch(
-    async (cause) => {
-      throw new Error(await succeed(["sh", "-c", `docker -H ${engine.host} logs db 2>&1`]), { cause });
-    },
-  );
+  await waitFor("PostgreSQL", () => sql("db", "create table orders as select 1 as id"));
   await heal.adopt({
     defaults: { soak: "0s", deploy_grace: "0s" },
     services: { db: { container: "db", allow: ["start", "restart", "emergency"] } },
@@ -144,4 +139,29 @@ test("a writer that comes during a swap keeps both the stand-in and the original
   expect(await site.containers()).toEqual([`${NAME} exited`]);
   expect(proxy.writes().filter((line) => line.includes("/start"))).toEqual([]);
   expect(JSON.stringify(receiver.messages)).toContain("restore now writes its data");
+
+  await engine.docker("rm", "--force", "restore");
+  expect(await heal.pass()).toMatchObject({ actions: ["web restore done"] });
+  expect(await site.containers()).toEqual([`${NAME} running`]);
+});
+
+test("an undoing that the engine itself answers with 403 still ends the swap", async ({
+  engine,
+  heal,
+  proxy,
+}) => {
+  await engine.docker("network", "create", "--subnet=172.31.7.0/24", "fixed");
+  const address = ["--network=fixed", "--ip=172.31.7.9"];
+  const site = await new Site(engine, heal, "docker run", { flags: address }).establish();
+  await site.deploy(BAD);
+  proxy.before(/rename\?name=shop-web-1$/, () =>
+    engine.docker("run", "--detach", ...address, APP_IMAGE, "sleep", "1000"),
+  );
+
+  const { code, stdout } = await heal.pass("post-deploy");
+
+  expect([code, await site.containers()]).toEqual([1, [`${NAME} exited`]]);
+  expect(stdout).toContain("Address already in use");
+  expect(stdout).not.toContain("socket proxy");
+  expect(readdirSync(join(heal.stateDir, "swaps"))).toEqual([]);
 });
