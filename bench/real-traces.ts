@@ -33,7 +33,7 @@ export function benchRealTraces(folder: string): Figure[] {
       ...leaks(name, traces),
     ]),
     ...readTraces(folder, "processes").map(processFigure),
-    ...parts("latency").flatMap(([name, traces]) => latency(name, traces)),
+    ...latency("latency", readTraces(folder, "latency")),
   ];
 }
 
@@ -42,11 +42,22 @@ function soundMemory(name: string, traces: Trace[]): Figure[] {
   const count = (wrong: Look[][], holds: (look: Look) => boolean): number =>
     wrong.filter((looks) => looks.some(holds)).length;
   const isFound = ({ verdict }: Look): boolean => verdict === "found";
+  const passesBound = ({ series, limit }: Trace): boolean => series.some(({ value }) => value >= 0.9 * limit);
   return DRIVERS.flatMap((driver) => {
     const watched = traces.map((trace) => wrongLooks(trace, { driver, watch: NO_BOUND }));
+    const bounded = traces
+      .filter(passesBound)
+      .map((trace) => wrongLooks(trace, { driver, watch: USUAL_BOUND }));
+    const byForecast = bounded.filter((looks) => looks.find(isFound)?.forecast).length;
     const unwatched = traces.map((trace) => wrongLooks(trace, { driver }));
     return [
       figure(`${name}, ${driver}: wrongly restarted`, count(watched, isFound), unit, 0),
+      figure(`${name}, ${driver}: the same under a bound of 90%`, byForecast, unit, 0),
+      figure(
+        `${name}, ${driver}: restarted by that bound itself`,
+        count(bounded, isFound) - byForecast,
+        unit,
+      ),
       figure(`${name}, ${driver}: with no policy, woke a person`, count(unwatched, isFound), unit),
       figure(
         `${name}, ${driver}: a leak wrongly noted`,

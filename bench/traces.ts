@@ -21,12 +21,9 @@ export interface Trace {
   limit: number;
   /** The spans that its publisher labelled. */
   anomalies: { fromMs: number; untilMs: number }[];
-  /** Every second line is kept out of tuning. */
+  /** Every second series of memory is kept out of tuning. */
   heldOut: boolean;
 }
-
-/** It has nearly all the short spikes of the latency traces, so it had to be tuned on. */
-const TUNED_ON = ["api11"];
 
 /** A trace without times gets one reading a minute. */
 export function readTraces(folder: string, name: string): Trace[] {
@@ -41,7 +38,7 @@ export function readTraces(folder: string, name: string): Trace[] {
       series: values.map((value, place) => ({ atMs: (minutes?.[place] ?? place) * MINUTE, value })),
       limit: limit_mb * MB,
       anomalies: anomalies.map(([from, until]) => ({ fromMs: from * MINUTE, untilMs: until * MINUTE })),
-      heldOut: index % 2 === 1 && !TUNED_ON.includes(name),
+      heldOut: index % 2 === 1,
     };
   });
 }

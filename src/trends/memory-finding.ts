@@ -90,7 +90,11 @@ function isDue(leak: Leak, stretch: Series, limit: number, watch: MemoryWatch | 
   const { change = 0, elapsedMs = 0 } = steps.at(-1) ?? {};
   if (Math.abs(change) < STALLED * leak.perMs * elapsedMs) return false;
   const lookMs = Math.max(...steps.map((step) => step.elapsedMs));
-  const noticeMs = watch?.try.length ? Math.max(TIME_LEFT_MS, LOOKS_LEFT * lookMs) : PERSON_NOTICE_MS;
+  // The kernel's own use counts too, so a process can be killed a few percent short of its limit.
+  const isFarPastBound = watch && (stretch.at(-1)?.value ?? 0) >= (boundOf(watch, limit) + limit) / 2;
+  const noticeMs = watch?.try.length
+    ? Math.max(TIME_LEFT_MS, LOOKS_LEFT * lookMs, isFarPastBound ? watch.forMs : 0)
+    : PERSON_NOTICE_MS;
   return isNear(stretch, limit, watch) && (limit - leak.peak) / leak.perMs < Math.min(noticeMs, IMMINENT_MS);
 }
 

@@ -18,6 +18,12 @@ test.each([
   ["a recovery does", [...times(20, 100), ...times(8, 400), 150], "quiet"],
   ["a spell like an earlier one is the service's habit", [...withSpell(5), ...times(12, 900)], "quiet"],
   ["three times as long is not", [...withSpell(5), ...times(13, 900)], "reported"],
+  ["nor is one that is far slower", [...withSpell(5), ...times(8, 3000)], "reported"],
+  [
+    "a gradual shift counts once it has arrived",
+    [...times(40, 100), ...times(12, 220), ...times(4, 320)],
+    "reported",
+  ],
   ["no habit excuses five hours", [...withSpell(20), ...times(21, 900)], "reported"],
 ])("%s", (_, values, expected) => {
   expect(outcome(latencyRise(sampled(values)))).toBe(expected);

@@ -83,6 +83,7 @@ describe.each(["timer", "daemon"] as const)("under the %s", (driver) => {
 test.each([20 * MINUTE, 90 * MINUTE])("closer looks catch a leak that takes %i ms", async (inMs) => {
   const looks = await serviceWith(restartAbove(0.9), filling(inMs)).run("daemon", inMs);
   expect(firstFound(looks).percent).toBeGreaterThanOrEqual(90);
+  expect(firstFound(looks).percent).toBeLessThan(96);
   expect(looks.length).toBeLessThan(60);
 });
 
