@@ -1,10 +1,14 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
 import { connect } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { runChecks } from "../src/checks/run.ts";
 import type { Service } from "../src/model/policy.ts";
 import { scrubberOf } from "../src/model/secrets.ts";
+import { writeCertificates } from "../test/support/certificates.ts";
 import { freshContainer, toolsOf } from "../test/support/checks.ts";
 import { type Figure, figure } from "./figure.ts";
 
@@ -12,14 +16,20 @@ const SERVICES = 100;
 const ROUNDS_A_MINUTE = 12;
 const WARM_UP_ROUNDS = 24;
 /** In a process of its own, so that its work is not counted. */
-const SERVER = `require("net").createServer((s) => s.on("error", () => {}).once("data", (d) =>
-  d[0] === 42 ? s.write("+PONG\\r\\n") : s.end("HTTP/1.1 200 OK\\r\\nContent-Length: 2\\r\\n\\r\\nok")
-)).listen(0, "127.0.0.1", function () { console.log(String(this.address().port)); })`;
+const SERVER = `const answer = (s) => s.on("error", () => {}).once("data", (d) =>
+  d[0] === 42 ? s.write("+PONG\\r\\n") : s.end("HTTP/1.1 200 OK\\r\\nContent-Length: 2\\r\\n\\r\\nok"));
+const [cert, key] = ["cert.pem", "key.pem"].map((file) => require("fs").readFileSync(file));
+const plain = require("net").createServer(answer).listen(0, "127.0.0.1", () => {
+  const secure = require("tls").createServer({ cert, key }, answer).listen(0, "127.0.0.1", () =>
+    console.log(JSON.stringify([plain.address().port, secure.address().port])));
+});`;
 
 /** The CPU time of a minute's checks of 100 services, beside that of as many bare exchanges. */
 export async function benchProbes(): Promise<Figure[]> {
-  const server = spawn(process.execPath, ["-e", SERVER]);
-  const port = Number(await once(server.stdout, "data"));
+  const cwd = mkdtempSync(join(tmpdir(), "heal-probes-"));
+  await writeCertificates(cwd);
+  const server = spawn(process.execPath, ["-e", SERVER], { cwd });
+  const [port, securePort] = JSON.parse(String(await once(server.stdout, "data")));
   const tools = { ...toolsOf(), scrub: scrubberOf([{ value: "a-policy-secret", mask: "[secret]" }]) };
   const containers = [freshContainer({ secrets: [{ value: "its-own-secret", mask: "[secret]" }] })];
   const request = { headers: {}, timeoutMs: 5000, port };
@@ -39,6 +49,12 @@ export async function benchProbes(): Promise<Figure[]> {
       "`port` with `contains`",
       checking({ direct: [{ ...request, kind: "http", path: "/", contains: "ok" }] }),
     ],
+    [
+      "`url` with HTTPS",
+      checking({
+        http: [{ ...request, url: `https://127.0.0.1:${securePort}/`, tls: { ca: join(cwd, "ca.pem") } }],
+      }),
+    ],
     ["`speaks: redis`", checking({ direct: [{ ...request, kind: "tcp", speaks: "redis" }] })],
   ];
   const figures: Figure[] = [];
@@ -49,6 +65,7 @@ export async function benchProbes(): Promise<Figure[]> {
     );
   }
   server.kill();
+  rmSync(cwd, { recursive: true });
   return figures;
 }
 

@@ -21,6 +21,8 @@ export interface CheckOptions {
 export type Finding = Omit<ProbeResult, "kind" | "containerId" | "sentAtMs" | "tookMs"> & {
   /** Nothing listens on the port. */
   refused?: boolean;
+  /** The probe has left a line in the server's log. */
+  logged?: boolean;
 };
 
 export type Judgement = Pick<Finding, "verdict" | "detail">;

@@ -1,10 +1,15 @@
 import type { Container } from "../model/container.ts";
 import type { Diagnosis, ProbeResult } from "../model/diagnosis.ts";
 import type { Service } from "../model/policy.ts";
+import { MINUTE } from "../model/time.ts";
+import { isComposeReplica } from "./selection.ts";
+
+const SHORTEST_DRAIN_MS = MINUTE;
 
 /**
  * A rolling deploy starts a new replica, waits until it is healthy, and then fails the old one's check on purpose,
- * so that the proxy drains it. For `deploy_grace` that is no fault. `sound` are the replicas that pass.
+ * so that the proxy drains it. For a minute, or a longer `deploy_grace`, that is no fault.
+ * `sound` are the replicas that pass.
  */
 export function draining(
   container: Container,
@@ -12,10 +17,12 @@ export function draining(
   { deployGraceMs }: Pick<Service, "deployGraceMs">,
   nowMs: number,
 ): Diagnosis | undefined {
+  // Compose creates all replicas before it starts any. Others that came within a minute may have come up together.
+  const apartMs = isComposeReplica(container) ? 0 : MINUTE;
   const newer = sound.find(
     (each) =>
-      each.createdAtMs > Math.max(container.startedAtMs ?? 0, container.createdAtMs) &&
-      nowMs - soundSinceMs(each) < deployGraceMs,
+      each.createdAtMs - Math.max(container.startedAtMs ?? 0, container.createdAtMs) > apartMs &&
+      nowMs - soundSinceMs(each) < Math.max(deployGraceMs, SHORTEST_DRAIN_MS),
   );
   const reason = `probably being drained by a deploy: the newer ${newer?.name} has just become healthy`;
   return newer && { kind: "held", hold: "deploy", reason };

@@ -56,10 +56,14 @@ test("an endless body is read only so far, and text not found in it is unknown",
   expect(await heal.pass()).toMatchObject({ code: 3, states: { web: "unknown" }, actions: [] });
 });
 
-test("a redirect is followed", async ({ app, heal, site }) => {
+test("a redirect to an allowed host is followed", async ({ app, heal, site }) => {
   const web = await app("web");
   const url = await site((_request, response) => response.writeHead(302, { location: web.url }).end());
-  await heal.adopt({ services: { web: web.service({ http: [{ url, contains: "ok" }] }) } });
+  await heal.adopt({
+    services: {
+      web: web.service({ http: [{ url, contains: "ok", redirects: [new URL(web.url).hostname] }] }),
+    },
+  });
   await web.sicken();
 
   expect(await heal.pass()).toMatchObject({ code: 0, states: { web: "healed" } });

@@ -54,7 +54,13 @@ export function converse({ ip, port, timeoutMs }: Endpoint, dialogue?: Dialogue)
     socket.on("error", (error: Error) => {
       if (stage === "connect") finish(notConnected(error));
       else if (!systemCode(error)?.includes("_ALERT_")) closed();
-      else finish({ verdict: "pass", stage, detail: "answered in TLS, and wants a client certificate" });
+      else
+        finish({
+          verdict: "pass",
+          stage,
+          detail: "answered in TLS, and wants a client certificate",
+          logged: true,
+        });
     });
     socket.on("end", closed);
     socket.on("connect", () => {

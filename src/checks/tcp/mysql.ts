@@ -1,4 +1,3 @@
-import { formatSpan, isWithin, MINUTE } from "../../model/time.ts";
 import type { Finding } from "../check.ts";
 import { deadline, overdue } from "../connection-errors.ts";
 import { ProbeMemory } from "../memory.ts";
@@ -15,11 +14,9 @@ const AUTH_SWITCH = 0xfe;
 const CAPABILITIES = 0x0008_8201;
 const UTF8 = 33;
 const QUIT = 1;
-const ROUTINE_PERIOD_MS = MINUTE;
 const ALIVE = { verdict: "pass", detail: "answered as MySQL" } as const;
 const FOREIGN: Step = { verdict: "unknown", detail: "answered, but not as MySQL" };
 
-const answeredAtMs = new ProbeMemory<number | undefined>();
 const unanswered = new ProbeMemory<Promise<Finding> | undefined>();
 
 export const mysql: Protocol = {
@@ -34,15 +31,10 @@ export const mysql: Protocol = {
 /**
  * Tries to log in with no password. The greeting alone would show life, but a client that leaves after it counts
  * towards `max_connect_errors`, and at 100 the server blocks the host. A refused login does not count. MariaDB logs
- * either, so a routine look repeats it only once a minute.
+ * either.
  */
 async function probe(server: Server): Promise<Finding> {
-  const { key, nowMs, timeoutMs } = server;
-  const lastMs = answeredAtMs.get(key);
-  if (server.routine && isWithin(ROUTINE_PERIOD_MS, lastMs, nowMs)) {
-    const detail = `${ALIVE.detail} ${formatSpan(nowMs - (lastMs ?? 0))} ago`;
-    return { verdict: "pass", stage: "response", detail };
-  }
+  const { key, timeoutMs } = server;
   // Connections that heal gave up on would all count when a frozen server wakes, so one is kept and waited on.
   const waiting = unanswered.get(key);
   if (waiting && !(await endsWithin(timeoutMs, waiting))) return overdue("response", timeoutMs);
@@ -51,8 +43,7 @@ async function probe(server: Server): Promise<Finding> {
     read: readMysql,
     onOverdue: (later) => unanswered.set(key, later),
   });
-  answeredAtMs.set(key, finding.verdict === "pass" ? nowMs : undefined);
-  return finding;
+  return { ...finding, logged: true };
 }
 
 function endsWithin(timeoutMs: number, exchange: Promise<unknown>): Promise<boolean> {

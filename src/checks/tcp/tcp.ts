@@ -1,17 +1,21 @@
 import type { ProtocolName, TcpCheck } from "../../model/check.ts";
 import type { Container } from "../../model/container.ts";
-import { MINUTE } from "../../model/time.ts";
+import { formatSpan, isWithin, MINUTE } from "../../model/time.ts";
 import type { CheckOptions, CheckTools, Finding } from "../check.ts";
+import { ProbeMemory } from "../memory.ts";
 import { atOwnAddress } from "../own-address.ts";
 import { converse, type Dialogue } from "./converse.ts";
 import { mysql } from "./mysql.ts";
 import { postgres } from "./postgres.ts";
-import type { Protocol } from "./protocol.ts";
+import type { Protocol, Server } from "./protocol.ts";
 import { redis } from "./redis.ts";
 
 const PROTOCOLS: Record<ProtocolName, Protocol> = { postgres, mysql, redis };
 /** A start that has logged nothing for this long is taken to hang. */
 const LONGEST_SILENCE_MS = 10 * MINUTE;
+const LOGGED_PROBE_PERIOD_MS = MINUTE;
+
+const loggedPasses = new ProbeMemory<{ atMs: number; finding: Finding } | undefined>();
 
 export async function probeTcp(
   check: TcpCheck,
@@ -25,7 +29,7 @@ export async function probeTcp(
   const finding = await atOwnAddress(container, port, tools, (ip) => {
     if (!protocol) return converse({ ip, port, timeoutMs }, dialogueOf(check));
     const key = `${container.run} ${ip} ${port}`;
-    return protocol.probe({ ip, port, timeoutMs, key, routine, nowMs: tools.clock.nowMs() });
+    return askStore(protocol, { ip, port, timeoutMs, key, routine, nowMs: tools.clock.nowMs() });
   });
   const isUnanswered = finding.verdict === "fail" || (finding.verdict === "unknown" && finding.refused);
   if (isUnanswered && protocol?.startup && (await isStartingUp(protocol.startup, container, tools))) {
@@ -33,6 +37,17 @@ export async function probeTcp(
     return { verdict: "starting", stage: finding.stage, port, detail };
   }
   return { ...finding, port, detail: `port ${port} of ${container.name} ${finding.detail}` };
+}
+
+/** A routine look repeats a probe that the server logs only once a minute, and says how old its answer is. */
+async function askStore(protocol: Protocol, server: Server): Promise<Finding> {
+  const { key, nowMs } = server;
+  const last = loggedPasses.get(key);
+  if (last && server.routine && isWithin(LOGGED_PROBE_PERIOD_MS, last.atMs, nowMs))
+    return { ...last.finding, detail: `${last.finding.detail} (${formatSpan(nowMs - last.atMs)} ago)` };
+  const finding = await protocol.probe(server);
+  loggedPasses.set(key, finding.logged && finding.verdict === "pass" ? { atMs: nowMs, finding } : undefined);
+  return finding;
 }
 
 function dialogueOf({ send, expect }: TcpCheck): Dialogue | undefined {

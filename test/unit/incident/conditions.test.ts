@@ -100,7 +100,12 @@ describe("a replica that fails while a newer one has just become healthy", () =>
   test.each([
     ["is being drained", [old, newer(79_999)], "held deploy"],
     ["until deploy_grace is over", [old, newer(80_000)], "failing unhealthy"],
-    ["but not while the newer one is still starting", [old, newer(5000, "starting")], "failing unhealthy"],
+    [
+      "but not beside one that was run just after it",
+      [{ ...old, startedAtMs: NOW - 9000 }, newer(5000)],
+      "failing unhealthy",
+    ],
+    ["nor while the newer one is still starting", [old, newer(5000, "starting")], "failing unhealthy"],
     [
       "nor beside one that was only restarted",
       [old, { ...newer(5000), createdAtMs: NOW - 86_400_000 }],
