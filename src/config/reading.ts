@@ -158,5 +158,5 @@ function coerce(text: string, schema: Schema): unknown {
   if (wantsNumber && /^[+-]?\d+(\.\d+)?$/.test(text.trim())) return Number(text);
   if (def.type === "boolean" && /^(true|yes|on)$/i.test(text)) return true;
   if (def.type === "boolean" && /^(false|no|off)$/i.test(text)) return false;
-  return text;
+  return schema._zod.values?.has(text.toLowerCase()) ? text.toLowerCase() : text;
 }

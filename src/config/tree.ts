@@ -27,7 +27,7 @@ const STANDARD_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|timestamp|map
 export function parseTree(file: string, source: string): Tree {
   // YAML counts a lone CR as a line break, but the parser does not.
   const text = source.replace(/\r\n?/g, "\n");
-  checkTokenCount(file, text);
+  checkSize(file, text);
   const lines = new LineCounter();
   const document = parseYaml(text, lines);
   // Later syntax errors are mostly echoes of the first.
@@ -39,11 +39,15 @@ export function parseTree(file: string, source: string): Tree {
   return new TreeBuilder(file, lines).build(document.contents, 1, 0);
 }
 
-function checkTokenCount(file: string, text: string): void {
+/** The lexer keeps nothing, so it can refuse what would cost the parser a gigabyte. */
+function checkSize(file: string, text: string): void {
   // A character gives two tokens at most.
   if (2 * text.length < MAX_TOKENS) return;
-  let count = 0;
-  for (const _ of new Lexer().lex(text)) {
+  let [count, depth] = [0, 0];
+  for (const token of new Lexer().lex(text)) {
+    if (token === "[" || token === "{") depth++;
+    if (token === "]" || token === "}") depth--;
+    if (depth > MAX_DEPTH) throw invalidPolicy(file, [syntaxProblem("RESOURCE_EXHAUSTION", 1, "")]);
     if (++count <= MAX_TOKENS) continue;
     const cause = `the policy has more than ${MAX_TOKENS} words, signs and spaces.`;
     const cure =

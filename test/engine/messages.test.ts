@@ -121,3 +121,12 @@ test("secrets reach no output, log or message", async ({ app, heal, receiver, si
   expect(heal.transcript.join("\n")).toContain("outside");
   expect(heal.transcript.join("\n") + JSON.stringify(receiver.messages)).not.toContain("5ecret");
 });
+
+test("a container's secret is masked in a pause's reason", async ({ app, heal }) => {
+  const web = await app("web", { flags: ["--env=DB_PW=Zq7xK2m9"] });
+  heal.policy({ services: { web: web.service() } });
+
+  await heal.run("pause", "web", "--for", "1h", "--reason", "replacing Zq7xK2m9");
+
+  expect((await heal.run("log")).stdout).toContain("replacing [secret]");
+});

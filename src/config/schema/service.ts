@@ -94,7 +94,9 @@ const label = parsed<Selector>(
   "Write it like `label: role=worker`.",
 );
 
-function parseUntil(typed: string): number | undefined {
+function parseUntil(written: string): number | undefined {
+  // With the year first, the order of month and day is beyond doubt.
+  const typed = written.replace(/^(\d{4})\/(\d\d)\/(?=\d\d)/, "$1-$2-");
   const [, day, time] = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:\d\d)))?$/.exec(typed) ?? [];
   const midnightMs = Date.parse(`${day}T00:00Z`);
   // Date.parse takes 30 February for a day in March.

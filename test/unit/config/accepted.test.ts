@@ -170,3 +170,13 @@ test.each(["UTC", "GMT", "CET", "Egypt", "Europe/London", "EST5EDT"])("%s is a t
   const text = top(`maintenance: [{ cron: '@daily', for: 1h, timezone: ${timezone} }]`);
   expect(load(text).maintenance).toMatchObject([{ timezone }]);
 });
+
+test("a choice may have capitals", () => {
+  const { notify } = load(top("notify: [{ type: PagerDuty, routing_key: Key1, events: [Escalated] }]"));
+  expect(notify).toEqual([{ type: "pagerduty", routingKey: "Key1", events: ["escalated"] }]);
+});
+
+test("a date that starts with its year may have slashes", () => {
+  const until = (date: string) => load(web(`allow: [{ action: restart, until: ${date} }]`)).services[0].allow;
+  expect(until("2030/01/31")).toEqual(until("2030-01-31"));
+});

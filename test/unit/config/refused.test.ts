@@ -95,6 +95,7 @@ test.each<[name: string, text: string, line: number, cause: string, cure: string
     "IANA",
     "ambiguous",
   ]),
+  ["huge nesting", "[".repeat(200_000), 1, "too deeply", "right file"],
   ["a huge list", `[${"1,".repeat(400_000)}1]`, 1, "more than 250000", "right file"],
   ["a huge list under a key", top(`x-a: [${"1,".repeat(400_000)}1]`), 1, "more than 250000", "right file"],
   ["no such zone", window("cron: 0 3 * * 0, for: 1h, timezone: Berlin"), 5, "IANA", "Europe/Berlin"],
