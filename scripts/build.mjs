@@ -1,4 +1,4 @@
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
@@ -59,6 +59,10 @@ rmSync(outdir, { recursive: true, force: true });
 await build({ ...forNode, entryPoints: { heal: "src/launcher.ts" }, splitting: true });
 // The same program in one file, for commands that must outlive an upgrade. Its modules still start on first use.
 await build({ ...forNode, entryPoints: { whole: "src/main.ts" } });
+// esbuild leaves regular expressions unescaped, and one wide character doubles the memory that the source takes.
+const whole = `${outdir}/whole.js`;
+const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+writeFileSync(whole, readFileSync(whole, "utf8").replace(/[\u0100-\uffff]/g, escaped));
 await build({
   absWorkingDir: root,
   entryPoints: ["board.ts", "board.css", "index.html", "icon.svg"].map((file) => `src/board/browser/${file}`),
