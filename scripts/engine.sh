@@ -55,7 +55,7 @@ case $1 in
       --data-root "$dir/data" --exec-root "$dir/exec" --pidfile "$dir/dockerd.pid" \
       --cgroup-parent "/$cgroup" --exec-opt native.cgroupdriver=cgroupfs \
       --bridge "engine$n" --default-address-pool "base=10.$n.128.0/17,size=24" \
-      --iptables=false --ip6tables=false
+      --iptables=false --ip6tables=false ${HEAL_TEST_ENGINE:+--feature containerd-snapshotter=true}
     ;;
   kill)
     kill_engine

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs COMMAND as root beside a throwaway Docker engine, in namespaces that end with it. Inside there
 # is no network and no way to this machine's own engine, and `heal` is a private copy of the last build.
+# With HEAL_TEST_ENGINE=DIR the engine is Debian unstable's, kept in DIR, and uses the containerd image store.
 set -euo pipefail
 scripts=$(cd "$(dirname "$0")" && pwd)
 source "$scripts/cgroups.sh"
@@ -9,6 +10,10 @@ export PATH=$PATH:/usr/sbin:/sbin
 fail() { printf '%s\n%s\n' "$1" "$2" >&2; exit 1; }
 
 (($# > 0)) || fail "Usage: scripts/with-engine.sh COMMAND..." "For example: scripts/with-engine.sh bash"
+if [[ -n ${HEAL_TEST_ENGINE:-} ]]; then
+  "$scripts/debian-engine.sh" "$HEAL_TEST_ENGINE"
+  PATH=$(realpath "$HEAL_TEST_ENGINE")/bin:$PATH
+fi
 for program in dockerd docker ip tini-static unshare; do
   command -v $program >/dev/null || fail "$program is missing." "Run: scripts/setup.sh"
 done
@@ -16,7 +21,7 @@ done
 if ((EUID != 0)); then
   command -v sudo >/dev/null || fail "A Docker engine needs root, and there is no sudo." "Run this again as root."
   echo "A Docker engine needs root: using sudo." >&2
-  exec sudo env "PATH=$PATH" "$scripts/with-engine.sh" "$@"
+  exec sudo env "PATH=$PATH" "HEAL_TEST_ENGINE=${HEAL_TEST_ENGINE:-}" "$scripts/with-engine.sh" "$@"
 fi
 
 namespaces=(--net --mount --pid --fork --mount-proc --kill-child)
