@@ -9,6 +9,7 @@ services:
       dockerfile: deploy/Dockerfile
       # For page checks:
       # args: { PACKAGES: chromium fonts-liberation }
+    # Also what brings heal back when an engine with live-restore has replaced its socket.
     restart: always
     # Checks reach ports that are published on 127.0.0.1, and messages carry the host's name.
     network_mode: host

@@ -1,6 +1,7 @@
 # Copy to .github/workflows/deploy.yml. The runner is on the Docker host, and has heal and Chromium.
-# Its user needs the Docker socket and the watchdog's state directory, which holds the lock and the
-# known-good releases. The policy is ./heal.yml, else /etc/heal/heal.yml.
+# Its user is in the docker group, which shares heal's state and may read /etc/heal/heal.env:
+#   sudo chgrp docker /etc/heal/heal.env && sudo chmod 640 /etc/heal/heal.env
+# The policy is ./heal.yml, else /etc/heal/heal.yml.
 name: Deploy
 
 on:
@@ -19,20 +20,20 @@ jobs:
   deploy:
     runs-on: [self-hosted, linux]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
 
-      # Build or pull the new image before this step.
+      # Build or pull inside `heal deploy`: either can drop the image that a rollback needs.
       # Exit 0: passed or healed. 1: failing. 3: could not verify.
       # Exit 4: rolled back. The site is up, but this commit is not live, so the job is red.
       - name: Deploy, check and repair
-        run: heal deploy web --report heal-report -- docker compose up -d
-        # Every variable that the policy uses.
-        env:
-          HEAL_WEBHOOK: ${{ secrets.HEAL_WEBHOOK }}
+        run: heal deploy --report heal-report -- docker compose up -d --build
+        # A ./heal.yml gets nothing from heal.env. Give it every variable that it uses:
+        # env:
+        #   HEAL_WEBHOOK: ${{ secrets.HEAL_WEBHOOK }}
 
       - name: Keep the report (heal-report/index.html)
         if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: heal-report
           path: heal-report

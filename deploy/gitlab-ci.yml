@@ -1,7 +1,8 @@
 # Copy into .gitlab-ci.yml. The runner is a shell executor on the Docker host, and has heal and Chromium.
-# Its user needs the Docker socket and the watchdog's state directory, which holds the lock and the
-# known-good releases. The policy is ./heal.yml, else /etc/heal/heal.yml.
-# Set every variable that the policy uses, such as HEAL_WEBHOOK, as a masked CI/CD variable.
+# Its user is in the docker group, which shares heal's state and may read /etc/heal/heal.env:
+#   sudo chgrp docker /etc/heal/heal.env && sudo chmod 640 /etc/heal/heal.env
+# The policy is ./heal.yml, else /etc/heal/heal.yml. A ./heal.yml gets nothing from heal.env: set every
+# variable that it uses as a masked CI/CD variable.
 deploy:
   stage: deploy
   tags: [docker-host]
@@ -10,11 +11,14 @@ deploy:
   # One deploy at a time, and none is cancelled halfway.
   resource_group: production
   interruptible: false
+  # A resource group runs its jobs in any order. With an environment, GitLab drops the job of an older commit
+  # once a newer one is deployed. Keep "Prevent outdated deployment jobs" on, under Settings > CI/CD.
+  environment: production
   script:
-    # Build or pull the new image before this line.
+    # Build or pull inside `heal deploy`: either can drop the image that a rollback needs.
     # Exit 0: passed or healed. 1: failing. 3: could not verify.
     # Exit 4: rolled back. The site is up, but this commit is not live, so the job is red.
-    - heal deploy web --report heal-report -- docker compose up -d
+    - heal deploy --report heal-report -- docker compose up -d --build
   artifacts:
     # The report is heal-report/index.html.
     when: always
