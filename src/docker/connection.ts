@@ -147,7 +147,10 @@ export class Connection {
 
   /** dockerode never settles when a reply is cut short, so the deadline has to be our own. */
   private async bounded<T>(options: CallOptions, request: () => Promise<T>): Promise<T> {
-    const units = await this.activation?.look();
+    // Only a plain read waits. A write must not be sent long after the look that it rests on.
+    const units = await (options.timeoutMs === undefined
+      ? this.activation?.lookOnceSettled()
+      : this.activation?.look());
     if (units?.down && units.isListening) throw units.down;
     const timeoutMs = options.timeoutMs ?? this.readTimeoutMs;
     let timer: NodeJS.Timeout | undefined;

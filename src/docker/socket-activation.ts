@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { HealError } from "../model/error.ts";
 import { SECOND } from "../model/time.ts";
@@ -14,11 +15,15 @@ export interface DockerUnits {
   mainPid: number;
   /** Why Docker is down. Unset if it runs, is starting, or has not been started since the boot. */
   down?: HealError;
+  /** It is on its way down, and may be started again next. */
+  isStopping: boolean;
 }
 
-const PROPERTIES = "Id,ActiveState,Listen,MainPID,Result,InactiveEnterTimestampMonotonic";
+const PROPERTIES = "Id,ActiveState,Job,Listen,MainPID,Result,InactiveEnterTimestampMonotonic";
 /** Calls that come this close together share one answer. */
 const ANSWER_LIFE_MS = 100;
+/** A shutdown gives containers 10 s unless they ask for more, and takes a few more itself. */
+const SHUTDOWN_MS = 30 * SECOND;
 
 /**
  * Under systemd any connection to Docker's socket starts Docker, also while it is shutting down. So heal asks
@@ -30,6 +35,16 @@ export class SocketActivation {
   private isAccepting?: () => boolean;
 
   constructor(private readonly socketPath: string) {}
+
+  /** Waits out a shutdown, to tell a restart, which is no news, from a stop. */
+  async lookOnceSettled(): Promise<DockerUnits | undefined> {
+    const untilMs = performance.now() + SHUTDOWN_MS;
+    for (;;) {
+      const units = await this.look();
+      if (!units?.isStopping || performance.now() > untilMs) return units;
+      await sleep(SECOND / 2);
+    }
+  }
 
   /** Unset where Docker is known to run, and where the socket is not systemd's. */
   async look(): Promise<DockerUnits | undefined> {
@@ -65,21 +80,21 @@ export function parseUnits(text: string): DockerUnits {
     return [...lines.matchAll(new RegExp(`^${name}=(.*)$`, "gm"))].map(([, value = ""]) => value);
   };
   const service = (name: string): string => values("service", name).join();
+  const state = service("ActiveState");
+  const hasEnded =
+    state === "failed" || (state === "inactive" && service("InactiveEnterTimestampMonotonic") !== "0");
+  // Between the two halves of a restart the unit is inactive, with its job still there.
+  const isStopping = state === "deactivating" || (hasEnded && service("Job") !== "");
   return {
     sockets: values("socket", "Listen").map((entry) => entry.replace(/ \(\w+\)$/, "")),
     isListening: values("socket", "ActiveState").includes("active"),
     mainPid: Number(service("MainPID")),
-    down: whyDown(
-      service("ActiveState"),
-      service("Result"),
-      service("InactiveEnterTimestampMonotonic") !== "0",
-    ),
+    down: hasEnded || isStopping ? whyDown(service("Result"), isStopping) : undefined,
+    isStopping,
   };
 }
 
-function whyDown(state: string, result: string, hasRun: boolean): HealError | undefined {
-  const isDown = state === "deactivating" || state === "failed" || (state === "inactive" && hasRun);
-  if (!isDown) return undefined;
+function whyDown(result: string, isStopping: boolean): HealError {
   if (result !== "success") {
     return new HealError(
       "engine-unreachable",
@@ -87,7 +102,7 @@ function whyDown(state: string, result: string, hasRun: boolean): HealError | un
       "See why with `journalctl -u docker -n 50`, then run: systemctl start docker",
     );
   }
-  const what = state === "inactive" ? "has been stopped" : "is being stopped or restarted";
+  const what = isStopping ? "is being stopped or restarted" : "has been stopped";
   return new HealError(
     "engine-stopped",
     `Docker ${what} through systemd, and heal does not start it.`,

@@ -66,15 +66,14 @@ test("after the cure that heal prints, CI deploys, and a bad build is rolled bac
   expect(await host.run(BUILD_AND_DEPLOY, "ci")).toMatchObject({ code: 0 });
   await host.until(HEALTHY);
   await host.sh("docker exec shop-web-1 test -e /state/second; heal log --verify", "ci");
-  await host.messages();
+  expect(await host.events(2)).toEqual(["escalated web", "resolved web"]);
 });
 
-test("what an engine restart stopped is started again", async () => {
+test("what an engine restart stopped is started again, and nobody is paged", async () => {
   await host.sh("sudo systemctl restart docker");
 
-  await host.until(`${SERVES} && ${HEALTHY}`);
-  await host.until("tail -n 2 /mnt/messages | grep 'web was healed'");
-  await host.messages();
+  expect(await host.events(1)).toEqual(["healed web"]);
+  await host.sh(SERVES);
 });
 
 test("an engine that a person has stopped stays stopped, and that is said once", async () => {
@@ -97,9 +96,7 @@ test("an engine that a person has stopped stays stopped, and that is said once",
 });
 
 test("under a pause it stays stopped, and nothing is said", async () => {
-  await host.sh(
-    "sudo heal pause --for 10m; sudo systemctl stop docker docker.socket; sudo systemctl start docker.socket",
-  );
+  await host.sh("sudo heal pause --for 10m; sudo systemctl stop docker");
 
   await host.until("sudo heal log -n 1 | grep 'Docker has been stopped'");
   expect(await dockerState()).toBe("inactive");

@@ -121,7 +121,8 @@ export function hostForFile(): Host {
   beforeAll(() => host.create());
   afterEach(async ({ task }) => {
     if (task.result?.state !== "fail") return;
-    const look = "sudo heal log -n 40; sudo journalctl -u 'heal-*' -n 40; cat /mnt/messages; docker ps --all";
+    const look =
+      "sudo heal log -n 20; sudo journalctl -u 'heal-*' -n 10; tail -n 5 /mnt/messages; docker ps --all";
     const { stdout, stderr } = await host.run(look);
     console.error(`--- ${task.name}\n${stdout}${stderr}`);
   });

@@ -17,7 +17,9 @@ let before: { status: Awaited<ReturnType<typeof status>>; log: string; pid: stri
 
 test("the last release gathers a release, a repair, an open incident and a pause", async () => {
   await startShop(host);
-  await host.sh("for name in mail cron; do docker run --detach --name $name shop-web; done");
+  await host.sh(
+    "docker import /mnt/app.tar app; for name in mail cron; do docker run --detach --name $name app /bin/app serve; done",
+  );
   await host.installPackage("released");
   const others = { mail: { container: "mail", allow: [] }, cron: { container: "cron", allow: ["start"] } };
   await host.writePolicy({ ...SHOP_POLICY, services: { ...SHOP_POLICY.services, ...others } });

@@ -17,6 +17,14 @@ test.each([
   expect(parseUnits(text).down?.code).toBe(code);
 });
 
+test.each([
+  ["shuts down", shown("deactivating"), true],
+  ["is between the halves of a restart", `${shown("inactive")}Job=71\n`, true],
+  ["is down", `${shown("inactive")}Job=\n`, false],
+])("whether to wait while Docker %s", (_, text, waits) => {
+  expect(parseUnits(text).isStopping).toBe(waits);
+});
+
 test("the socket's facts are not mixed up with the service's", () => {
   expect(parseUnits(shown("inactive"))).toMatchObject({ sockets: ["/run/docker.sock"], isListening: true });
   expect(parseUnits(shown("active", "success", 0, "inactive"))).toMatchObject({
