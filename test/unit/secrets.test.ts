@@ -72,6 +72,7 @@ test.each([
   `DATABASE=jdbc:oracle:thin:app/${S}@db:1521/shop`,
   `BROKERS=amqp://a:first1234@h1,amqp://b:${S}@h2`,
   `STORAGE=AccountName=shop;AccountKey=${S}`,
+  `REDIS_ARGS=--requirepass ${S}`,
   `JAVA_OPTS=-Xmx1g -Ddb.password=${S}`,
   `CONFIG={"db":{"password":"${S}"}}`,
   `HEADERS=Authorization=Bearer ${S}`,

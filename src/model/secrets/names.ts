@@ -29,9 +29,13 @@ const ADDRESS = /^ur[il]s?$/;
 const SECRET_ADDRESS = /hook|secret|dsn/;
 /** In prose, `key: id` and `auth: failed` give nothing away. */
 const VAGUE = /^(?:keys?|auth|authorization|hook|webhook|cookies?|pin|pat|jwt|salt|dsn|tokens|secrets)$/;
+/** Spares most names the closer look. */
+const MAY_BE_SECRET =
+  /pass|pw|secret|token|key|cred|auth|salt|dsn|hook|pin|psk|pat|jwt|pepper|cookie|mnemonic/i;
 const TAKES_DIGITS = /pass|pw|pin|secret/i;
 
 function wordsOf(name: string): string[] {
+  if (!MAY_BE_SECRET.test(name)) return [];
   return name
     .replace(/([a-z\d])(?=[A-Z][a-z])/g, "$1 ")
     .toLowerCase()

@@ -50,8 +50,6 @@ const COOKIE_ATTRIBUTE = /^(?:path|domain|expires|max-age|samesite)$/i;
 const LABEL = /(?<![\w.-])([\w.-]{2,80})(?:\\?["']?(?: ?=>? ?|(?<!\/[\w.-]{1,80}): ?)|( ))/g;
 const VALUE =
   /\[secret\](?=[})\]])|\\?"[^"\n]{1,4000}"|'[^'\n]{1,4000}'|(?<==)\{[^}\n]{1,500}\}|[^\s"'&,;]{4,}/y;
-/** Spares most words the closer look. */
-const MAY_BE_SECRET = /pass|pw|secret|token|key|cred|auth|salt|psk|pepper|mnemonic/i;
 
 export function findShapes(text: string): Span[] {
   return [
@@ -83,7 +81,7 @@ function labelledValues(text: string): Span[] {
   const spans: Span[] = [];
   let doneUpTo = 0;
   for (const { 0: label, 1: name = "", 2: space, index } of text.matchAll(LABEL)) {
-    if (index < doneUpTo || !MAY_BE_SECRET.test(name) || !isSecretLabel(name)) continue;
+    if (index < doneUpTo || !isSecretLabel(name)) continue;
     const start = index + label.length;
     const next = text.charAt(start);
     if (space && (name.startsWith("--") ? next === "-" : !/pass/i.test(name) || !/["']/.test(next))) continue;

@@ -51,7 +51,8 @@ export function valuesInCommand(argv: string[]): string[] {
 
 /** All that is secret in one value: the whole and its parts under a secret name, else the passwords inside it. */
 export function valuesIn(name: string, value: string): string[] {
-  const inside = /[\s:=@_-]/.test(value) ? passwordsIn(value) : [];
+  // Every inspection comes through here, and most values have no sign that a login needs.
+  const inside = /[\s=@"]/.test(value) ? passwordsIn(value) : [];
   const whole = unquoted(value.trim());
   const named = isSecretName(name) && !isCount(name, whole) && !REFERENCE.test(whole);
   return [...inside, ...(named ? [whole, ...partsOf(whole)] : [])].filter(
