@@ -104,7 +104,8 @@ export function fromRestartPolicy({ name, maxRetries }: RestartPolicy): object {
 export function toImage(reply: ImageInspectInfo): Image {
   return {
     id: reply.Id,
-    tags: reply.RepoTags ?? [],
+    // Podman puts a registry before every name.
+    tags: (reply.RepoTags ?? []).map((tag) => tag.replace(/^(docker\.io|localhost)\//, "")),
     digests: reply.RepoDigests ?? [],
     platform: `${reply.Os}/${reply.Architecture}`,
     volumes: Object.keys(reply.Config?.Volumes ?? {}),

@@ -1,7 +1,6 @@
 import type { Container, Snapshot } from "../model/container.ts";
 import type { ContainerHistory, Diagnosis, Failing, Fault, ServiceHistory } from "../model/diagnosis.ts";
 import { SCHEMA } from "../model/labels.ts";
-import type { Service } from "../model/policy.ts";
 import type { UnfinishedAction } from "../model/state.ts";
 import { departed, forPerson, missingSince, shortfall } from "./absence.ts";
 import { keepsReleases } from "./allowlist.ts";
@@ -12,12 +11,7 @@ import { heldBack } from "./held-back.ts";
 import type { Subject } from "./roster.ts";
 import {
   containersOf,
-  instanceOf,
-  isAside,
-  isComposeReplica,
-  isReplacement,
   isStandIn,
-  isUp,
   leftoversOf,
   matchesOf,
   membersOf,
@@ -26,6 +20,7 @@ import {
 } from "./selection.ts";
 import { redateContainer, redateMemory } from "./set-back.ts";
 import { noteData, takeoverFrom } from "./shared-data.ts";
+import { dueContainers, replacement } from "./versions.ts";
 
 export interface ServiceFacts {
   subject: Subject;
@@ -74,8 +69,7 @@ export function assess(given: ServiceFacts): Assessment {
       }),
   );
   const all = [...sightings.keys()];
-  const current = currentVersions(all);
-  const containers = dueOf(service, service.replicas ? current : withoutSuperseded(current));
+  const containers = dueContainers(service, all);
   const isShort = containers.length < (service.replicas ?? 1) && !containers.some(isStandIn);
   const seenBefore = facts.memory.sightings !== undefined;
   const [match] = matchesOf(service.selector, snapshot.listed);
@@ -164,53 +158,6 @@ function lastRan(
   return started ? { mounts: memory.lastRan?.mounts ?? [], schema: started.labels[SCHEMA] } : memory.lastRan;
 }
 
-function versionsByInstance(all: Container[]): Container[][] {
-  const instances = new Map<string, Container[]>();
-  // The name decides first, since times mislead once the clock has been set back.
-  const newestFirst = all.toSorted(
-    (a, b) => Number(isReplacement(b)) - Number(isReplacement(a)) || b.createdAtMs - a.createdAtMs,
-  );
-  for (const container of newestFirst) {
-    instances.set(instanceOf(container), [...(instances.get(instanceOf(container)) ?? []), container]);
-  }
-  return [...instances.values()];
-}
-
-function currentVersions(all: Container[]): Container[] {
-  const current = new Set(versionsByInstance(all).map((versions) => versions.find(isUp) ?? versions[0]));
-  return all.filter((container) => current.has(container));
-}
-
-/** With `replicas` set, containers that are down count only as far as they are needed, latest first. */
-function dueOf({ replicas }: Service, containers: Container[]): Container[] {
-  if (replicas === undefined) return containers;
-  const spare = containers
-    .filter((container) => !isUp(container))
-    .sort((a, b) => (b.finishedAtMs ?? b.createdAtMs) - (a.finishedAtMs ?? a.createdAtMs))
-    .slice(Math.max(0, replicas - containers.filter(isUp).length));
-  return containers.filter((container) => !spare.includes(container));
-}
-
-/** Two containers of one instance: Compose is replacing it, or gave up halfway. */
-function replacement(service: Service, all: Container[], nowMs: number): Diagnosis | undefined {
-  for (const versions of versionsByInstance(all)) {
-    const [newest, older] = versions;
-    if (!newest || !older) continue;
-    if (versions.some(isAside) && versions.filter(isUp).length > 1) {
-      const reason = `${newest.name} and ${older.name} both run: someone has started what heal put aside`;
-      return forPerson(reason);
-    }
-    if (isUp(newest)) continue;
-    if (nowMs - newest.createdAtMs < service.deployGraceMs) {
-      return { kind: "held", hold: "deploy", reason: `a deploy is replacing ${older.name}` };
-    }
-    if (versions.some(isUp)) continue;
-    const reason = `a deploy stopped halfway: neither ${older.name} nor its replacement ${newest.name} runs`;
-    return forPerson(reason);
-  }
-  return undefined;
-}
-
 /** Nothing is started or restarted on data that another container has taken over. */
 function unlessTakenOver(
   diagnosis: Diagnosis,
@@ -221,20 +168,6 @@ function unlessTakenOver(
   if (diagnosis.kind !== "failing" || diagnosis.fault === "ambiguous") return diagnosis;
   const takeover = takeoverFrom(data, containers, listed);
   return takeover ? forPerson(`${diagnosis.reason}, and ${takeover}`) : diagnosis;
-}
-
-/** Tools such as Kamal keep the stopped containers of earlier releases, under the same labels. */
-function withoutSuperseded(all: Container[]): Container[] {
-  const repositoryOf = ({ imageName }: Container): string => imageName.replace(/(:[^:/@]+)?(@.*)?$/, "");
-  const supersedes = (newer: Container, older: Container): boolean =>
-    newer.createdAtMs > older.createdAtMs &&
-    newer.startedAtMs !== undefined &&
-    newer.imageId !== older.imageId &&
-    !isStandIn(newer) &&
-    repositoryOf(newer) === repositoryOf(older);
-  return all.filter(
-    (each) => isUp(each) || isComposeReplica(each) || !all.some((other) => supersedes(other, each)),
-  );
 }
 
 function combine(conditions: Diagnosis[], short: Diagnosis | undefined): Diagnosis {
