@@ -1,7 +1,7 @@
 import { embeddedPolicy } from "../../src/config/embedded.ts";
-import { labelledService } from "../../src/incident/roster.ts";
 import type { Message } from "../../src/model/message.ts";
 import type { Policy } from "../../src/model/policy.ts";
+import { serviceOf as plainService } from "../support/facts.ts";
 import type { HealProcess } from "./heal-process.ts";
 import { type Name, SERVICES, type Setting } from "./history.ts";
 import type { Blueprint, Box, Program } from "./model/box.ts";
@@ -78,7 +78,7 @@ function policyOf(setting: Setting): Policy {
   const services = SERVICES.map((name) => {
     const { allow, checks, attempts, perHour } = setting[name];
     return {
-      ...labelledService(BASE, name),
+      ...plainService({ name }),
       selector: { kind: "compose" as const, project: "shop", service: name },
       allow: allow.map((action) => ({ action })),
       dependsOn: name === "web" && setting.webNeedsDb ? ["db"] : [],
