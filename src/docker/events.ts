@@ -6,7 +6,7 @@ import { signalNumber } from "./container.ts";
 /** The engine keeps this many events, for all containers together. */
 const LOG_CAPACITY = 256;
 const EXEC_CREATE = "exec_create:";
-const PODMAN_ACTIONS = new Map([
+export const PODMAN_ACTIONS = new Map([
   ["remove", "destroy"],
   ["died", "die"],
 ]);
@@ -17,12 +17,28 @@ interface EventReply {
   Actor?: { ID?: string; Attributes?: Record<string, string> };
   time?: number;
   timeNano?: number;
+  /** Only from Podman. */
+  HealthStatus?: string;
 }
 
 async function* eventReplies(stream: NodeJS.ReadableStream): AsyncGenerator<EventReply> {
+  const health = new Map<string, string>();
   for await (const line of createInterface({ input: stream })) {
-    if (line.trim()) yield JSON.parse(line);
+    const reply: EventReply | undefined = line.trim()
+      ? withHealthChanges(JSON.parse(line), health)
+      : undefined;
+    if (reply) yield reply;
   }
+}
+
+/** Podman logs every run of a healthcheck, with the result in a field. Docker logs changes, with it in the action. */
+function withHealthChanges(reply: EventReply, last: Map<string, string>): EventReply | undefined {
+  const { Action = "", HealthStatus, Actor: { ID = "" } = {} } = reply;
+  if (["start", "remove"].includes(Action)) last.delete(ID);
+  if (Action !== "health_status" || !HealthStatus) return reply;
+  if (last.get(ID) === HealthStatus) return undefined;
+  last.set(ID, HealthStatus);
+  return { ...reply, Action: `health_status: ${HealthStatus}` };
 }
 
 /** Unset for events that are not about a container's life: networks, images, the runs of healthchecks. */

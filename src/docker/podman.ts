@@ -1,9 +1,22 @@
 import { json } from "node:stream/consumers";
 import type Dockerode from "dockerode";
+import { MINUTE } from "../model/time.ts";
 import { streamFrom } from "./connection.ts";
 
 /** From this version on, Podman's own API says whether a person stopped a container. */
 const TELLS_STOPS_FROM = 5;
+/** Podman keeps its events for as long as the journal does, so reading them all would take ever longer. */
+export const PODMAN_HISTORY_MS = 15 * MINUTE;
+
+/** By id. Podman's list does not show health, but can be filtered by it. */
+export async function listHealth(docker: Dockerode): Promise<Map<string, string>> {
+  const lists = ["healthy", "unhealthy", "starting"].map(async (health) =>
+    (await docker.listContainers({ filters: { health: [health], status: ["running"] } })).map(
+      ({ Id }) => [Id, health] as const,
+    ),
+  );
+  return new Map((await Promise.all(lists)).flat());
+}
 
 /** Unset where this Podman does not tell, or a socket proxy hides its own API. */
 export async function wasStoppedByUser(

@@ -9,9 +9,9 @@ import { type Connection, refusedWith } from "./connection.ts";
 import { instantOf, toContainer, toSummary } from "./container.ts";
 import { locatorFor } from "./data-locations.ts";
 import { EventMemory } from "./event-memory.ts";
-import { liveEvents, readHistory } from "./events.ts";
+import { liveEvents, PODMAN_ACTIONS, readHistory } from "./events.ts";
 import { listedMounts } from "./mounts.ts";
-import { wasStoppedByUser } from "./podman.ts";
+import { listHealth, PODMAN_HISTORY_MS, wasStoppedByUser } from "./podman.ts";
 import { SteadyContainers } from "./steady.ts";
 
 /** Chooses, from all containers, the ones to inspect. */
@@ -64,9 +64,9 @@ export class DockerReader implements EngineReader {
   follow(signal: AbortSignal): Promise<AsyncIterable<EngineEvent>> {
     return this.connection.call(
       { what: "follow its events", needs: "EVENTS=1" },
-      async ({ docker, skewMs }) => {
+      async ({ docker, skewMs, podman }) => {
         const stream = await docker.getEvents({
-          filters: { type: ["container"], event: LIFE_EVENTS },
+          filters: { type: ["container"], event: [...LIFE_EVENTS, ...(podman ? PODMAN_ACTIONS.keys() : [])] },
           abortSignal: signal,
         });
         return this.steady.witness(this.events.witness(liveEvents(stream, skewMs)));
@@ -101,9 +101,13 @@ export class DockerReader implements EngineReader {
   }
 
   private async list(): Promise<ContainerSummary[]> {
-    const { replies, skewMs } = await this.connection.call(
+    const { replies, health, skewMs } = await this.connection.call(
       { what: "list containers", needs: "CONTAINERS=1" },
-      async ({ docker, skewMs }) => ({ replies: await docker.listContainers({ all: true }), skewMs }),
+      async ({ docker, skewMs, podman }) => ({
+        replies: await docker.listContainers({ all: true }),
+        health: podman ? await listHealth(docker) : undefined,
+        skewMs,
+      }),
     );
     const known = this.writes;
     const locate = await locatorFor(
@@ -111,7 +115,11 @@ export class DockerReader implements EngineReader {
       replies.filter(({ Id }) => !known.has(Id)).flatMap(listedMounts),
     );
     this.writes = new Map(replies.map((each) => [each.Id, known.get(each.Id) ?? locate(listedMounts(each))]));
-    return replies.map((reply) => ({ ...toSummary(reply, skewMs), writes: this.writes.get(reply.Id) }));
+    return replies.map((reply) => ({
+      ...toSummary(reply, skewMs),
+      ...(health && { listedHealth: health.get(reply.Id) }),
+      writes: this.writes.get(reply.Id),
+    }));
   }
 
   /** One wedged container must not blind heal to the others. */
@@ -139,8 +147,9 @@ export class DockerReader implements EngineReader {
 
   private inspect(id: string): Promise<Container> {
     const call = { what: "inspect a container", needs: "CONTAINERS=1", pooled: true };
-    return this.connection.call(call, async ({ docker, skewMs, podman }) => {
+    return this.connection.call(call, async ({ docker, skewMs, podman, hidesStopTimeout }) => {
       const container = toContainer(await docker.getContainer(id).inspect(), skewMs, this.scrub);
+      if (hidesStopTimeout) return { ...container, engineHidesStopTimeout: true };
       if (!podman || container.status !== "exited") return container;
       return { ...container, stoppedByUser: (await wasStoppedByUser(docker, id, podman)) ?? "unknown" };
     });
@@ -149,14 +158,23 @@ export class DockerReader implements EngineReader {
   private history(): Promise<EventHistory> {
     return this.connection.call(
       { what: "read its events", needs: "EVENTS=1" },
-      async ({ docker, skewMs }) => {
+      async ({ docker, skewMs, podman }) => {
         const nowMs = Date.now();
         // Another host's clock is known only roughly, so its log is always read whole.
         const sinceMs =
           skewMs === 0 && "socketPath" in this.connection.endpoint ? this.events.resumeAtMs() : undefined;
         const until = (nowMs + 1 + (skewMs === 0 ? 0 : skewMs + SECOND / 2)) / SECOND;
-        const stream = await docker.getEvents({ since: (sinceMs ?? SECOND) / SECOND, until });
-        return this.events.join(await readHistory(stream, skewMs), sinceMs, nowMs);
+        const oldestMs = podman ? nowMs - PODMAN_HISTORY_MS : 0;
+        const since = Math.max(sinceMs ?? SECOND, oldestMs && oldestMs + skewMs) / SECOND;
+        const { events, completeSinceMs } = await readHistory(
+          await docker.getEvents({ since, until }),
+          skewMs,
+        );
+        return this.events.join(
+          { events, completeSinceMs: Math.max(completeSinceMs, oldestMs) },
+          sinceMs,
+          nowMs,
+        );
       },
     );
   }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type Dockerode from "dockerode";
-import type { Container, RestartPolicy } from "../model/container.ts";
+import { type Container, longestOwnStopMs, type RestartPolicy } from "../model/container.ts";
 import { COMPOSE_PROJECT, COMPOSE_SERVICE, ROLE, VOLUMES_OF } from "../model/labels.ts";
 import type { Image, Recipe } from "../model/release.ts";
 import { DAY, MINUTE, SECOND } from "../model/time.ts";
@@ -45,24 +45,26 @@ export class DockerWriter implements EngineWriter {
     );
   }
 
-  async restart({ id, stopTimeoutMs, restartTimeoutS, ownStopTimeoutS }: Container): Promise<void> {
+  async restart(container: Container): Promise<void> {
+    const { id, restartTimeoutS, ownStopTimeoutS } = container;
     await this.write(
       "restart a container",
       (docker, session) =>
         docker.getContainer(id).restart(timeoutOption(restartTimeoutS ?? ownStopTimeoutS, session)),
       CONTAINERS,
-      stopTimeoutMs,
+      longestOwnStopMs(container),
     );
   }
 
-  async stop({ id, stopTimeoutMs, ownStopTimeoutS }: Container): Promise<void> {
+  async stop(container: Container): Promise<void> {
+    const { id, ownStopTimeoutS } = container;
     await unless(
       304,
       this.write(
         "stop a container",
         (docker, session) => docker.getContainer(id).stop(timeoutOption(ownStopTimeoutS, session)),
         CONTAINERS,
-        stopTimeoutMs,
+        longestOwnStopMs(container),
       ),
     );
   }

@@ -1,4 +1,4 @@
-import type { Container, EngineEvent, Snapshot } from "../model/container.ts";
+import { type Container, type EngineEvent, longestOwnStopMs, type Snapshot } from "../model/container.ts";
 import type { ContainerHistory } from "../model/diagnosis.ts";
 import { COMPOSE_PROJECT } from "../model/labels.ts";
 import type { UnfinishedAction } from "../model/state.ts";
@@ -95,7 +95,7 @@ export function isOwnRestart(
   return (
     unfinished?.action === "restart" &&
     unfinished.run === container.run &&
-    atMs - unfinished.atMs < container.stopTimeoutMs + MINUTE
+    atMs - unfinished.atMs < longestOwnStopMs(container) + MINUTE
   );
 }
 

@@ -95,7 +95,7 @@ function fromPodman(facts: DownFacts): Ending | undefined {
   if (stoppedByUser === true || facts.sighting.stopSignalAtMs) return stopped("podman stop or kill");
   if (oomKilled) return outOfMemory();
   if (looksCompleted(facts)) return completed();
-  if (stoppedByUser === false || FAULT_CODES.includes(exitCode)) return fromExitCode(facts);
+  if (stoppedByUser === false || FAULT_CODES.includes(exitCode)) return endedByItself(facts.container);
   return {
     cause: "undecided",
     reason: `exited with code ${exitCode}, and this Podman does not show whether someone stopped it`,
@@ -121,11 +121,11 @@ function fromEvents(facts: DownFacts): Ending | undefined {
   if (events.some(({ action, atMs }) => action === "oom" && atMs >= endedAtMs - STOP_SLACK_MS))
     return outOfMemory();
   if (looksCompleted(facts)) return completed();
-  return crash(
-    container.exitCode === 0
-      ? "exited by itself with code 0"
-      : `crashed with exit code ${container.exitCode}`,
-  );
+  return endedByItself(container);
+}
+
+function endedByItself({ exitCode }: Container): Ending {
+  return crash(exitCode === 0 ? "exited by itself with code 0" : `crashed with exit code ${exitCode}`);
 }
 
 /** The log has the whole run, with nothing that would keep Docker from restarting it. So a stop has, though it may not show yet. */

@@ -1,4 +1,5 @@
 import type { Secret } from "./policy.ts";
+import { MINUTE, SECOND } from "./time.ts";
 
 export type ContainerStatus =
   "created" | "running" | "paused" | "restarting" | "exited" | "removing" | "dead";
@@ -97,6 +98,8 @@ export interface Container extends ContainerSummary {
   stopTimeoutMs: number;
   /** The timeout that it was created with, if any. */
   ownStopTimeoutS?: number;
+  /** From Docker 29 on, the engine may have any default for a container with no timeout of its own. */
+  engineHidesStopTimeout?: boolean;
   /** Podman shows a stop as a state, where Docker has events. */
   stopping?: boolean;
   /** Set on Podman, whose events do not show stops. `unknown` where its own API does not either. */
@@ -150,4 +153,16 @@ export interface Snapshot {
 /** Whether a name, an id or a short id means this container. */
 export function refersTo(reference: string, { id, name }: Pick<ContainerSummary, "id" | "name">): boolean {
   return reference === name || (/^[0-9a-f]{12,}$/.test(reference) && id.startsWith(reference));
+}
+
+const LONGEST_LIKELY_DEFAULT_MS = 5 * MINUTE;
+
+/** How long the engine may wait for this container when heal stops or restarts it. */
+export function longestOwnStopMs({
+  stopTimeoutMs,
+  ownStopTimeoutS,
+  engineHidesStopTimeout,
+}: Container): number {
+  const unlessSetMs = engineHidesStopTimeout ? LONGEST_LIKELY_DEFAULT_MS : 0;
+  return Math.max(stopTimeoutMs, ownStopTimeoutS === undefined ? unlessSetMs : ownStopTimeoutS * SECOND);
 }

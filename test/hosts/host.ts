@@ -122,7 +122,7 @@ export function hostForFile(): Host {
   afterEach(async ({ task }) => {
     if (task.result?.state !== "fail") return;
     const look =
-      "sudo heal log -n 20; sudo journalctl -u 'heal-*' -n 10; tail -n 5 /mnt/messages; docker ps --all";
+      "sudo heal log -n 20; sudo journalctl -u 'heal-*' -n 10; tail -n 5 /mnt/messages; docker ps --all; sudo podman ps --all";
     const { stdout, stderr } = await host.run(look);
     console.error(`--- ${task.name}\n${stdout}${stderr}`);
   });

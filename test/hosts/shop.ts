@@ -33,10 +33,15 @@ export async function writeRelease(host: Host, name: string): Promise<void> {
 }
 
 /** A Compose project with no restart policy, so that whatever starts it again is heal. */
-export async function startShop(host: Host): Promise<void> {
+export async function writeShop(host: Host): Promise<void> {
   await host.write("/srv/shop/compose.yml", stringify(COMPOSE));
   await writeRelease(host, "first");
-  await host.sh("sudo cp /mnt/app.tar /srv/shop/; cd /srv/shop; docker compose up --detach --build --wait");
+  await host.sh("sudo cp /mnt/app.tar /srv/shop/");
+}
+
+export async function startShop(host: Host): Promise<void> {
+  await writeShop(host);
+  await host.sh("cd /srv/shop; docker compose up --detach --build --wait");
 }
 
 export async function useContainerdStore(host: Host): Promise<void> {

@@ -231,7 +231,8 @@ test.each([
 test.each([
   [true, 1, /^stopped/],
   [false, 1, /^down/],
-  [false, 137, /^ambiguous/],
+  [false, 137, /^down/],
+  [false, 0, /^down/],
   ["unknown", 1, /^ambiguous/],
   ["unknown", 0, /^ambiguous/],
   ["unknown", 139, /^down/],
