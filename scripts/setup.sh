@@ -21,6 +21,7 @@ NEEDED=(
   /usr/lib/postgresql:postgresql
   mariadb-install-db:mariadb-server-core
   mariadb:mariadb-client-core
+  nginx:nginx-light
   chromium:chromium
   systemd-analyze:systemd
   prometheus-alertmanager:prometheus-alertmanager
