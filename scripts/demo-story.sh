@@ -6,12 +6,14 @@ cd "$(dirname "$0")/.."
 : "${HEAL_SANDBOX:?run scripts/demo.sh instead}"
 
 export COMPOSE_FILE=docker-compose.test.yml COMPOSE_PROGRESS=quiet HEAL_POLICY=$HEAL_SANDBOX/heal.yml
-install -m 644 test/fixtures/demo-policy.yml "$HEAL_POLICY"
 
 chapter() { printf '\n== %s\n' "$1"; }
 fail() { echo "The demo failed: $1" >&2; exit 1; }
-is() { [[ $(docker inspect -f '{{.State.Status}} {{.State.Health.Status}}' "shop-$1-1") == *"$2"* ]]; }
-started() { docker inspect -f '{{.State.StartedAt}}' "shop-$1-1"; }
+field() { docker inspect -f "{{$2}}" "shop-$1-1"; }
+is() { [[ $(field "$1" .State.Status) == "$2" ]]; }
+is_healthy() { [[ $(field "$1" .State.Health.Status) == healthy ]]; }
+serves() { [[ $(busybox timeout 5 busybox wget -q -Y off -O - http://127.0.0.1:8080/ 2>/dev/null) == *"The shop is open"* ]]; }
+starts() { for service in "$@"; do field "$service" .State.StartedAt; done; }
 
 # show EXIT_CODE COMMAND...
 show() {
@@ -24,56 +26,68 @@ show() {
 
 await() {
   local deadline=$((SECONDS + 60))
-  until is "$@"; do
-    ((SECONDS < deadline)) || fail "$1 never became $2."
+  until "$@"; do
+    ((SECONDS < deadline)) || fail "'$*' never came true."
     sleep 0.2
   done
 }
 
-chapter "A shop: web needs db, and a worker runs beside them"
-scripts/fixture-image.sh | docker import - heal-app >/dev/null
-show 0 docker compose up --detach --wait
-show 0 heal
-
-chapter "The database hangs, which takes web with it, and the worker crashes"
-web_started=$(started web)
-show 0 docker exec shop-db-1 app sicken
-docker exec --detach shop-worker-1 app crash
-await db unhealthy
-await web unhealthy
-await worker exited
+chapter "A shop: nginx, an API, a worker, a migration, PostgreSQL and Redis"
+scripts/shop.sh images
+show 0 docker compose up --detach
+await is_healthy api
 show 0 docker compose ps --all --format 'table {{.Service}}\t{{.Status}}'
 
-chapter "A dry run says what heal would do, and changes nothing"
-show 1 heal --dry-run
-is worker exited || fail "the dry run started the worker."
-
-chapter "heal repairs the causes; web recovers without a restart"
+chapter "heal init finds out what to check, and who answers behind the proxy"
+show 0 heal init
+heal init | install -m 644 /dev/stdin "$HEAL_POLICY"
+# Only to keep the demo short.
+echo 'defaults: { tolerate: 1s, soak: 0s, stop_timeout: 2s }' >>"$HEAL_POLICY"
 show 0 heal
-for service in db web worker; do is $service "running healthy" || fail "$service was not healed."; done
-[[ $(started web) == "$web_started" ]] || fail "web was restarted for its database's fault."
+
+chapter "The API freezes. A dry run says what heal would do, and changes nothing"
+others=$(starts proxy worker db cache)
+api=$(starts api)
+show 0 scripts/shop.sh signal STOP api
+show 1 heal --dry-run
+[[ $(starts api) == "$api" ]] || fail "the dry run restarted the API."
+
+chapter "heal restarts the API, and not the proxy in front of it"
+show 0 heal
+serves || fail "the shop does not serve."
+[[ $(starts proxy worker db cache) == "$others" ]] || fail "a sound container was restarted."
+
+chapter "Redis freezes, and the API fails with it. heal names the cause, and leaves a data store to a person"
+await is_healthy api
+all=$(starts proxy api worker db cache)
+show 0 scripts/shop.sh signal STOP cache
+show 1 heal
+show 1 heal status
+[[ $(starts proxy api worker db cache) == "$all" ]] || fail "a container was restarted for Redis's fault."
+show 0 scripts/shop.sh signal CONT cache
+await serves
+await is_healthy api
+show 0 heal
+
+chapter "With rollback and a page check, which init offered as comments, a blank page is rolled back"
+sed -i -E '/^  api:/,/^$/ { /^    allow:/d; s/^    # (allow|pages):/    \1:/; s/trial, // }' "$HEAL_POLICY"
+show 0 heal
+report=${HEAL_DEMO_REPORT:-$HEAL_SANDBOX/report}
+show 0 scripts/shop.sh release blank
+show 4 heal deploy api --report "$report" -- docker compose up --detach --no-deps api
+serves || fail "the page is not back."
+[[ -s $report/index.html ]] || fail "there is no report."
+
+chapter "The next sound deploy takes the known-good release's place"
+show 0 scripts/shop.sh release good
+show 0 heal deploy api -- docker compose up --detach --no-deps api
+serves || fail "the shop does not serve."
+[[ $(docker ps --all --format '{{.Names}}') != *.heal-kept-* ]] || fail "the bad release was not cleared."
 
 chapter "What a person stops stays stopped"
 show 0 docker compose stop worker
 show 0 heal
 is worker exited || fail "heal undid an operator's stop."
-
-chapter "A deploy that answers 200 with a blank page is rolled back, and CI goes red"
-report=${HEAL_DEMO_REPORT:-$HEAL_SANDBOX/report}
-show 4 heal deploy web --report "$report" -- \
-  docker compose --file "$COMPOSE_FILE" --file test/fixtures/demo-blank.yml up --detach web
-[[ $(docker exec shop-web-1 cat /www/index.html) == *"The shop is open"* ]] || fail "the page is not back."
-[[ -s $report/index.html ]] || fail "there is no report."
-
-chapter "The next sound deploy takes the stand-in's place"
-show 0 heal deploy web -- docker compose up --detach web
-[[ $(docker ps --all --format '{{.Names}}') != *.heal-kept-* ]] || fail "the bad release was not cleared."
-
-chapter "A fault that restarts cannot cure: heal tries twice, then asks for a person"
-show 0 docker exec shop-web-1 app break
-await web unhealthy
-show 1 heal
-show 1 heal status
 
 chapter "Everything is on record"
 show 0 heal log

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Makes the images of docker-compose.test.yml from this machine's programs, since the sandbox can pull nothing.
+# Makes and breaks the shop of docker-compose.test.yml. The sandbox can pull nothing, so images come from local programs.
 #
-#   shop.sh images          all of them, with a good release of the application
-#   shop.sh release KIND    tags a new release as shop-app: good, errors, blank, crash or hang
+#   shop.sh images                makes all images, with a good release of the application
+#   shop.sh release KIND          tags a new release as shop-app: good, errors, blank, crash or hang
+#   shop.sh signal NAME SERVICE   sends STOP, CONT or KILL to a service's processes, unknown to Docker
 set -euo pipefail
 shopt -s extglob
 cd "$(dirname "$0")/.."
@@ -65,11 +66,22 @@ release() {
   echo "shop-app:$number"
 }
 
+signal() {
+  local id group pids
+  id=$(docker inspect --format '{{.Id}}' "shop-$2-1")
+  # Its control group lists its processes by the numbers that they have here.
+  group=$(find /sys/fs/cgroup/{,pids/}"$HEAL_SANDBOX_CGROUP" -name "$id" 2>/dev/null || true)
+  mapfile -t pids <"${group:?shop-$2-1 does not run}/cgroup.procs"
+  # A process may end by itself meanwhile, or with the first.
+  kill "-$1" "${pids[@]}" 2>/dev/null || [[ $1 == KILL || -e /proc/${pids[0]} ]]
+}
+
 case $* in
   images) images >/dev/null ;;
   "release "@(good|errors|blank|crash|hang)) release "$2" ;;
+  "signal "@(STOP|CONT|KILL)" "*) signal "$2" "$3" ;;
   *)
-    echo "Usage: scripts/shop.sh images | release good|errors|blank|crash|hang" >&2
+    echo "Usage: scripts/shop.sh images | release good|errors|blank|crash|hang | signal STOP|CONT|KILL SERVICE" >&2
     exit 2
     ;;
 esac

@@ -17,7 +17,7 @@ const LISTENING = /^ *\d+: ([0-9A-F]{8}|[0-9A-F]{32}):([0-9A-F]{4}) \S+ 0A(?: +\
 const LOOPBACK = /^(127\.|::1$)/;
 
 /** The TCP ports on which others can reach a container: as the kernel shows them, or else as it exposes them. */
-export async function listeningPorts(container: Container, _tools?: Partial<CheckTools>): Promise<number[]> {
+export async function listeningPorts(container: Container): Promise<number[]> {
   const onHost = container.addresses.some(({ network }) => network === HOST_NETWORK);
   const all = listenersOf(container);
   // The table covers a whole network namespace, which other containers or the host may share.
@@ -29,6 +29,18 @@ export async function listeningPorts(container: Container, _tools?: Partial<Chec
         .map(({ port }) => port)
     : container.exposedPorts;
   return [...new Set(ports)].sort((a, b) => a - b);
+}
+
+/** Reads the same table inside a container that has its network to itself. Empty where its image has no `grep`. */
+export async function portsSeenInside(
+  { id }: Container,
+  inventory: CheckTools["inventory"],
+  timeoutMs: number,
+): Promise<number[]> {
+  const argv = ["grep", "-hs", " 0A ", "/proc/net/tcp", "/proc/net/tcp6"];
+  const result = await inventory.exec({ containerId: id, argv, timeoutMs, invokedBy: "heal init" });
+  const listeners = result.kind === "exited" ? parseListeners(result.output) : [];
+  return [...new Set(listeners.filter(({ ip }) => !LOOPBACK.test(ip)).map(({ port }) => port))];
 }
 
 /** What listens in a container's network namespace. Unset where heal cannot see its process. */

@@ -46,7 +46,11 @@ export async function doctorCommand(options: DoctorOptions): Promise<number> {
   const ok = !lines.some(({ level }) => level === "problem");
   if (options.json) {
     if (!ok || !options.quiet)
-      printJson({ ok, findings: lines.map((line) => ({ ...line, cure: cureOf(line) })) });
+      printJson({
+        ok,
+        protected: isProtected(lines),
+        findings: lines.map((line) => ({ ...line, cure: cureOf(line) })),
+      });
   } else if (!options.quiet) print([...rowsOf(lines), "", summaryOf(lines)]);
   else print(rowsOf(lines.filter(({ level }) => level === "problem")));
   if (setting.invalid) return 2;
@@ -68,5 +72,10 @@ function rowsOf(lines: Line[]): string[] {
 
 function summaryOf(lines: Line[]): string {
   const problems = lines.filter(({ level }) => level === "problem").length;
-  return problems === 0 ? "Nothing is wrong." : `${counted(problems, "problem")} to mend.`;
+  if (problems > 0) return `${counted(problems, "problem")} to mend.`;
+  return isProtected(lines) ? "Nothing is wrong." : "This host is not protected yet: see `protection` above.";
+}
+
+function isProtected(lines: Line[]): boolean {
+  return lines.some(({ check, level }) => check === "protection" && level === "ok");
 }

@@ -35,6 +35,11 @@ export class ReferenceStack extends ComposeProject {
     return this.script("release", kind);
   }
 
+  /** Signals all processes of a service, unknown to Docker. */
+  async signal(name: "STOP" | "CONT" | "KILL", service: StackService): Promise<void> {
+    await this.script("signal", name, service);
+  }
+
   serves(): Promise<boolean> {
     return shows(this.url, HEADING);
   }
@@ -54,6 +59,6 @@ export class ReferenceStack extends ComposeProject {
   }
 }
 
-export function containerOf(service: StackService): string {
+export function containerOf(service: string): string {
   return `shop-${service}-1`;
 }

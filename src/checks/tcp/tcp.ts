@@ -10,7 +10,7 @@ import { postgres } from "./postgres.ts";
 import type { Protocol, Server } from "./protocol.ts";
 import { redis } from "./redis.ts";
 
-const PROTOCOLS: Record<ProtocolName, Protocol> = { postgres, mysql, redis };
+export const PROTOCOLS: Record<ProtocolName, Protocol> = { postgres, mysql, redis };
 /** A start that has logged nothing for this long is taken to hang. */
 const LONGEST_SILENCE_MS = 10 * MINUTE;
 const LOGGED_PROBE_PERIOD_MS = MINUTE;

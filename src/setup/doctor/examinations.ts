@@ -4,8 +4,10 @@ import { checkChecks } from "./checks.ts";
 import { checkEngine, checkReleases } from "./engine.ts";
 import { checkGate, checkRecursionGuard } from "./fence.ts";
 import { type Finding, problemFrom } from "./finding.ts";
+import { checkHangs } from "./hangs.ts";
 import { checkMemoryRules } from "./memory.ts";
 import { checkPolicy } from "./policy.ts";
+import { checkProtection } from "./protection.ts";
 import { checkRollbackRisks } from "./rollback-risks.ts";
 import type { Setup } from "./setup.ts";
 import { checkAudit, checkState } from "./state.ts";
@@ -21,6 +23,7 @@ const EXAMINATIONS: Examination[] = [
   ["engine", ({ openEngine, policy }) => checkEngine(openEngine(), policy)],
   ["memory", ({ openEngine, policy }) => (policy ? checkMemoryRules(openEngine, policy) : [])],
   ["checks", ({ openEngine, policy, clock }) => (policy ? checkChecks(openEngine(), policy, clock) : [])],
+  ["hangs", ({ openEngine, policy }) => (policy ? checkHangs(openEngine, policy) : [])],
   ["state", ({ directory, readState }) => checkState(directory, readState)],
   ["audit", ({ directory }) => checkAudit(directory)],
   ["browser", ({ policy }) => (policy ? checkBrowser(policy) : [])],
@@ -33,6 +36,7 @@ const EXAMINATIONS: Examination[] = [
   ["fence", ({ policy, clock }) => checkGate(policy, clock)],
   ["recursion", ({ command }) => checkRecursionGuard(command)],
   ["channels", (setup) => (setup.policy ? checkChannels(setup.policy, setup) : [])],
+  ["protection", checkProtection],
 ];
 
 export async function examine(setup: Setup): Promise<Line[]> {

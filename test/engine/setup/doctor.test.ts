@@ -30,6 +30,8 @@ test("a sound host passes, and doctor leaves no trace", async ({ heal, app, rece
   const fresh = await doctor(heal);
   expect(fresh).toMatchObject({ code: 0, problems: [] });
   expect(fresh.advice.join()).toContain("No timer");
+  expect(fresh.advice.join()).toContain("not protected yet: nothing runs heal");
+  expect(JSON.parse(fresh.stdout).protected).toBe(false);
   expect(existsSync(heal.stateDir)).toBe(false);
 
   await install(heal, "cron");
@@ -39,6 +41,7 @@ test("a sound host passes, and doctor leaves no trace", async ({ heal, app, rece
   const before = await listing();
   const { code, ok, advice } = await doctor(heal);
   expect({ code, advice }).toEqual({ code: 0, advice: [] });
+  expect(ok.join("\n")).toMatch(/hangs: Each.*protection: heal runs by itself/s);
   expect(ok.join("\n")).toMatch(/fence: The gate passed.*\nrecursion: .*exit code 2/);
   expect(await heal.run("doctor", "--quiet", "--root", heal.dir)).toMatchObject({ code: 0, stdout: "" });
   expect(await listing()).toBe(before);
