@@ -1,3 +1,4 @@
+import type { ResponseTimes } from "../model/history.ts";
 import type { Pulse } from "../model/signal.ts";
 import { HOUR, MINUTE } from "../model/time.ts";
 import type { Stored } from "../trends/series-store.ts";
@@ -6,6 +7,7 @@ import type { Chart, ServiceView } from "./shapes.ts";
 type Points = Chart["points"];
 
 const MOST_POINTS = 48;
+const MOST_POINTS_OF_LARGE_CHART = 168;
 
 export interface Tracks {
   latency?: Points;
@@ -56,9 +58,25 @@ export function chartsOf(
   };
 }
 
+/** The mean of each ten minutes, from every look that passed. Unset where there are too few for a line. */
+export function responseChart(
+  responses: ResponseTimes[],
+  repairs: Chart["repairs"],
+  isLarge: boolean,
+): Chart | undefined {
+  const means: Points = responses.map(([atMs, count, sumMs]) => [
+    atMs,
+    Math.round((10 * sumMs) / count) / 10,
+  ]);
+  const [first, second] = means;
+  if (!first || !second) return undefined;
+  const points = thinned(means, isLarge ? MOST_POINTS_OF_LARGE_CHART : MOST_POINTS);
+  return { points, timed: true, repairs: repairs.filter(({ atMs }) => atMs >= first[0]) };
+}
+
 /** Keeps the peak of each stretch, and the latest point. */
-function thinned(points: Points): Points {
-  const size = Math.ceil(points.length / MOST_POINTS);
+function thinned(points: Points, most = MOST_POINTS): Points {
+  const size = Math.ceil(points.length / most);
   if (size <= 1) return points;
   const peaks: Points = [];
   for (let start = 0; start < points.length - 1; start += size) {

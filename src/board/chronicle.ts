@@ -1,13 +1,15 @@
 import type { AuditEntry } from "../model/audit.ts";
 import { readAuditBackwards } from "../store/audit-read.ts";
 import type { StateDirectory } from "../store/directory.ts";
-import { type Chart, isRoutine, MOST_ACTIVITY, type Step } from "./shapes.ts";
+import type { Chart, Step } from "./shapes.ts";
 
 /** A week of a daemon's passes. The start must not take longer as the log grows. */
 const MOST_RECALLED = 20_000;
 const MOST_SUBJECTS = 2000;
-const MOST_STEPS = 40;
-const MOST_CLOSED = 5;
+const MOST_STEPS = 100;
+/** More than a page shows, so that a filter has something to find. */
+const MOST_ACTIVITY = 2000;
+const MOST_CLOSED = 200;
 /** A verdict is written just before the incident that it opens. */
 const LEAD_MS = 2000;
 
@@ -61,6 +63,10 @@ export class Chronicle {
     );
   }
 
+  stepsOf(service: string): Step[] {
+    return this.subjects.get(service)?.steps ?? [];
+  }
+
   repairs(service: string): Chart["repairs"] {
     return this.subjects.get(service)?.repairs ?? [];
   }
@@ -77,6 +83,11 @@ export class Chronicle {
     if (this.subjects.size > MOST_SUBJECTS) this.subjects.delete(this.subjects.keys().next().value ?? "");
     return subject;
   }
+}
+
+/** The end of a pass. There is one every minute, and the list of loops says as much. */
+function isRoutine({ kind, loop }: Step): boolean {
+  return kind === "run" && loop !== "post-deploy";
 }
 
 function append<T>(list: T[], item: T, most: number): void {

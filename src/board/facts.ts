@@ -1,4 +1,3 @@
-import { statSync } from "node:fs";
 import { rebuildState } from "../incident/rebuild.ts";
 import { type ServiceStatus, type Status, statusOf } from "../incident/status.ts";
 import { type JobList, listJobs } from "../jobs/list.ts";
@@ -6,12 +5,20 @@ import { RUNNING_JOBS_FOLDER } from "../jobs/registry.ts";
 import { awaitsReview, CATALOGUE_FILE, readRuleEntries } from "../learn/catalogue.ts";
 import { messageOf } from "../model/error.ts";
 import type { Policy } from "../model/policy.ts";
+import type { Release } from "../model/release.ts";
 import type { RuleEntry } from "../model/rule.ts";
 import { recordOf, type State } from "../model/state.ts";
 import { HEAD_FILE } from "../store/audit-head.ts";
+import { readDaemonSign } from "../store/daemon-sign.ts";
 import type { StateDirectory } from "../store/directory.ts";
-import { LAST_DEPLOY_FILE, type LastDeploy, readLastDeploy } from "../store/last-deploy.ts";
+import { readTimelines, TIMELINES_FILE } from "../store/history/files.ts";
+import { HistoryReader } from "../store/history/reader.ts";
+import type { Timeline } from "../store/history/timeline.ts";
+import { type DeployedService, LAST_DEPLOY_FILE, readLastDeploys } from "../store/last-deploy.ts";
 import { judgeLock } from "../store/lock-standing.ts";
+import { ParsedFiles, stampOf } from "../store/parsed-files.ts";
+import { FileReleaseStore } from "../store/release-store.ts";
+import { RUNNING_DEPLOYS_FOLDER, type RunningDeploy, runningDeploys } from "../store/running-deploys.ts";
 import { readSamples, SAMPLES_FILE } from "../store/samples.ts";
 import { STATE_FILE } from "../store/state-file.ts";
 import { FileStateStore } from "../store/state-store.ts";
@@ -30,41 +37,53 @@ export interface Facts {
   tracks: Map<string, Tracks>;
   jobs: JobList;
   rules: RuleEntry[];
-  deploy?: LastDeploy;
+  /** A timer or a daemon runs the watchdog. */
+  isScheduled: boolean;
+  deploying: RunningDeploy[];
+  deploys: DeployedService[];
+  timelines: Map<string, Timeline>;
+  history: HistoryReader;
+  releasesOf(service: string): {
+    knownGood: Release[];
+    rejected: { id: string; atMs: number; reason: string }[];
+  };
   /** Why a lesser part could not be read. */
   unreadable: string[];
 }
 
-/** Changes whenever the file is written or replaced. Empty where it cannot be seen. */
-export function stampOf(path: string): string {
-  try {
-    const { ino, size, mtimeMs } = statSync(path);
-    return `${ino}:${size}:${mtimeMs}`;
-  } catch {
-    return "";
-  }
-}
-
 /** Reads the state directory, and parses a file again only once it has changed. */
 export class FactReader {
-  private readonly known = new Map<string, { stamp: string; value: unknown }>();
+  private readonly files: ParsedFiles;
+  private readonly history: HistoryReader;
 
   constructor(
     private readonly directory: StateDirectory,
     private readonly policy: () => Policy | undefined,
-  ) {}
+  ) {
+    this.files = new ParsedFiles(directory);
+    this.history = new HistoryReader(directory);
+  }
 
   /** Cheap, and changes when there is something new to read. */
   stamp(): string {
-    return [STATE_FILE, SAMPLES_FILE, CATALOGUE_FILE, LAST_DEPLOY_FILE, RUNNING_JOBS_FOLDER]
-      .map((name) => this.stampOf(name))
+    return [
+      STATE_FILE,
+      SAMPLES_FILE,
+      CATALOGUE_FILE,
+      LAST_DEPLOY_FILE,
+      TIMELINES_FILE,
+      RUNNING_JOBS_FOLDER,
+      RUNNING_DEPLOYS_FOLDER,
+    ]
+      .map((name) => stampOf(this.directory.path(name)))
       .join();
   }
 
   read(nowMs: number): Facts {
-    const { directory } = this;
+    const { directory, files, history } = this;
     const policy = this.policy();
-    const state = this.cached("state", this.stampOf(STATE_FILE) || this.stampOf(HEAD_FILE), () =>
+    // Without a state file, the state is rebuilt from the audit log.
+    const state = files.read(stampOf(directory.path(STATE_FILE)) ? STATE_FILE : HEAD_FILE, () =>
       new FileStateStore(directory, { nowMs: () => nowMs }, rebuildState).read(),
     );
     const unreadable: string[] = [];
@@ -79,13 +98,12 @@ export class FactReader {
     // A run that hangs with the lock must not pass for one at work.
     const lock = lesser("the lock", () => judgeLock(directory));
     const running = lock?.kind === "held" && !lock.overdue ? lock.holder?.loop : undefined;
-    const status = statusOf(state, policy, running, nowMs);
+    const daemon = lesser("the daemon's sign of life", () => readDaemonSign(directory, nowMs));
+    const status = statusOf(state, policy, running, nowMs, daemon);
     const tracks = lesser("the samples", () =>
-      this.cached("tracks", this.stampOf(SAMPLES_FILE), () => tracksOf(readSamples<Stored>(directory) ?? {})),
+      files.read(SAMPLES_FILE, () => tracksOf(readSamples<Stored>(directory) ?? {})),
     );
-    const rules = lesser("the rules", () =>
-      this.cached("rules", this.stampOf(CATALOGUE_FILE), () => readRuleEntries(directory)),
-    );
+    const rules = lesser("the rules", () => files.read(CATALOGUE_FILE, () => readRuleEntries(directory)));
     return {
       nowMs,
       policy,
@@ -95,21 +113,20 @@ export class FactReader {
       tracks: tracks ?? new Map(),
       jobs: lesser("the jobs", () => listJobs(directory)) ?? { running: [], ended: [] },
       rules: rules?.filter(awaitsReview) ?? [],
-      deploy: lesser("the last deploy", () => readLastDeploy(directory)),
+      isScheduled: state.loops.watch !== undefined && !state.loops.watch.byHand,
+      deploying: lesser("the running deploys", () => runningDeploys(directory, nowMs)) ?? [],
+      deploys:
+        lesser("the deploys", () => files.read(LAST_DEPLOY_FILE, () => readLastDeploys(directory))) ?? [],
+      timelines: files.read(TIMELINES_FILE, () => readTimelines(directory)),
+      history,
+      releasesOf: (service) => ({
+        knownGood: new FileReleaseStore(directory)
+          .releases(service)
+          .flatMap(({ intact, release }) => (intact ? release : [])),
+        rejected: recordOf(state, service).releases?.bad ?? [],
+      }),
       unreadable,
     };
-  }
-
-  private stampOf(name: string): string {
-    return stampOf(this.directory.path(name));
-  }
-
-  private cached<T>(name: string, stamp: string, read: () => T): T {
-    const known = this.known.get(name);
-    if (stamp && known?.stamp === stamp) return known.value as T;
-    const value = read();
-    this.known.set(name, { stamp, value });
-    return value;
   }
 }
 

@@ -1,52 +1,76 @@
-import type { ServiceStatus } from "../incident/status.ts";
+import { missingDaemonText } from "../incident/staleness.ts";
 import type { ServiceState } from "../model/report.ts";
 import { counted, listed } from "../model/text.ts";
 import { formatSpan, MINUTE } from "../model/time.ts";
 import type { Facts } from "./facts.ts";
-import type { IncidentView, View } from "./shapes.ts";
+import type { Standing } from "./services.ts";
+import type { Headline, IncidentView } from "./shapes.ts";
 
 const MOST_NAMED = 3;
 const STALE_MS = 5 * MINUTE;
 
-/** The one sentence at the top. A quiet loop comes first, since all else may then be out of date. */
-export function headlineOf(
-  { status, state: { loops: records }, nowMs }: Facts,
-  incidents: IncidentView[],
-): View["headline"] {
-  const { services, loops } = status;
-  const quiet = loops.filter((loop) => loop.quiet);
-  if (quiet.length > 0) {
-    const silences = quiet.map(
+/** The one sentence at the top. It holds no text from the host but names, since it needs no token. */
+export function headlineOf(facts: Facts, services: Standing[], incidents: IncidentView[]): Headline {
+  const alarm = silenceOf(facts);
+  return alarm ? { ...alarm, isAboutHeal: true } : newsOf(facts, services, incidents);
+}
+
+/** It outranks all else, which may then be out of date. */
+function silenceOf({ status: { missingDaemon, loops }, nowMs }: Facts): Headline | undefined {
+  if (missingDaemon) {
+    const text = `${missingDaemonText(missingDaemon, nowMs)} Next: start it again, then run heal doctor`;
+    return { tone: "bad", title: "heal's daemon is not running", text };
+  }
+  const silences = loops
+    .filter(({ quiet }) => quiet)
+    .map(
       ({ name, finishedAtMs = 0 }) =>
         `The ${name} loop last finished ${formatSpan(nowMs - finishedAtMs)} ago.`,
     );
-    const text = `${silences.join(" ")} What is shown here may be out of date. Next: heal doctor`;
-    return { tone: "bad", title: "heal has gone quiet", text };
-  }
+  if (silences.length === 0) return undefined;
+  const text = `${silences.join(" ")} What is shown here may be out of date. Next: heal doctor`;
+  return { tone: "bad", title: "heal has gone quiet", text };
+}
+
+function newsOf(facts: Facts, services: Standing[], incidents: IncidentView[]): Headline {
+  const { status, deploying, isScheduled, nowMs } = facts;
   const text = summaryOf(services);
   const about = (some: IncidentView[]): string[] => [
     ...new Set(some.map(({ service }) => service ?? "this host")),
   ];
-  const inState = (state: ServiceState): string[] =>
-    services.filter((each) => each.state === state).map(({ name }) => name);
+  const those = (test: (each: Standing) => boolean): string[] =>
+    services.filter(test).map(({ name }) => name);
+  const inState = (state: ServiceState): string[] => those((each) => each.state === state);
+  const lastLookMs = Math.max(0, ...services.map(({ seenAtMs = 0 }) => seenAtMs));
+  const isUnwatched = lastLookMs > 0 && !isScheduled && nowMs - lastLookMs > STALE_MS;
   const cases = [
     ["bad", about(incidents.filter(({ needsPerson }) => needsPerson)), "needs a person", "need a person"],
     ["warn", about(incidents.filter(({ held }) => !held)), "is under repair", "are under repair"],
     ["bad", inState("failing"), "is failing", "are failing"],
     ["warn", inState("emergency"), "serves from a known-good release", "serve from known-good releases"],
-    ["warn", loops.length > 0 ? inState("unknown") : [], "is not verified", "are not verified"],
+    ["warn", those(({ outage }) => outage === "down"), "is down while held", "are down while held"],
+    [
+      "warn",
+      status.loops.length > 0 && !isUnwatched ? inState("unknown") : [],
+      "is not verified",
+      "are not verified",
+    ],
     ["warn", inState("degraded"), "is degraded", "are degraded"],
   ] as const;
   for (const [tone, names, one, many] of cases) {
-    if (names.length > 0)
-      return {
-        tone,
-        title: `${listed(names, MOST_NAMED).replace(/^this host/, "This host")} ${names.length === 1 ? one : many}`,
-        text,
-      };
+    const subject = listed(names, MOST_NAMED).replace(/^this host/, "This host");
+    if (names.length > 0) return { tone, title: `${subject} ${names.length === 1 ? one : many}`, text };
   }
-  if (services.every(({ seenAtMs }) => seenAtMs === undefined)) {
-    const title = loops.length === 0 ? "heal has not run here yet" : "heal watches no service";
+  if (deploying[0]) {
+    const since = formatSpan(Math.max(1000, nowMs - deploying[0].startedAtMs));
+    return {
+      tone: "info",
+      title: "A deploy is under way",
+      text: `It began ${since} ago, and has no verdict yet.`,
+    };
+  }
+  if (lastLookMs === 0) {
+    const title = status.loops.length === 0 ? "heal has not run here yet" : "heal watches no service";
     return {
       tone: "info",
       title,
@@ -59,19 +83,19 @@ export function headlineOf(
       title: "heal is paused on this host",
       text: "Nothing is repaired until the pause ends.",
     };
-  const ageMs = nowMs - Math.max(...services.map(({ seenAtMs = 0 }) => seenAtMs));
-  if ((!records.watch || records.watch.byHand) && ageMs > STALE_MS) {
-    return {
-      tone: "warn",
-      title: "Nothing is watching",
-      text: `No timer or daemon runs heal, and its last look was ${formatSpan(ageMs)} ago. Next: heal install systemd`,
-    };
+  if (isUnwatched) {
+    const advice = `No timer or daemon runs heal, and its last look was ${formatSpan(nowMs - lastLookMs)} ago. Next: heal install systemd`;
+    return { tone: "warn", title: "Nothing is watching", text: advice };
   }
   const isSettled = inState("held").length + inState("starting").length === 0;
-  return { tone: "good", title: isSettled ? "All is well" : "Nothing needs a person", text };
+  return {
+    tone: isSettled ? "good" : "info",
+    title: isSettled ? "All is well" : "Nothing needs a person",
+    text,
+  };
 }
 
-function summaryOf(services: ServiceStatus[]): string {
+function summaryOf(services: Standing[]): string {
   if (services.length === 0) return "No service is known.";
   const well = services.filter(({ state }) => state === "healthy" || state === "healed").length;
   return `${well} of ${counted(services.length, "service")} ${well === 1 ? "is" : "are"} healthy.`;

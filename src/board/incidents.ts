@@ -9,23 +9,28 @@ export function needsPerson({ told, gaveUp, standIn }: Incident): boolean {
 }
 
 /** What is wrong, what heal did and what it waits for. Those that need a person come first, then the newest. */
-export function openIncidents({ state, status }: Facts): IncidentView[] {
+export function openIncidents({ state, status, timelines }: Facts): IncidentView[] {
   const holds = new Map(
     status.services.filter((each) => each.state === "held").map((each) => [each.name, each.reason]),
   );
   const ofServices = [...state.services].flatMap(([service, record]) =>
-    incidentsOf(record).map((incident) => ({
-      id: incident.id,
-      service,
-      needsPerson: needsPerson(incident),
-      held: holds.has(service),
-      openedAtMs: incident.openedAtMs,
-      reason: incident.reason,
-      tried: triedText(incident.attempts) || "Nothing",
-      waiting: waitingFor(incident, record, holds.get(service)),
-      affected: incident.affected,
-      steps: sketchOf(incident),
-    })),
+    incidentsOf(record).map((incident) => {
+      const { trouble } = timelines.get(service) ?? {};
+      const failure = incident === record.incident && trouble?.state === "down" ? trouble.reason : undefined;
+      return {
+        id: incident.id,
+        service,
+        needsPerson: needsPerson(incident),
+        held: holds.has(service),
+        openedAtMs: incident.openedAtMs,
+        reason: failure ?? incident.reason,
+        tried: triedText(incident.attempts) || "Nothing",
+        waiting: waitingFor(incident, record, holds.get(service), failure !== undefined),
+        next: `heal log ${service}`,
+        affected: incident.affected,
+        steps: sketchOf(incident),
+      };
+    }),
   );
   const weight = ({ service, needsPerson }: IncidentView): number => {
     const isDown = service === undefined || state.services.get(service)?.last?.state === "failing";
@@ -41,10 +46,19 @@ export function withTimeline(incident: IncidentView, chronicle: Chronicle): Inci
   const isWhole = steps.some(({ kind }) => kind === "opened");
   const fromMs = steps[0]?.atMs ?? Number.POSITIVE_INFINITY;
   const earlier = isWhole ? [] : incident.steps.filter(({ atMs }) => atMs < fromMs);
-  return { ...incident, steps: [...earlier, ...steps] };
+  const told = incident.needsPerson ? steps.findLast(({ kind }) => kind === "escalated") : undefined;
+  const next = /^Next: (.+)$/m.exec(told?.text ?? "")?.[1] ?? incident.next;
+  return { ...incident, next, steps: [...earlier, ...steps] };
 }
 
-function waitingFor(incident: Incident, { unfinished }: ServiceRecord, hold: string | undefined): string {
+function waitingFor(
+  incident: Incident,
+  { unfinished }: ServiceRecord,
+  hold: string | undefined,
+  isDown: boolean,
+): string {
+  if (incident.standIn && isDown)
+    return "A person. The known-good release that stands in fails too, so nothing serves.";
   if (incident.standIn) return "A person to deploy a mended release. A known-good one serves meanwhile.";
   if (incident.gaveUp) return `A person. heal stopped because ${incident.gaveUp.reason}`;
   if (hold) return `The end of a hold: ${hold}`;
@@ -62,7 +76,8 @@ function troubleView({ id, reason: text, openedAtMs }: Trouble): IncidentView {
     openedAtMs,
     reason,
     tried: "Raised the alarm",
-    waiting: next ? `A person. Next: ${next}` : "A person",
+    waiting: "A person",
+    next: next ?? "heal doctor",
     affected: [],
     steps: [{ seq: 0, atMs: openedAtMs, kind: "escalated", text }],
   };

@@ -1,10 +1,12 @@
 import { excusedUntilMs, longestSilenceMs } from "../incident/quiet.ts";
 import type { LoopStatus, ServiceStatus } from "../incident/status.ts";
+import { type Uptime, uptimeOf } from "../incident/uptime.ts";
 import { STATES_GRAVEST_FIRST } from "../model/report.ts";
 import { incidentsOf, recordOf, type ServiceRecord } from "../model/state.ts";
 import { presentMemory } from "./charts.ts";
 import type { Facts } from "./facts.ts";
 import { needsPerson } from "./incidents.ts";
+import { spanOf } from "./uptime.ts";
 
 /** A sample without a value is left out. */
 type Sample = [labels: Record<string, string>, value: number | undefined];
@@ -12,7 +14,14 @@ type Family = [name: string, help: string, samples: Sample[]];
 
 /** The Prometheus text format. Without timestamps, which the textfile collector refuses. */
 export function metricsText(facts: Facts): string {
-  return [...serviceFamilies(facts), ...loopFamilies(facts), ...hostFamilies(facts)].map(familyText).join("");
+  return [
+    ...serviceFamilies(facts),
+    ...historyFamilies(facts),
+    ...loopFamilies(facts),
+    ...hostFamilies(facts),
+  ]
+    .map(familyText)
+    .join("");
 }
 
 function serviceFamilies({ status, state, tracks }: Facts): Family[] {
@@ -75,6 +84,36 @@ function serviceFamilies({ status, state, tracks }: Facts): Family[] {
   ];
 }
 
+function historyFamilies({ history, status, nowMs }: Facts): Family[] {
+  const periods = history.periods(nowMs - spanOf("30d"), nowMs);
+  const uptimes = status.services.flatMap(({ name: service }) =>
+    (["24h", "7d", "30d"] as const).map((window) => ({
+      labels: { service, window },
+      uptime: uptimeOf(periods.get(service) ?? [], nowMs - spanOf(window), nowMs),
+    })),
+  );
+  const each = (value: (uptime: Uptime) => number | undefined): Sample[] =>
+    uptimes.map(({ labels, uptime }) => [labels, value(uptime)]);
+  return [
+    [
+      "service_availability_ratio",
+      "Time up, as a share of time up or down.",
+      each(({ availability }) => availability),
+    ],
+    ["service_outages", "Outages in the window.", each(({ outages }) => outages)],
+    [
+      "service_down_seconds",
+      "Time down in the window, without planned holds.",
+      each(({ downMs }) => seconds(downMs)),
+    ],
+    [
+      "service_unwatched_seconds",
+      "Time in the window that heal did not watch.",
+      each(({ unknownMs }) => seconds(unknownMs)),
+    ],
+  ];
+}
+
 function loopFamilies({ status, state, running, nowMs }: Facts): Family[] {
   const each = (value: (loop: LoopStatus) => number | undefined): Sample[] =>
     status.loops.map((loop) => [{ loop: loop.name }, value(loop)]);
@@ -115,6 +154,11 @@ function hostFamilies({ status, state, policy, jobs, rules }: Facts): Family[] {
   );
   return [
     ["policy_valid", "1 if the policy can be loaded.", [[{}, Number(policy !== undefined)]]],
+    [
+      "daemon_missing",
+      "1 if a daemon has died or stopped, and no timer has taken over.",
+      [[{}, Number(!!status.missingDaemon)]],
+    ],
     [
       "trouble",
       "1 for each open trouble of the host or of heal itself.",

@@ -8,6 +8,7 @@ import type { Chronicle } from "./chronicle.ts";
 import type { FactReader } from "./facts.ts";
 import { metricsText } from "./metrics.ts";
 import { scrubbedJson } from "./scrubbed-json.ts";
+import { rangeOf } from "./shapes.ts";
 import { postedToken, searchOf, sendSignIn } from "./sign-in.ts";
 import { statesOnly } from "./states-only.ts";
 import type { Streams } from "./stream.ts";
@@ -96,7 +97,10 @@ function contentAt(site: Site, path: string, query: URLSearchParams, isTrusted: 
   }
   if (path === "/view") {
     const wanted = {
+      service: query.get("service") ?? undefined,
       filter: query.get("filter") ?? "",
+      searchesText: isTrusted,
+      range: rangeOf(query.get("range")),
       limit: wholeNumber(query.get("limit")) ?? USUAL_SERVICES,
     };
     const view = viewOf(reader.read(Date.now()), chronicle, wanted);

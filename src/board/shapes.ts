@@ -1,5 +1,6 @@
 import type { ServiceState, Stop } from "../model/report.ts";
-import type { LastDeploy } from "../store/last-deploy.ts";
+import { DAY, HOUR, MINUTE } from "../model/time.ts";
+import type { DeployedService } from "../store/last-deploy.ts";
 
 // All that reaches the browser. Nothing of the state or the audit log is passed on whole.
 
@@ -26,13 +27,83 @@ export interface Chart {
   repairs: { atMs: number; action: string }[];
 }
 
+/** How far back the page looks, and the bars that this is cut into. */
+export const RANGES = {
+  "24h": { stepMs: 30 * MINUTE, steps: 48 },
+  "7d": { stepMs: 3 * HOUR, steps: 56 },
+  "30d": { stepMs: 12 * HOUR, steps: 60 },
+  "90d": { stepMs: DAY, steps: 90 },
+};
+
+export type Range = keyof typeof RANGES;
+
+export function rangeOf(text: string | null): Range {
+  return text !== null && Object.hasOwn(RANGES, text) ? (text as Range) : "24h";
+}
+
+export interface Bar {
+  /** `brief`: short outages. `partly`: up, but not watched throughout. */
+  kind: "up" | "partly" | "brief" | "down" | "planned" | "unknown";
+  outages?: number;
+  downMs?: number;
+  plannedMs?: number;
+  unknownMs?: number;
+}
+
+export interface UptimeView {
+  fromMs: number;
+  stepMs: number;
+  bars: Bar[];
+  availability: string;
+}
+
 export interface ServiceView {
   name: string;
   state: ServiceState;
+  /** It is held, and does not serve. */
+  isDown?: boolean;
   reason: string;
+  uptime: UptimeView;
   budget?: { left: number; perHour: number };
   latency?: Chart;
   memory?: Chart;
+}
+
+export interface OutageView {
+  service: string;
+  fromMs: number;
+  /** Unset while it lasts. */
+  lengthMs?: number;
+  /** More than 1 where short ones were merged. */
+  count: number;
+  cause: string;
+  ending: string;
+}
+
+export interface DeployView extends DeployedService {
+  /** Why the verdict no longer describes the service. */
+  outdated?: string;
+}
+
+export interface ReleaseView {
+  image: string;
+  atMs: number;
+  marks: string[];
+  reason?: string;
+}
+
+export interface Detail {
+  windows: { range: Range; availability: string; outages: number; downMs: number }[];
+  releases: ReleaseView[];
+  planned: { fromMs: number; lengthMs: number; cause: string }[];
+}
+
+export interface Headline {
+  tone: Tone;
+  title: string;
+  text: string;
+  /** heal itself has stopped, which every page has to say. */
+  isAboutHeal?: boolean;
 }
 
 export interface IncidentView {
@@ -45,6 +116,8 @@ export interface IncidentView {
   reason: string;
   tried: string;
   waiting: string;
+  /** What a person should run. */
+  next: string;
   affected: string[];
   steps: Step[];
 }
@@ -103,7 +176,8 @@ export interface View {
   nowMs: number;
   /** The newest audit entry that this view knows of. */
   seq: number;
-  headline: { tone: Tone; title: string; text: string };
+  hasRun: boolean;
+  headline: Headline;
   warnings: { text: string }[];
   counts: { state: ServiceState; count: number }[];
   services: Some<ServiceView>;
@@ -113,14 +187,12 @@ export interface View {
   loops: LoopView[];
   jobs: Some<JobView>;
   rules: Some<RuleView>;
-  deploy?: LastDeploy;
+  outages: Some<OutageView>;
+  deploys: Some<DeployView>;
+  /** Set on a service's own page. */
+  detail?: Detail;
+  /** Newest first. */
   activity: Step[];
 }
 
 export const BEAT_MS = 5000;
-export const MOST_ACTIVITY = 40;
-
-/** The end of a pass. There is one every minute, and the list of loops says as much. */
-export function isRoutine({ kind, loop }: Step): boolean {
-  return kind === "run" && loop !== "post-deploy";
-}

@@ -1,95 +1,142 @@
 import { hostname } from "node:os";
-import type { ServiceStatus } from "../incident/status.ts";
 import { stateOf } from "../jobs/list.ts";
+import { HISTORY_MS, type Period } from "../model/history.ts";
 import { STATES_GRAVEST_FIRST } from "../model/report.ts";
 import { recordOf } from "../model/state.ts";
 import { counted } from "../model/text.ts";
-import { MINUTE } from "../model/time.ts";
-import { chartsOf } from "./charts.ts";
+import { chartsOf, responseChart } from "./charts.ts";
 import type { Chronicle } from "./chronicle.ts";
+import { deployView } from "./deploys.ts";
+import { detailOf } from "./detail.ts";
 import type { Facts } from "./facts.ts";
+import { filterOf, type Query } from "./filter.ts";
 import { headlineOf } from "./headline.ts";
 import { openIncidents, withTimeline } from "./incidents.ts";
-import type { HoldView, JobView, Some, View } from "./shapes.ts";
+import { type Standing, standingsOf } from "./services.ts";
+import type { HoldView, JobView, Range, ServiceView, Some, Step, View } from "./shapes.ts";
+import { outagesOf, spanOf, uptimeView } from "./uptime.ts";
 
 const MOST_INCIDENTS = 10;
 const MOST_LISTED = 8;
-/** The next pass calls it healthy, long before a person has found the page. */
-const HEALED_FOR_MS = 15 * MINUTE;
+const MOST_CLOSED = 5;
+const MOST_ACTIVITY = 40;
+/** Of outages and of log entries, on a service's own page. */
+const MOST_OF_SERVICE = 100;
 
-interface Query {
-  /** Part of a name, or a state. */
-  filter: string;
+export interface Wanted extends Query {
+  range: Range;
+  /** How many services. */
   limit: number;
 }
 
-export function viewOf(facts: Facts, chronicle: Chronicle, { filter, limit }: Query): View {
-  const { status, state, tracks, nowMs } = facts;
-  const services = status.services
-    .map((service) => latelyHealed(service, chronicle, nowMs))
-    .sort((a, b) => STATES_GRAVEST_FIRST.indexOf(a.state) - STATES_GRAVEST_FIRST.indexOf(b.state));
-  const wanted = filter.trim().toLowerCase();
-  const matching = services.filter(
-    (each) => each.state === wanted || each.name.toLowerCase().includes(wanted),
-  );
-  const names = new Set(matching.map(({ name }) => name));
+/** The whole host or, with `wanted.service`, one service's page. */
+export function viewOf(facts: Facts, chronicle: Chronicle, wanted: Wanted): View {
+  const { status, nowMs } = facts;
+  const { service: only, range, limit } = wanted;
+  const isOfOne = only !== undefined;
+  const sinceMs = nowMs - spanOf(range);
+  const history = facts.history.periods(isOfOne ? nowMs - HISTORY_MS : sinceMs, nowMs, only);
+  const services = standingsOf(facts, chronicle);
+  const states = new Map(services.map(({ name, state }) => [name, state]));
+  const keeps = filterOf(wanted, services);
+  const keepsStep = ({ service, loop, kind, action, text }: Step): boolean =>
+    keeps(service, loop, kind, action, text);
   const incidents = openIncidents(facts);
-  // The filter reaches incidents only when they do not all fit, so that it hides none needlessly.
-  const reached =
-    incidents.length > MOST_INCIDENTS
-      ? incidents.filter(({ service }) => !service || names.has(service))
-      : incidents;
+  const outages = [...history]
+    .flatMap(([name, periods]) => outagesOf(name, periods, sinceMs))
+    .filter(({ service, cause, ending }) => keeps(service, cause, ending))
+    .sort((a, b) => b.fromMs - a.fromMs);
+  const deploys = facts.deploys
+    .filter(({ name, reason, failure, images = {} }) =>
+      keeps(name, reason, failure, ...Object.values(images)),
+    )
+    .map((each) =>
+      deployView(
+        isOfOne ? each : { ...each, pages: [] },
+        states.get(each.name),
+        facts.timelines.get(each.name)?.ran,
+      ),
+    );
   return {
     host: hostname(),
     nowMs,
     seq: chronicle.seq,
-    headline: headlineOf(facts, incidents),
+    hasRun: services.some(({ seenAtMs }) => seenAtMs !== undefined),
+    headline: headlineOf(facts, services, incidents),
     warnings: warningsOf(facts).map((text) => ({ text })),
     counts: STATES_GRAVEST_FIRST.map((state) => ({
       state,
       count: services.filter((each) => each.state === state).length,
     })).filter(({ count }) => count > 0),
-    services: {
-      total: matching.length,
-      shown: matching.slice(0, limit).map(({ name, state: standing, reason, budget }) => ({
-        name,
-        state: standing,
-        reason,
-        budget,
-        ...chartsOf(tracks.get(name), recordOf(state, name).pulse, chronicle.repairs(name)),
+    services: some(
+      services.filter(({ name, reason }) => (isOfOne ? name === only : keeps(name, reason))),
+      limit,
+      (service) => serviceView(service, history.get(service.name) ?? [], facts, chronicle, wanted),
+    ),
+    incidents: some(
+      incidents.filter(({ service, reason, tried, waiting }) => keeps(service, reason, tried, waiting)),
+      MOST_INCIDENTS,
+      (incident) => withTimeline(incident, chronicle),
+    ),
+    closed: chronicle.closed
+      .filter(keepsStep)
+      .slice(-MOST_CLOSED)
+      .reverse()
+      .map(({ incident: id = "", service, atMs, text }) => ({
+        id,
+        service,
+        atMs,
+        text,
+        steps: chronicle.timeline(id, service, atMs),
       })),
-    },
-    incidents: {
-      total: incidents.length,
-      shown: reached.slice(0, MOST_INCIDENTS).map((incident) => withTimeline(incident, chronicle)),
-    },
-    closed: chronicle.closed.toReversed().map(({ incident: id = "", service, atMs, text }) => ({
-      id,
-      service,
-      atMs,
-      text,
-      steps: chronicle.timeline(id, service, atMs),
-    })),
-    holds: some(holdsOf(facts)),
-    loops: status.loops.map(({ name, finishedAtMs, stop, failedSinceGood, quiet }) => ({
-      ...{ name, finishedAtMs, stop, failedSinceGood, quiet },
-      running: name === facts.running,
-    })),
-    jobs: some(jobsOf(facts)),
-    rules: some(facts.rules.map(({ id, state, summary, remark }) => ({ id, state, summary, remark }))),
-    deploy: facts.deploy,
-    activity: chronicle.activity,
+    outages: first(outages, isOfOne ? MOST_OF_SERVICE : MOST_LISTED),
+    deploys: first(deploys),
+    detail: isOfOne ? detailOf(only, history.get(only) ?? [], range, facts, keeps) : undefined,
+    holds: first(holdsOf(facts).filter(({ service, kind, reason }) => keeps(service, kind, reason))),
+    loops: status.loops
+      .filter(({ name }) => keeps(undefined, name))
+      .map(({ name, finishedAtMs, stop, failedSinceGood, quiet }) => ({
+        ...{ name, finishedAtMs, stop, failedSinceGood, quiet },
+        running: name === facts.running,
+      })),
+    jobs: first(jobsOf(facts).filter(({ name, state, command }) => keeps(undefined, name, state, command))),
+    rules: some(
+      facts.rules.filter(({ id, state, summary }) => keeps(undefined, id, state, summary)),
+      MOST_LISTED,
+      ({ id, state, summary, remark }) => ({ id, state, summary, remark }),
+    ),
+    activity: (isOfOne ? chronicle.stepsOf(only) : chronicle.activity)
+      .filter(keepsStep)
+      .slice(isOfOne ? -MOST_OF_SERVICE : -MOST_ACTIVITY)
+      .reverse(),
   };
 }
 
-function some<T>(all: T[]): Some<T> {
-  return { shown: all.slice(0, MOST_LISTED), total: all.length };
+function serviceView(
+  { name, state, outage, reason, budget }: Standing,
+  periods: Period[],
+  facts: Facts,
+  chronicle: Chronicle,
+  { range, service: only }: Wanted,
+): ServiceView {
+  const { nowMs, history, tracks } = facts;
+  const repairs = chronicle.repairs(name);
+  const { latency, memory } = chartsOf(tracks.get(name), recordOf(facts.state, name).pulse, repairs);
+  return {
+    ...{ name, state, reason, budget, memory },
+    isDown: outage && true,
+    uptime: uptimeView(periods, range, nowMs),
+    latency:
+      responseChart(history.responses(name, nowMs - spanOf(range)), repairs, only !== undefined) ?? latency,
+  };
 }
 
-function latelyHealed(service: ServiceStatus, chronicle: Chronicle, nowMs: number): ServiceStatus {
-  const healed = service.state === "healthy" && chronicle.healed(service.name);
-  if (!healed || nowMs - healed.atMs > HEALED_FOR_MS) return service;
-  return { ...service, state: "healed", reason: healed.text.split("\n")[0] ?? "" };
+function first<T>(all: T[], most = MOST_LISTED): Some<T> {
+  return some(all, most, (each) => each);
+}
+
+function some<T, Shown>(all: T[], most: number, show: (item: T) => Shown): Some<Shown> {
+  return { shown: all.slice(0, most).map(show), total: all.length };
 }
 
 function warningsOf({ policy, status, unreadable }: Facts): string[] {

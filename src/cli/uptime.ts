@@ -32,7 +32,7 @@ export async function uptimeCommand(
   const setting = findStateSetting(options);
   const nowMs = Date.now();
   const sinceMs = nowMs - spanMs;
-  const history = new HistoryReader(setting.directory).periods(sinceMs, nowMs);
+  const history = new HistoryReader(setting.directory).periods(sinceMs, nowMs, only);
   // A service that is no longer watched still has its history.
   if (only !== undefined && !history.has(only)) await requireServices([only], setting);
   const declared = setting.policy?.services.map(({ name }) => name) ?? [];

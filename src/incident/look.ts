@@ -31,6 +31,7 @@ const OOM_TO_EXIT_MS = 2 * SECOND;
 export function lookOf(facts: LookFacts): Look {
   const { service, nowMs, diagnosis, checks, containers } = facts;
   const state = stateOf(facts);
+  const [newest] = containers.toSorted((a, b) => b.createdAtMs - a.createdAtMs);
   return {
     service,
     atMs: nowMs,
@@ -40,6 +41,11 @@ export function lookOf(facts: LookFacts): Look {
     hold: facts.hold ?? (diagnosis.kind === "held" ? diagnosis.reason : undefined),
     cure: state === "up" ? cureOf(facts) : undefined,
     responseMs: allPass(checks) ? Math.max(...checks.map(({ tookMs }) => tookMs)) : undefined,
+    container: newest && {
+      image: newest.imageName,
+      imageId: newest.imageId,
+      createdAtMs: newest.createdAtMs,
+    },
     crashes: containers.flatMap((each) => crashesOf(each, facts)).sort((a, b) => a.atMs - b.atMs),
   };
 }

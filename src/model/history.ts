@@ -16,6 +16,8 @@ export interface Look {
   /** The latest thing that could have ended an outage. */
   cure?: { by: string; atMs: number };
   responseMs?: number;
+  /** The newest of its containers. */
+  container?: Omit<Ran, "seenAtMs">;
   /** Oldest first. The same one may be given again and again. */
   crashes?: Crash[];
 }
@@ -27,6 +29,23 @@ export interface Crash {
   backAtMs?: number;
   cause: string;
   endedBy: "docker" | "itself";
+}
+
+/** A container that a service has had. Replicas of one deploy count as one. */
+export interface Ran {
+  image: string;
+  imageId: string;
+  createdAtMs: number;
+  seenAtMs: number;
+}
+
+/** The images of a deploy, by their caption. */
+export type DeployImages = Partial<Record<"Deployed" | "Known good" | "Before", string>>;
+
+/** A tag can move, so the id goes with it. */
+export function imageText(name: string, id: string): string {
+  const short = id.replace(/^sha256:/, "").slice(0, 12);
+  return name.includes(short) ? `image ${short}` : `${name} (image ${short})`;
 }
 
 export interface Totals {

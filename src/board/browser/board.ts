@@ -1,7 +1,8 @@
 import { SECOND } from "../../model/time.ts";
+import { choose, chosen } from "./address.ts";
 import { find } from "./dom.ts";
 import { Link } from "./link.ts";
-import { addActivity, showLink, showView } from "./page.ts";
+import { showLink, showView } from "./page.ts";
 import { refreshTimes } from "./times.ts";
 
 const PAGE_OF_SERVICES = 50;
@@ -10,9 +11,8 @@ const filter = find<HTMLInputElement>("#filter");
 let limit = PAGE_OF_SERVICES;
 
 const link = new Link({
-  query: () => new URLSearchParams({ filter: filter.value, limit: String(limit) }),
+  query: () => new URLSearchParams([...chosen(), ["limit", String(limit)]]),
   onView: showView,
-  onSteps: addActivity,
   onProblem: showLink,
 });
 
@@ -21,21 +21,26 @@ function showFirst(count: number): void {
   void link.refresh();
 }
 
-filter.addEventListener("input", () => showFirst(PAGE_OF_SERVICES));
-find("#show-more").addEventListener("click", () => showFirst(2 * limit));
-find("#counts").addEventListener("click", ({ target }) => {
-  const state = (target as Element).closest("button")?.dataset.state;
-  if (!state) return;
-  filter.value = filter.value === state ? "" : state;
-  find("#services").scrollIntoView({ block: "nearest" });
+function setFilter(text: string): void {
+  if (filter.value !== text) filter.value = text;
+  choose("filter", text);
   showFirst(PAGE_OF_SERVICES);
+}
+
+filter.value = chosen().get("filter") ?? "";
+filter.addEventListener("input", () => setFilter(filter.value));
+find("#show-more").addEventListener("click", () => showFirst(2 * limit));
+document.addEventListener("click", ({ target }) => {
+  const { state, range } = (target as Element).closest("button")?.dataset ?? {};
+  if (state) setFilter(filter.value === state ? "" : state);
+  if (!range) return;
+  choose("range", range);
+  void link.refresh();
 });
 document.addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target instanceof HTMLInputElement || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   filter.focus();
 });
-// A phone that wakes up shows what it knew when it fell asleep.
-document.addEventListener("visibilitychange", () => void link.refresh());
 setInterval(refreshTimes, SECOND);
-void link.refresh();
+link.start();

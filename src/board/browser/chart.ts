@@ -1,12 +1,18 @@
 import type { Chart } from "../shapes.ts";
 import { el } from "./dom.ts";
+import { dateText } from "./times.ts";
 
-const WIDTH = 104;
-const HEIGHT = 28;
-const EDGE = 3;
+/** The drawing is this wide and high, and is stretched to its box. */
+const SIZE = 1000;
+/** A line is broken where points are this many times further apart than usual. */
+const GAP_FACTOR = 2.5;
+
+type Format = (value: number) => string;
 
 export function latencyText(ms: number): string {
-  return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
+  return ms < 1000
+    ? `${ms < 10 ? Math.round(ms * 10) / 10 : Math.round(ms)} ms`
+    : `${(ms / 1000).toFixed(1)} s`;
 }
 
 export function memoryText(bytes: number): string {
@@ -16,39 +22,89 @@ export function memoryText(bytes: number): string {
     : `${(mebibytes / 1024).toFixed(1)} GiB`;
 }
 
-/** A line over a zero base, with a mark at each repair. */
-export function drawChart(
-  name: string,
-  chart: Chart | undefined,
-  format: (value: number) => string,
-): HTMLElement {
+export function drawSmallChart(name: string, chart: Chart | undefined, format: Format): HTMLElement {
   const last = chart?.points.at(-1);
   if (!chart || !last) return el("div", "chart none");
-  const { points, repairs, timed } = chart;
-  const times = [...points.map(([at]) => at), ...repairs.map(({ atMs }) => atMs)];
-  const from = Math.min(...times);
-  const span = Math.max(...times) - from;
+  const label = labelOf(name, chart, format);
+  return Object.assign(el("div", "chart", plot(chart, label), el("span", "", format(last[1]))), {
+    title: label,
+  });
+}
+
+/** With its scales, and the value under the pointer. */
+export function drawLargeChart(name: string, chart: Chart, format: Format): HTMLElement {
+  const { points, timed } = chart;
+  const { from, to, top } = extentOf(chart);
   const peak = Math.max(...points.map(([, value]) => value));
-  const x = (at: number): number =>
-    Math.round(10 * (EDGE + (span ? (at - from) / span : 1) * (WIDTH - 2 * EDGE))) / 10;
-  const y = (value: number): number =>
-    Math.round(10 * (HEIGHT - 1 - (value / (peak || 1)) * (HEIGHT - 2 * EDGE))) / 10;
-  const line = points.map(([at, value]) => `${x(at)},${y(value)}`).join(" ");
-  const label = [
-    `${name}: ${format(last[1])}, at most ${format(peak)} ${timed ? `since ${new Date(from).toLocaleString()}` : "in the last passes"}`,
-    ...repairs.map(({ action, atMs }) => `${action} at ${new Date(atMs).toLocaleString()}`),
-  ].join("\n");
-  const picture = shape("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": label });
-  picture.append(
-    shape("polygon", { points: `${x(points[0]?.[0] ?? from)},${HEIGHT} ${line} ${x(last[0])},${HEIGHT}` }),
-    shape("polyline", { points: line }),
-    shape("circle", { cx: x(last[0]), cy: y(last[1]), r: 1.8 }),
-    ...repairs.map(({ atMs }) =>
-      shape("path", { class: "repair", d: `M${x(atMs)},${HEIGHT}V4l-2,-3h4l-2,3` }),
-    ),
+  const summary = `last ${format(points.at(-1)?.[1] ?? 0)}, highest ${format(peak)}`;
+  const reading = el("span", "quiet", summary);
+  const picture = plot(chart, labelOf(name, chart, format));
+  picture.addEventListener("pointermove", ({ clientX }) => {
+    const { left, width } = picture.getBoundingClientRect();
+    const at = from + ((clientX - left) / width) * (to - from);
+    const [atMs, value] = points.reduce((a, b) => (Math.abs(b[0] - at) < Math.abs(a[0] - at) ? b : a));
+    reading.textContent = timed ? `${format(value)} at ${dateText(atMs)}` : format(value);
+  });
+  picture.addEventListener("pointerleave", () => reading.replaceChildren(summary));
+  const scale = (className: string, labels: string[]): HTMLElement =>
+    el("div", className, ...labels.map((label) => el("span", "", label)));
+  return el(
+    "figure",
+    "card graph",
+    el("figcaption", "line", el("strong", "", name), reading),
+    scale("values", [format(top), format(top / 2), "0"]),
+    picture,
+    scale("axis", timed ? [dateText(from), dateText(to)] : ["The last passes"]),
   );
-  const caption = el("span", "", el("span", "narrow", `${name} `), format(last[1]));
-  return Object.assign(el("div", "chart", picture, caption), { title: label });
+}
+
+function extentOf({ points, repairs }: Chart): { from: number; to: number; top: number } {
+  const times = [...points.map(([at]) => at), ...repairs.map(({ atMs }) => atMs)];
+  const top = 1.15 * Math.max(...points.map(([, value]) => value)) || 1;
+  return { from: Math.min(...times), to: Math.max(...times), top };
+}
+
+/** A line over a zero base, with a mark at each repair. */
+function plot(chart: Chart, label: string): SVGElement {
+  const { from, to, top } = extentOf(chart);
+  const x = (at: number): number => Math.round(to > from ? ((at - from) / (to - from)) * SIZE : SIZE);
+  const y = (value: number): number => Math.round((1 - value / top) * SIZE);
+  const picture = shape("svg", {
+    viewBox: `0 0 ${SIZE} ${SIZE}`,
+    preserveAspectRatio: "none",
+    role: "img",
+    "aria-label": label,
+  });
+  for (const run of unbrokenRuns(chart.points)) {
+    const [first = 0, last = 0] = [run[0]?.[0], run.at(-1)?.[0]];
+    const line = run.map(([at, value]) => `L${x(at)},${y(value)}`).join("");
+    picture.append(
+      shape("path", { class: "area", d: `M${x(first)},${SIZE}${line}L${x(last)},${SIZE}` }),
+      shape("path", { class: "trace", d: `M${line.slice(1)}h0` }),
+    );
+  }
+  picture.append(
+    ...chart.repairs.map(({ atMs }) => shape("path", { class: "repair", d: `M${x(atMs)},0V${SIZE}` })),
+  );
+  return picture;
+}
+
+function unbrokenRuns(points: Chart["points"]): Chart["points"][] {
+  const gaps = points.map(([at], index) => at - (points[index - 1]?.[0] ?? at));
+  const usual = gaps.toSorted((a, b) => a - b)[Math.floor(gaps.length / 2)] ?? 0;
+  const starts = points.flatMap((_, index) =>
+    index === 0 || (gaps[index] ?? 0) > GAP_FACTOR * usual ? index : [],
+  );
+  return starts.map((start, index) => points.slice(start, starts[index + 1]));
+}
+
+function labelOf(name: string, { points, repairs, timed }: Chart, format: Format): string {
+  const peak = Math.max(...points.map(([, value]) => value));
+  const when = timed ? `since ${dateText(points[0]?.[0] ?? 0)}` : "in the last passes";
+  return [
+    `${name}: ${format(points.at(-1)?.[1] ?? 0)}, at most ${format(peak)} ${when}`,
+    ...repairs.map(({ action, atMs }) => `${action} at ${dateText(atMs)}`),
+  ].join("\n");
 }
 
 function shape(tag: string, attributes: Record<string, string | number>): SVGElement {

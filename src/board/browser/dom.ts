@@ -27,8 +27,8 @@ export function setText(element: HTMLElement, text: string): void {
 }
 
 const TONES: Record<Tone, string[]> = {
-  good: ["healthy", "healed", "goal-met", "succeeded", "pass", "finished", "closed"],
-  info: ["starting", "held", "paused", "running", "ready", "intent"],
+  good: ["healthy", "healed", "goal-met", "succeeded", "pass", "finished", "closed", "known good"],
+  info: ["starting", "held", "paused", "running", "ready", "intent", "current"],
   warn: [
     "degraded",
     "unknown",
@@ -53,6 +53,7 @@ const TONES: Record<Tone, string[]> = {
     "opened",
     "escalated",
     "gone quiet",
+    "rejected",
   ],
 };
 

@@ -1,4 +1,5 @@
 import type { ClosedView, IncidentView, Step } from "../shapes.ts";
+import { serviceLink } from "./address.ts";
 import { el, pill, toneOf } from "./dom.ts";
 import { clockTime, since } from "./times.ts";
 
@@ -10,23 +11,23 @@ const KINDS: Record<string, string> = {
   resumed: "Repairs resumed",
 };
 const MOST_AFFECTED = 6;
+/** A command begins the advice, follows a colon or stands in backticks. */
+const COMMAND = /`([^`]+)`|(?<=^|: )((?:docker|heal|df|journalctl|systemctl) [^,;]+)/;
 
-export function drawIncident(incident: IncidentView, index: number): HTMLElement {
-  const { service, needsPerson, held, openedAtMs, reason, tried, waiting, affected, steps } = incident;
+export function drawIncident(incident: IncidentView): HTMLElement {
+  const { service, needsPerson, held, openedAtMs, reason, tried, waiting, next, affected, steps } = incident;
   const tone = needsPerson ? "bad" : "warn";
-  const fact = (name: string, text: string): HTMLElement =>
-    el("div", "", el("dt", "", name), el("dd", "", text));
+  const fact = (name: string, ...content: (string | HTMLElement)[]): HTMLElement =>
+    el("div", "", el("dt", "", name), el("dd", "", ...content));
   const others = affected.length > MOST_AFFECTED ? ` and ${affected.length - MOST_AFFECTED} more` : "";
   const fold = el("details", "", el("summary", "", `Timeline (${steps.length})`), drawTimeline(steps));
-  // On a phone, one timeline would push every other incident off the screen.
-  fold.open = index === 0 && matchMedia("(min-width: 720px)").matches;
   return el(
     "article",
     `card incident ${tone}`,
     el(
       "header",
       "",
-      el("h3", "", service ?? "This host"),
+      el("h3", "", service ? serviceLink(service) : "This host"),
       pill(needsPerson ? "needs a person" : held ? "held" : "under repair", tone),
       since(openedAtMs, "for"),
     ),
@@ -35,6 +36,7 @@ export function drawIncident(incident: IncidentView, index: number): HTMLElement
       "",
       fact("What is wrong", reason),
       fact("What heal did", tried),
+      fact("Next", ...withCommands(next)),
       fact("Waiting for", waiting),
       affected.length > 0 && fact("Also affected", affected.slice(0, MOST_AFFECTED).join(", ") + others),
     ),
@@ -55,14 +57,22 @@ export function drawActivity(step: Step): HTMLElement {
     el(
       "div",
       "line",
-      el("strong", "", service ?? loop ?? "host"),
-      el("span", "quiet", labelOf(step)),
+      service ? serviceLink(service) : el("strong", "", loop ?? "host"),
+      el("span", "", labelOf(step)),
       clockTime(atMs),
     ),
     el("p", "quiet clamped", text.split("\n")[0]),
   );
   item.dataset.seq = String(seq);
   return item;
+}
+
+/** Each command can be selected with one tap. */
+function withCommands(advice: string): (string | HTMLElement)[] {
+  // Splitting keeps the two groups between the pieces of plain text.
+  return advice
+    .split(COMMAND)
+    .flatMap((piece, index) => (!piece ? [] : index % 3 === 0 ? piece : el("code", "command", piece)));
 }
 
 function drawTimeline(steps: Step[]): HTMLElement {

@@ -1,6 +1,8 @@
-import { BEAT_MS, type Step, type View } from "../shapes.ts";
+import type { View } from "../shapes.ts";
 
-const SILENCE_MS = 3 * BEAT_MS;
+const POLL_MS = 2000;
+/** With a poll's wait, a board that hangs shows within 10 s. */
+const PATIENCE_MS = 7000;
 const RETRY_MS = 1000;
 const SHORTEST_GAP_MS = 150;
 const NO_ANSWER = "The board does not answer; trying again.";
@@ -8,21 +10,30 @@ const NO_ANSWER = "The board does not answer; trying again.";
 interface Listener {
   query(): URLSearchParams;
   onView(view: View): void;
-  onSteps(steps: Step[]): void;
   /** Unset while the page is live. */
   onProblem(problem: string | undefined): void;
 }
 
-/** Keeps the page in step with the board: entries are pushed, and the view is fetched when it has changed. */
+/**
+ * Keeps the page in step with the board. Every tab asks for the view every two seconds, which works through
+ * any proxy. A stream only makes it ask sooner, and one tab holds that for all: a browser opens six
+ * connections to a host, so a stream in each tab would leave none for the views.
+ */
 export class Link {
+  private readonly tabs = new BroadcastChannel(location.pathname);
   private seq?: number;
-  private source?: EventSource;
-  private silence?: number;
-  private isHeard = false;
+  private shownAtMs = Date.now();
   private isFetching = false;
   private isStale = false;
 
   constructor(private readonly listener: Listener) {}
+
+  start(): void {
+    this.tabs.addEventListener("message", () => this.poll());
+    window.setInterval(() => this.poll(), POLL_MS);
+    document.addEventListener("visibilitychange", () => this.poll());
+    void this.refresh();
+  }
 
   /** One request at a time, however many changes there are. */
   async refresh(): Promise<void> {
@@ -32,60 +43,49 @@ export class Link {
     while (this.isStale) {
       this.isStale = false;
       const problem = await this.fetchView().catch(() => NO_ANSWER);
-      if (problem) this.lose(problem);
+      this.listener.onProblem(problem);
       await new Promise((done) => setTimeout(done, problem ? RETRY_MS : SHORTEST_GAP_MS));
     }
     this.isFetching = false;
   }
 
+  private poll(): void {
+    // A phone that wakes up still shows what it knew when it fell asleep.
+    if (!document.hidden && !this.isFetching && Date.now() - this.shownAtMs > POLL_MS + PATIENCE_MS)
+      this.listener.onProblem(NO_ANSWER);
+    void this.refresh();
+  }
+
   private async fetchView(): Promise<string | undefined> {
     const response = await fetch(`view?${this.listener.query()}`, {
-      signal: AbortSignal.timeout(SILENCE_MS),
+      signal: AbortSignal.timeout(PATIENCE_MS),
     });
     if (!response.ok) return response.status > 500 ? NO_ANSWER : (await response.text()).slice(0, 400);
     const view: View = await response.json();
+    this.shownAtMs = Date.now();
     this.listener.onView(view);
-    if (this.seq === undefined) {
-      this.seq = view.seq;
-      this.listener.onSteps(view.activity);
-    }
-    if (!this.source) this.follow();
-    else if (this.isHeard) this.listener.onProblem(undefined);
+    if (this.seq !== undefined) return undefined;
+    this.seq = view.seq;
+    // Browsers have locks only on loopback and with TLS. The tab holds this one until it closes.
+    void navigator.locks?.request(location.pathname, () => new Promise(() => this.follow()));
     return undefined;
   }
 
-  /** EventSource's own retries end for good at the first refusal, and it never notices a silent line. */
+  /** EventSource's own retries end for good at the first refusal. */
   private follow(): void {
     const source = new EventSource(`events?after=${this.seq}`);
-    this.source = source;
-    this.expectBeat();
-    source.addEventListener("audit", ({ data }) => {
-      const step: Step = JSON.parse(data);
-      this.seq = step.seq;
-      this.expectBeat();
-      this.listener.onSteps([step]);
-    });
-    source.addEventListener("view", () => {
-      this.isHeard = true;
-      this.expectBeat();
+    const nudge = (): void => {
+      this.tabs.postMessage(null);
       void this.refresh();
+    };
+    source.addEventListener("audit", ({ lastEventId }) => {
+      this.seq = Number(lastEventId);
     });
-    source.addEventListener("error", () =>
-      this.lose(this.isHeard ? NO_ANSWER : "The board refuses the stream; too many pages may be open."),
-    );
-  }
-
-  private expectBeat(): void {
-    window.clearTimeout(this.silence);
-    this.silence = window.setTimeout(() => this.lose(NO_ANSWER), SILENCE_MS);
-  }
-
-  private lose(problem: string): void {
-    this.source?.close();
-    this.source = undefined;
-    this.isHeard = false;
-    this.listener.onProblem(problem);
-    window.clearTimeout(this.silence);
-    this.silence = window.setTimeout(() => void this.refresh(), RETRY_MS);
+    source.addEventListener("view", nudge);
+    source.addEventListener("error", () => {
+      source.close();
+      nudge();
+      window.setTimeout(() => this.follow(), POLL_MS);
+    });
   }
 }

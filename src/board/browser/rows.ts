@@ -1,24 +1,8 @@
 import { formatSpan } from "../../model/time.ts";
-import type { DeployedPage, LastDeploy } from "../../store/last-deploy.ts";
-import type { HoldView, JobView, LoopView, RuleView, ServiceView } from "../shapes.ts";
-import { drawChart, latencyText, memoryText } from "./chart.ts";
+import type { HoldView, JobView, LoopView, RuleView } from "../shapes.ts";
+import { serviceLink } from "./address.ts";
 import { el, pill } from "./dom.ts";
 import { since } from "./times.ts";
-
-export function drawService({ name, state, reason, budget, latency, memory }: ServiceView): HTMLElement {
-  const left = budget && [`${budget.left} of ${budget.perHour}`, el("span", "narrow", " left")];
-  const row = el(
-    "li",
-    "row service",
-    pill(state),
-    el("div", "about", el("strong", "", name), el("p", "quiet", reason)),
-    drawChart("Latency", latency, latencyText),
-    drawChart("Memory", memory, memoryText),
-    el("span", budget?.left === 0 ? "budget spent" : "budget", ...(left ?? [])),
-  );
-  row.dataset.service = name;
-  return row;
-}
 
 export function drawLoop({
   name,
@@ -41,7 +25,7 @@ export function drawLoop({
 
 export function drawHold({ kind, service, untilMs, reason }: HoldView): HTMLElement {
   return row(
-    service ?? "The whole host",
+    service ? serviceLink(service) : "The whole host",
     pill(kind === "pause" ? "paused" : kind),
     untilMs !== undefined && since(untilMs, "expiry"),
     kind === "pause" ? reason : "A known-good release stands in.",
@@ -57,42 +41,16 @@ export function drawRule({ id, state, summary, remark }: RuleView): HTMLElement 
   return row(id, pill(state), false, remark ? `${summary} (${remark})` : summary);
 }
 
-export function drawDeploy({ atMs, stop, reason, services }: LastDeploy): HTMLElement {
-  return el(
-    "ul",
-    "",
-    row("Verdict", pill(stop), since(atMs, "ago"), reason),
-    ...services.map(({ name, state, reason, pages }) => {
-      const item = row(name, pill(state), false, reason);
-      item.append(...pages.map(drawPage));
-      return item;
-    }),
-  );
-}
-
-function drawPage({ url, verdict, detail, pictures }: DeployedPage): HTMLElement {
-  const figures = pictures.map(({ caption, file }) => {
-    const image = Object.assign(el("img", ""), {
-      loading: "lazy",
-      alt: `${caption}: ${url}`,
-      src: `pictures/${file}`,
-    });
-    const link = Object.assign(el("a", "", image), { href: `pictures/${file}`, target: "_blank" });
-    return el("figure", "", link, el("figcaption", "quiet", caption));
-  });
-  return el("div", "page", el("p", "", pill(verdict), " ", detail), el("div", "pictures", ...figures));
-}
-
-function row(
-  name: string,
-  badge: HTMLElement,
+export function row(
+  name: string | HTMLElement,
+  badge: HTMLElement | false,
   time: HTMLElement | false,
   note: string | false | undefined,
 ): HTMLElement {
   return el(
     "li",
     "row",
-    el("div", "line", el("strong", "", name), badge, time),
+    el("div", "line", typeof name === "string" ? el("strong", "", name) : name, badge, time),
     !!note && el("p", "quiet", note),
   );
 }

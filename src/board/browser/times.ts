@@ -3,6 +3,14 @@ import { el, setText } from "./dom.ts";
 
 type Wording = "ago" | "for" | "expiry";
 
+const DATE = new Intl.DateTimeFormat([], {
+  month: "short",
+  day: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+  hourCycle: "h23",
+});
+
 /** Spans are counted by the host's clock: a phone's may be wrong. */
 let aheadMs = 0;
 
@@ -30,6 +38,14 @@ export function clockTime(atMs: number): HTMLElement {
       ? date.toLocaleTimeString([], { hourCycle: "h23" })
       : date.toLocaleDateString([], { month: "short", day: "numeric" }),
   );
+}
+
+export function dateTime(atMs: number): HTMLElement {
+  return timeAt(atMs, dateText(atMs));
+}
+
+export function dateText(atMs: number): string {
+  return DATE.format(atMs);
 }
 
 export function refreshTimes(): void {

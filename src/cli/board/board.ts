@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { loadAssets } from "../../board/assets.ts";
-import { stampOf } from "../../board/facts.ts";
 import { openBoard } from "../../board/server.ts";
 import { TOKEN_FILE } from "../../board/token.ts";
 import { HealError, messageOf } from "../../model/error.ts";
 import type { Policy } from "../../model/policy.ts";
 import { SECOND } from "../../model/time.ts";
+import { stampOf } from "../../store/parsed-files.ts";
 import { createLog } from "../diagnostics.ts";
 import { print, printJson } from "../output.ts";
 import { findSetting, findStateSetting } from "../setting.ts";

@@ -16,7 +16,7 @@ header, section { padding: 1.5rem; border: 1px solid var(--line); border-radius:
 header { border-left: 6px solid var(--tone); background: color-mix(in srgb, var(--tone) 7%, var(--card)) }
 section { margin-top: 1.25rem }
 h1 { color: var(--tone); font-size: 1.85rem; line-height: 1.2; letter-spacing: -.02em }
-header p { margin-top: .5rem }
+header p { margin-top: .5rem } .lines { white-space: pre-line }
 h2 { font-size: 1.25rem } h3 { font-size: 1rem } section > h3 { margin-top: 1.5rem }
 dl { display: flex; flex-wrap: wrap; gap: .75rem 2.5rem; margin-top: 1.25rem }
 dt, time, figcaption, summary { font-size: .82rem } dd { font-weight: 600; font-size: .92rem }
@@ -30,7 +30,7 @@ dt, time, figcaption, summary { font-size: .82rem } dd { font-weight: 600; font-
 .rounds > li::before { counter-increment: round; content: counter(round); position: absolute; left: calc(-.8rem - 1px);
   width: 1.6rem; border-radius: 50%; background: var(--tone); color: var(--card);
   font-size: .82rem; font-weight: 700; line-height: 1.6rem; text-align: center }
-.fact { display: grid; grid-template-columns: 5rem 1fr; margin-top: .4rem; font-size: .92rem }
+.fact { display: grid; grid-template-columns: 6.75rem 1fr; margin-top: .4rem; font-size: .92rem }
 .fact > b { color: var(--tone, var(--soft)); font-weight: 600 } .fact.plain > b { color: var(--soft) }
 .pictures { display: grid; grid-template-columns: repeat(3, 1fr); gap: .75rem; margin-top: .75rem }
 img { display: block; width: 100%; border: 1px solid var(--line); border-radius: 6px; background: #fff }

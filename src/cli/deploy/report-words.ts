@@ -1,8 +1,22 @@
 import { stripVTControlCharacters } from "node:util";
+import type { DeployImages } from "../../model/history.ts";
 import type { Iteration, LoopReport, ServiceReport, ServiceState } from "../../model/report.ts";
 import { listed } from "../../model/text.ts";
 
 export type Tone = "good" | "warn" | "bad" | "unsure";
+
+export interface FailedCommand {
+  /** Without its arguments, which may hold secrets. */
+  command: string;
+  failure: string;
+  output: string;
+}
+
+/** What a report tells beyond the checks. */
+export interface DeployDetails {
+  images?: Map<string, DeployImages>;
+  failedCommand?: FailedCommand;
+}
 
 interface Headline {
   tone: Tone;
@@ -29,9 +43,18 @@ export const VERDICTS: Record<Iteration["verdict"], [word: string, tone: Tone]> 
 };
 
 /** Goes by the exit code, so that the words never contradict the colour of the CI job. */
-export function headlineOf({ services, dryRun, stop }: LoopReport, exitCode: number): Headline {
+export function headlineOf(
+  { services, dryRun, stop }: LoopReport,
+  exitCode: number,
+  { failedCommand }: DeployDetails,
+): Headline {
   const named = (state: ServiceState): string =>
     listed(services.filter((service) => service.state === state).map(({ name }) => name));
+  if (failedCommand && exitCode === 1) {
+    const meaning =
+      "The checks below are of what ran afterwards, which may be the old release or a part of the new one.";
+    return { tone: "bad", title: "The deploy command failed", meaning };
+  }
   if (exitCode === 4) {
     return {
       tone: "warn",
@@ -61,6 +84,10 @@ export function headlineOf({ services, dryRun, stop }: LoopReport, exitCode: num
     title: "Passed",
     meaning: `The checks of ${named("healthy")} pass, with no repair.`,
   };
+}
+
+export function imagesNamed({ images }: DeployDetails, service: string): [caption: string, image: string][] {
+  return Object.entries(images?.get(service) ?? {}).filter(([, image]) => image);
 }
 
 export function iterationTitle({ actions }: Iteration, index: number): string {

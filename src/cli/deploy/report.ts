@@ -4,7 +4,10 @@ import type { ActionReport, Condition, Iteration, LoopReport, ServiceReport } fr
 import { formatInstant } from "../../model/time.ts";
 import { STYLE } from "./report-style.ts";
 import {
+  type DeployDetails,
+  type FailedCommand,
   headlineOf,
+  imagesNamed,
   iterationTitle,
   plainText,
   repairCount,
@@ -13,7 +16,7 @@ import {
   VERDICTS,
 } from "./report-words.ts";
 
-interface ReportFacts {
+interface ReportFacts extends DeployDetails {
   host: string;
   atMs: number;
   exitCode: number;
@@ -26,16 +29,42 @@ interface Markup {
 type Content = Markup | Markup[] | string | false | undefined;
 
 /** One page that needs no other file, no network and no script. */
-export function reportHtml(report: LoopReport, { host, atMs, exitCode }: ReportFacts): string {
-  const { tone, title, meaning } = headlineOf(report, exitCode);
-  const styleHash = createHash("sha256").update(STYLE).digest("base64");
-  const policy = `default-src 'none'; img-src data:; style-src 'sha256-${styleHash}'; base-uri 'none'; form-action 'none'`;
+export function reportHtml(report: LoopReport, details: ReportFacts): string {
+  const { host, atMs, exitCode, failedCommand } = details;
+  const { tone, title, meaning } = headlineOf(report, exitCode, details);
   const facts = {
     Host: host,
     Finished: formatInstant(atMs),
     Repairs: repairCount(report.services),
     "Exit code": `${exitCode}`,
   };
+  return page(
+    host,
+    title,
+    html`<p class="brand"><b>heal</b> deploy report${report.dryRun && " (dry run, nothing changed)"}</p>
+<header class="${tone}">
+<h1>${title}</h1>
+<p>${meaning}</p>
+${report.reason && html`<p class="soft">${report.reason}</p>`}
+<dl>${Object.entries(facts).map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>
+</header>
+<main>${commandSection(failedCommand)}${report.services.map((each) => serviceSection(each, imagesNamed(details, each.name)))}</main>`,
+  );
+}
+
+export function noVerdictHtml(host: string, why: string, failedCommand?: FailedCommand): string {
+  return page(
+    host,
+    "No verdict",
+    html`<p class="brand"><b>heal</b> deploy report</p>
+<header class="unsure"><h1>No verdict</h1><p class="lines">${why}</p></header>
+<main>${commandSection(failedCommand)}</main>`,
+  );
+}
+
+function page(host: string, title: string, body: Markup): string {
+  const styleHash = createHash("sha256").update(STYLE).digest("base64");
+  const policy = `default-src 'none'; img-src data:; style-src 'sha256-${styleHash}'; base-uri 'none'; form-action 'none'`;
   return html`<!doctype html>
 <html lang="en">
 <head>
@@ -46,31 +75,33 @@ export function reportHtml(report: LoopReport, { host, atMs, exitCode }: ReportF
 <style>${{ markup: STYLE }}</style>
 </head>
 <body>
-<p class="brand"><b>heal</b> deploy report${report.dryRun && " (dry run, nothing changed)"}</p>
-<header class="${tone}">
-<h1>${title}</h1>
-<p>${meaning}</p>
-${report.reason && html`<p class="soft">${report.reason}</p>`}
-<dl>${Object.entries(facts).map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>
-</header>
-<main>${report.services.map(serviceSection)}</main>
+${body}
 </body>
 </html>
 `.markup;
 }
 
-function serviceSection({
-  name,
-  state,
-  reason,
-  actions,
-  iterations = [],
-  conditions = [],
-}: ServiceReport): Markup {
+function commandSection(failed: FailedCommand | undefined): Content {
+  return (
+    failed &&
+    html`<section>
+<div class="row"><h2>${failed.command}</h2>${badge(["Failed", "bad"])}</div>
+<p class="soft">It ${failed.failure}. ${failed.output ? "The end of its output:" : "It printed nothing."}</p>
+${failed.output && html`<pre>${failed.output}</pre>`}
+</section>
+`
+  );
+}
+
+function serviceSection(
+  { name, state, reason, actions, iterations = [], conditions = [] }: ServiceReport,
+  images: [string, string][],
+): Markup {
   const rounds = iterations.map((iteration, index) => round(iteration, index, iterations[index - 1]));
   return html`<section>
 <div class="row"><h2>${name}</h2>${badge(STATES[state])}</div>
 <p class="soft">${reason}</p>
+${images.map(([caption, image]) => fact(caption, "plain", image))}
 ${rounds.length > 0 ? html`<ol class="rounds">${rounds}</ol>` : actions.map(repair)}
 ${conditions.length > 0 && html`<h3>Conditions for running the known-good release</h3>${conditions.map(condition)}`}
 </section>

@@ -1,6 +1,15 @@
 import type { Iteration, LoopReport, ServiceReport } from "../../model/report.ts";
 import { oneLine } from "../../model/text.ts";
-import { headlineOf, iterationTitle, plainText, STATES, type Tone, VERDICTS } from "./report-words.ts";
+import {
+  type DeployDetails,
+  headlineOf,
+  imagesNamed,
+  iterationTitle,
+  plainText,
+  STATES,
+  type Tone,
+  VERDICTS,
+} from "./report-words.ts";
 
 const MARKS: Record<Tone, string> = { good: "✅", warn: "⚠️", bad: "❌", unsure: "❔" };
 /** GitHub drops a summary of more than 1 MiB. */
@@ -8,27 +17,25 @@ const LONGEST_LOG = 4000;
 const LONGEST_LINE = 700;
 
 /** Markdown for GITHUB_STEP_SUMMARY. */
-export function stepSummary(report: LoopReport, exitCode: number): string {
+export function stepSummary(report: LoopReport, exitCode: number, details: DeployDetails = {}): string {
   // The meaning names services, which have to be quoted.
   const quoted = report.services.map((service) => ({ ...service, name: code(service.name) }));
-  const { tone, title, meaning } = headlineOf({ ...report, services: quoted }, exitCode);
+  const { tone, title, meaning } = headlineOf({ ...report, services: quoted }, exitCode, details);
+  const failed = details.failedCommand;
   const blocks = [
     `## ${MARKS[tone]} heal: ${title}`,
     `${meaning} Exit code ${exitCode}${report.dryRun ? " (dry run)" : ""}.`,
     code(report.reason ?? ""),
-    ...report.services.flatMap(serviceBlocks),
+    failed ? `### ${code(`${failed.command} ${failed.failure}`)}\n\n${fenced(failed.output)}` : "",
+    ...report.services.flatMap((each) => serviceBlocks(each, imagesNamed(details, each.name))),
   ];
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
 }
 
-function serviceBlocks({
-  name,
-  state,
-  reason,
-  actions,
-  iterations = [],
-  conditions = [],
-}: ServiceReport): string[] {
+function serviceBlocks(
+  { name, state, reason, actions, iterations = [], conditions = [] }: ServiceReport,
+  images: [string, string][],
+): string[] {
   const log = iterations.findLast((iteration) => iteration.log)?.log;
   const repairs = actions.map(
     ({ action, outcome, detail }) => `- ${code(`${action} ${outcome}: ${detail}`)}`,
@@ -36,6 +43,7 @@ function serviceBlocks({
   return [
     `### ${code(name)}: ${STATES[state][0]}`,
     code(reason),
+    images.map(([caption, image]) => `${caption}: ${code(image)}`).join(". "),
     (iterations.length > 0 ? iterations.flatMap(iterationLines) : repairs).join("\n"),
     conditions
       .map((each) => `- ${each.holds ? "Met" : "**Not met**"}: ${code(`${each.name}: ${each.reason}`)}`)

@@ -13,17 +13,19 @@ export class HistoryReader {
   }
 
   /** By service, oldest first and with no overlap. The first may begin before `sinceMs`. */
-  periods(sinceMs: number, nowMs: number): Map<string, Period[]> {
+  periods(sinceMs: number, nowMs: number, only?: string): Map<string, Period[]> {
     // The timelines are written last, so reading them first can repeat a period but not miss one.
     const timelines = this.byService<Timeline>(TIMELINES_FILE);
     const fromMs = Math.max(sinceMs, nowMs - HISTORY_MS);
     const all = new Map<string, Period[]>();
     for (const [service, { open, dueAtMs }] of timelines) {
+      if (only !== undefined && service !== only) continue;
       const isLost = open?.kind === "down" && nowMs > dueAtMs;
       all.set(service, open ? [isLost ? { ...open, endedBy: "unknown" } : open] : []);
     }
     for (const day of this.days("periods", fromMs)) {
       for (const [service, periods] of day) {
+        if (only !== undefined && service !== only) continue;
         if (!all.has(service)) all.set(service, []);
         all.get(service)?.push(...periods);
       }

@@ -27,7 +27,7 @@ export class HistoryRecorder {
 
   readonly record = (looks: Look[]): void => {
     for (const look of looks) {
-      const summary = `${look.state} ${look.hold !== undefined} ${look.crashes?.at(-1)?.atMs}`;
+      const summary = `${look.state} ${look.hold !== undefined} ${look.container?.imageId} ${look.crashes?.at(-1)?.atMs}`;
       const isNews = this.known.get(look.service) !== summary;
       this.known.set(look.service, summary);
       this.waiting.push(look);

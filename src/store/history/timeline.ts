@@ -1,4 +1,4 @@
-import type { Crash, Look, Period, ResponseTimes } from "../../model/history.ts";
+import type { Crash, Look, Period, Ran, ResponseTimes } from "../../model/history.ts";
 import { oneLine } from "../../model/text.ts";
 import { MINUTE, SECOND } from "../../model/time.ts";
 
@@ -16,6 +16,8 @@ export interface Timeline {
   /** Crashes up to then are in the history. */
   crashesUntilMs: number;
   responses: ResponseTimes[];
+  /** Oldest first. */
+  ran?: Ran[];
 }
 
 /** How the process that made a look keeps watch. Unset for a single pass. */
@@ -33,6 +35,7 @@ const GAPS_KEPT = 5;
 /** A start that came this long before the last failed check did not end the outage. */
 const LONGEST_START_MS = 2 * MINUTE;
 const RESPONSE_SLOT_MS = 10 * MINUTE;
+const CONTAINERS_KEPT = 6;
 const LONGEST_CAUSE = 200;
 
 export function newTimeline(atMs: number): Timeline {
@@ -96,6 +99,7 @@ export function advance(timeline: Timeline, look: Look, watch?: Watch): Period[]
     Math.max(timeline.crashesUntilMs, ...crashes.map(({ backAtMs = 0 }) => backAtMs)),
   );
   notePace(timeline, atMs, watch);
+  noteContainer(timeline, look);
   if (look.responseMs !== undefined) noteResponse(timeline.responses, atMs, Math.round(look.responseMs));
   return ended;
 }
@@ -136,6 +140,15 @@ function notePace(timeline: Timeline, atMs: number, watch?: Watch): void {
   const patienceMs = watch ? 2 * watch.everyMs : Math.min(2.5 * usualMs, LONGEST_PATIENCE_MS);
   timeline.lookedAtMs = atMs;
   timeline.dueAtMs = atMs + Math.max(SHORTEST_PATIENCE_MS, patienceMs);
+}
+
+function noteContainer(timeline: Timeline, { container, atMs }: Look): void {
+  const { ran = [] } = timeline;
+  const last = ran.at(-1);
+  if (!container) return;
+  // The dates of a remote engine are converted, and so vary a little from one look to the next.
+  if (last?.imageId === container.imageId && container.createdAtMs - last.createdAtMs < RESTART_MS) return;
+  timeline.ran = [...ran, { ...container, seenAtMs: atMs }].slice(-CONTAINERS_KEPT);
 }
 
 function noteResponse(responses: ResponseTimes[], atMs: number, tookMs: number): void {

@@ -14,7 +14,7 @@ export interface Tab {
 }
 
 /** One Chromium for a test file. */
-export function useBrowser(): (url: string, prepare?: (page: Page) => Promise<unknown>) => Promise<Tab> {
+export function useBrowser() {
   let browser: Browser;
   beforeAll(async () => {
     const found = await findBrowser(undefined, process.env);
@@ -23,8 +23,9 @@ export function useBrowser(): (url: string, prepare?: (page: Page) => Promise<un
     browser = launched;
   });
   afterAll(() => browser?.close());
-  return async (url, prepare) => {
-    const page = await browser.newPage();
+  const newPage = async () => (await browser.newContext()).newPage();
+  const visit = async (url: string, prepare?: (page: Page) => Promise<unknown>): Promise<Tab> => {
+    const page = await newPage();
     const errors: string[] = [];
     let loads = 0;
     page.setDefaultTimeout(60_000);
@@ -39,6 +40,7 @@ export function useBrowser(): (url: string, prepare?: (page: Page) => Promise<un
     await page.locator("#link.good").waitFor();
     return { page, errors, loads: () => loads };
   };
+  return { visit, newPage };
 }
 
 /** The link that a terminal would have been shown. */

@@ -11,7 +11,7 @@ import { waitFor } from "../../support/wait.ts";
 import { changeAt, writeNight } from "../../unit/board/night.ts";
 import { linkOf, urlOf, useBrowser } from "./browser.ts";
 
-const visit = useBrowser();
+const { visit } = useBrowser();
 
 test("the page goes from healthy to failing to healed with no reload", async ({ app, heal }) => {
   const web = await app("web", { healthcheck: true });
@@ -44,6 +44,34 @@ test("the page goes from healthy to failing to healed with no reload", async ({ 
   expect(await page.title()).toContain("Connection lost");
 });
 
+test("a deploy under way, a frozen daemon and a dead one never read as all well", async ({
+  app,
+  heal,
+  expect,
+}) => {
+  heal.policy({ services: servicesOf(await app("web")) });
+  const daemon = await startDaemon(heal);
+  const { page } = await visit(await linkOf(heal.start("board", "--port", "0"), heal.stateDir));
+  const says = (name: string) => page.getByRole("heading", { name }).waitFor();
+  await says("All is well");
+
+  const done = join(heal.dir, "done");
+  const deploy = heal.start("deploy", "web", "--", "sh", "-c", `until [ -e ${done} ]; do sleep 0.1; done`);
+  await says("A deploy is under way");
+  writeFileSync(done, "");
+  await deploy.finished;
+  await says("All is well");
+
+  daemon.child.kill("SIGSTOP");
+  await page.getByText("has shown no sign of life").waitFor();
+  daemon.child.kill("SIGKILL");
+  await page.getByText("heal's daemon died").waitFor();
+  expect(await page.locator('[data-service="web"] .pill').allTextContents()).toEqual(["unknown"]);
+  expect(await heal.run("status")).toMatchObject({ code: 1, stdout: expect.stringContaining("daemon died") });
+  await heal.run("reset", "--loop", "watch");
+  expect((await heal.run("status")).code).toBe(0);
+});
+
 test("a log line with markup shows as text, and a deploy's check appears", async ({ app, heal, engine }) => {
   const markup = '<img src="x" onerror="document.title=1"><b>bold</b>';
   const web = await app("web");
@@ -53,7 +81,7 @@ test("a log line with markup shows as text, and a deploy's check appears", async
   await heal.run("post-deploy", "--dry-run");
   expect(new StateDirectory(heal.stateDir).list("last-deploy")).toEqual([]);
   await heal.run("post-deploy");
-  await page.locator("#deploy").getByText("goal-met").waitFor();
+  await page.locator("#deploys").getByText("passed").waitFor();
 
   heal.policy({ services: { web: web.service({ allow: [] }) } });
   await engine.docker("exec", "web", "sh", "-c", `echo 'error: ${markup}' >/proc/1/fd/1`);
@@ -110,7 +138,7 @@ test("beyond loopback it needs a token; it works by keyboard and on a phone; a l
   expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
   await page.keyboard.type("/work");
   await expect
-    .poll(() => page.locator("[data-service] strong").allTextContents(), { timeout: 30_000 })
+    .poll(() => page.locator("[data-service] .name").allTextContents(), { timeout: 30_000 })
     .toEqual(["worker"]);
 
   changeAt(directory, Date.now(), ({ state, nowMs }) => {

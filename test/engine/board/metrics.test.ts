@@ -24,9 +24,12 @@ test("promtool accepts the metrics, the text file is the same, and every alert h
   const check = spawnSync("promtool", ["check", "metrics"], { input: metrics, encoding: "utf8" });
   expect([check.status, check.stdout + check.stderr]).toEqual([0, ""]);
   expect(metrics).toContain('heal_service_needs_person{service="api"} 1\n');
-  expect(await succeed(["heal", "status", "--prometheus", "--state-dir", directory.root])).toBe(
-    metrics.trim(),
-  );
+  // These are of a window that has moved on in between.
+  const steady = (text: string) => text.trim().replace(/(window=.*) .*/g, "$1");
+  const file = await succeed(["heal", "status", "--prometheus", "--state-dir", directory.root]);
+  expect(steady(file)).toBe(steady(metrics));
+  expect(metrics).toContain('heal_service_outages{service="worker",window="24h"} 3\n');
+  expect(metrics).toContain('heal_service_availability_ratio{service="db",window="7d"} 1\n');
   const served = [...metrics.matchAll(/^# TYPE (\w+)/gm)].map(([, name]) => name);
   const namedIn = (file: string) => readFileSync(checkoutPath(file), "utf8").match(/\bheal_[a-z_]+/g) ?? [];
   expect(served).toEqual(expect.arrayContaining(namedIn("deploy/alerts.yml")));

@@ -8,7 +8,7 @@ import { waitFor } from "../../support/wait.ts";
 import { useWorkers } from "../../unit/store/support/harness.ts";
 import { linkOf, useBrowser } from "./browser.ts";
 
-const visit = useBrowser();
+const { visit } = useBrowser();
 const startWorker = useWorkers();
 const LIMITS = { segmentBytes: 8 * 1024, segments: 1000 };
 const WRITERS = 30;

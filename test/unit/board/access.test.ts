@@ -49,18 +49,34 @@ test("without the token, a local user gets states and metrics, and no text from 
   const stream = hear(await ask("/events?after=0", stranger));
   changeAt(directory, Date.now(), ({ audit }) => audit({ kind: "notice", text: "payments" }));
   await until(() => stream.text().split("event: view").length > 2);
-  const { body } = await get("/view", stranger);
+  const read = async (options?: typeof stranger) => [
+    (await get("/view", options)).body,
+    (await get("/view?service=web", options)).body,
+  ];
+  const [body = "", page] = await read(stranger);
   const metrics = await get("/metrics", stranger);
 
   expect(JSON.parse(body).services.shown[0]).toMatchObject({ name: "api", state: "failing" });
   expect(metrics.body).toContain('heal_service_state{service="api",state="failing"} 1');
-  const whole = (await get("/view")).body;
-  for (const word of ["payments", "gave 500", "#checkout", "reindexing", "pg_dump", "try restart", ".png"]) {
+  const whole = (await read()).join();
+  for (const word of [
+    "payments",
+    "gave 500",
+    "#checkout",
+    "reindexing",
+    "pg_dump",
+    "try restart",
+    ".png",
+    "1.41",
+  ]) {
     expect(whole).toContain(word);
-    expect(body + stream.text() + metrics.body).not.toContain(word);
+    expect(body + page + stream.text() + metrics.body).not.toContain(word);
   }
   const [picture] = /[0-9a-f]{32}\.png/.exec(whole) ?? [];
   expect((await get(`/pictures/${picture}`, stranger)).status).toBe(401);
+  const found = async (options?: typeof stranger) =>
+    JSON.parse((await get("/view?filter=gave", options)).body).services.total;
+  expect([await found(), await found(stranger)]).toEqual([1, 0]);
   expect((await view()).locked).toBeUndefined();
 });
 

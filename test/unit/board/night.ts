@@ -11,10 +11,9 @@ import type { StateDirectory } from "../../../src/store/directory.ts";
 import { saveLastDeploy } from "../../../src/store/last-deploy.ts";
 import { writeSamples } from "../../../src/store/samples.ts";
 import { FileStateStore } from "../../../src/store/state-store.ts";
+import { API_FAULT, WEB_FAULT, writeHistory } from "./night-history.ts";
 
-const API_FAULT = "unhealthy: GET http://127.0.0.1:8080/health gave 500";
 const API_STOP = "restart has had its 2 tries, and nothing changed";
-const WEB_FAULT = "https://shop.example/ does not show #checkout";
 const STANDINGS: [string, ServiceState, string][] = [
   ["api", "failing", API_FAULT],
   ["web", "emergency", `a known-good release stands in: ${WEB_FAULT}`],
@@ -67,6 +66,7 @@ export function writeNight(
   });
   for (const [minutes, record] of story()) changeAt(directory, ago(minutes), ({ audit }) => audit(record));
   writeSeries(directory, nowMs);
+  writeHistory(directory, nowMs);
   const page: PageResult = {
     url: "https://shop.example/",
     verdict: "fail",
@@ -88,6 +88,15 @@ export function writeNight(
     directory,
     { loop: "post-deploy", dryRun: false, stop: "needs-human", services: [web] },
     ago(47),
+    new Map([
+      [
+        "web",
+        {
+          Deployed: "shop/web:1.42 (image c3499c272973)",
+          "Known good": "shop/web:1.41 (image 9087fd9d80ed)",
+        },
+      ],
+    ]),
   );
   const job = {
     id: "j1",
@@ -137,7 +146,11 @@ function story(): [number, AuditRecord][] {
     ...repair(48, web, "rollback", "every condition holds", "shop/web:1.41 serves"),
     [
       47,
-      { ...web, kind: "escalated", text: "web needs a person: it serves from the known-good shop/web:1.41" },
+      {
+        ...web,
+        kind: "escalated",
+        text: "web needs a person: it serves from the known-good shop/web:1.41\nNext: deploy a mended release, for instance with `docker compose up -d`.",
+      },
     ],
     [12, { ...api, kind: "opened", text: API_FAULT }],
     ...repair(12, api, "restart", "try 1 of 2", "restarted shop-api-1"),
@@ -147,7 +160,7 @@ function story(): [number, AuditRecord][] {
       {
         ...api,
         kind: "escalated",
-        text: `api needs a person: ${API_FAULT}\nNext: docker logs shop-api-1, then heal reset api\n${log}`,
+        text: `api needs a person: ${API_FAULT}\nNext: docker logs --tail 100 shop-api-1, then, to let heal try again: heal reset api\n${log}`,
       },
     ],
     [6, { ...cache, kind: "opened", text: "exited with code 137" }],

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { stampOf } from "../../../src/board/facts.ts";
+import { deployView } from "../../../src/board/deploys.ts";
 import { embeddedPolicy } from "../../../src/config/embedded.ts";
 import { openIncident } from "../../../src/incident/incident.ts";
 import type { Message } from "../../../src/model/message.ts";
@@ -8,7 +8,10 @@ import type { LoopReport } from "../../../src/model/report.ts";
 import { editRecord } from "../../../src/model/state.ts";
 import { MINUTE } from "../../../src/model/time.ts";
 import { StateDirectory } from "../../../src/store/directory.ts";
-import { readDeployPicture, readLastDeploy, saveLastDeploy } from "../../../src/store/last-deploy.ts";
+import { saveLooks } from "../../../src/store/history/save.ts";
+import { readDeployPicture, readLastDeploys, saveLastDeploy } from "../../../src/store/last-deploy.ts";
+import { stampOf } from "../../../src/store/parsed-files.ts";
+import { seal } from "../../../src/store/sealed.ts";
 import { scratchDirectory, until } from "../store/support/harness.ts";
 import { changeAt, writeNight } from "./night.ts";
 import { hear, open } from "./open.ts";
@@ -32,7 +35,7 @@ test("a bad night is told worst first, and reading it changes no file", async ()
     );
   const { view, get } = await open(directory, { policy: () => embeddedPolicy({}) });
   const before = files();
-  const { headline, services, incidents, holds, rules, jobs, deploy } = await view();
+  const { headline, services, incidents, holds, rules, jobs } = await view();
 
   expect(headline.title).toBe("api and web need a person");
   expect(services.shown.map(({ state }) => state)).toEqual([
@@ -57,7 +60,8 @@ test("a bad night is told worst first, and reading it changes no file", async ()
     { kind: "pause", reason: "reindexing" },
   ]);
   expect([rules.total, jobs.total]).toEqual([1, 1]);
-  expect((await get(`/pictures/${deploy?.services[0]?.pages[0]?.pictures[0]?.file}`)).body).toBe("png");
+  const [deploy] = (await view("?service=web")).deploys.shown;
+  expect((await get(`/pictures/${deploy?.pages[0]?.pictures[0]?.file}`)).body).toBe("png");
   expect((await view("?filter=held")).services.shown).toMatchObject([{ name: "search" }]);
   expect((await view("?filter=W&limit=1")).services).toMatchObject({ total: 2, shown: [{ name: "web" }] });
   expect(files()).toEqual(before);
@@ -120,7 +124,7 @@ test("a state that cannot be read is an error with its cure, never an empty page
   });
 });
 
-test("a deploy replaces the one before it, within bounds", () => {
+test("a deploy replaces the verdicts of its own services only, within bounds", () => {
   const directory = scratchDirectory();
   const deployOf = (screenshots: Buffer[]): LoopReport => ({
     ...{ loop: "post-deploy", dryRun: false, stop: "goal-met" },
@@ -142,11 +146,63 @@ test("a deploy replaces the one before it, within bounds", () => {
     deployOf(Array.from({ length: 20 }, (_, index) => Buffer.alloc(5 * 2 ** 20, index))),
     1,
   );
-  expect(readLastDeploy(directory)?.more).toBe(8);
+  expect(readLastDeploys(directory)).toHaveLength(20);
   expect(directory.list("last-deploy")).toHaveLength(3);
 
   saveLastDeploy(directory, deployOf([Buffer.from("new")]), 2);
-  const file = readLastDeploy(directory)?.services[0]?.pages[0]?.pictures[0]?.file ?? "";
-  expect(directory.list("last-deploy").sort()).toEqual([file, "deploy.json"].sort());
-  expect(readDeployPicture(directory, file)?.toString()).toBe("new");
+  const [first, second] = readLastDeploys(directory);
+  expect([first, second]).toMatchObject([
+    { name: "s0", atMs: 2 },
+    { name: "s1", atMs: 1 },
+  ]);
+  const files = [first, second].map((each) => each?.pages[0]?.pictures[0]?.file ?? "");
+  expect(directory.list("last-deploy").sort()).toEqual([...files, "deploy.json"].sort());
+  expect(readDeployPicture(directory, files[0] ?? "")?.toString()).toBe("new");
+});
+
+test("the deploy file of version 0.1.0 gives each of its services its time", () => {
+  const directory = scratchDirectory();
+  const services = [{ name: "web", state: "healthy", reason: "", pages: [] }];
+  directory.write(
+    "last-deploy/deploy.json",
+    seal("deploy", { atMs: 7, stop: "goal-met", services, more: 0 }),
+  );
+  expect(readLastDeploys(directory)).toEqual([{ ...services[0], atMs: 7 }]);
+});
+
+test.each([
+  ["healthy", "healthy", 5, undefined],
+  ["healthy", "healthy", 11, "another container has taken its place since"],
+  ["healthy", "failing", 5, "it has failed since"],
+  ["emergency", "emergency", 5, undefined],
+  ["failing", "healthy", 5, "it has recovered since"],
+  ["healthy", undefined, 5, "it is no longer watched"],
+] as const)(
+  "a verdict of %s at 10, now %s in a container from %i, is outdated: %s",
+  (then, now, createdAtMs, why) => {
+    const deploy = { name: "web", atMs: 10, state: then, reason: "", pages: [] };
+    const ran = [{ image: "", imageId: "", createdAtMs, seenAtMs: createdAtMs }];
+    expect(deployView(deploy, now, ran).outdated).toBe(why);
+  },
+);
+
+test("a stand-in that fails no longer serves meanwhile, and a paused service that is down says so", async () => {
+  const directory = scratchDirectory();
+  writeNight(directory, {});
+  const atMs = Date.now() + 1;
+  const looks = ["web", "search"].map((service) => ({
+    service,
+    atMs,
+    state: "down" as const,
+    reason: "refused",
+  }));
+  saveLooks(directory, looks, atMs);
+  const { view } = await open(directory, { policy: () => embeddedPolicy({}) });
+  expect(await view("?service=web")).toMatchObject({
+    services: { shown: [{ state: "failing", reason: "refused" }] },
+    incidents: { shown: [{ reason: "refused", waiting: expect.stringContaining("nothing serves") }] },
+  });
+  expect((await view("?service=search")).services.shown).toMatchObject([
+    { state: "held", isDown: true, reason: expect.stringMatching(/reindexing \(refused\)$/) },
+  ]);
 });
