@@ -2,6 +2,7 @@ import { cpus, loadavg } from "node:os";
 import { benchBoard } from "./board.ts";
 import { benchDetectors } from "./detectors.ts";
 import type { Figure } from "./figure.ts";
+import { benchHistory } from "./history.ts";
 import { benchHost } from "./host.ts";
 import { benchLearning } from "./learning.ts";
 import { benchPages } from "./pages/run.ts";
@@ -22,6 +23,7 @@ const BENCHMARKS: Record<string, (folder?: string) => Figure[] | Promise<Figure[
   detectors: (folder) => (folder ? benchRealTraces(folder) : benchDetectors()),
   pages: benchPages,
   recall: (folder) => (folder ? benchRecallQuality(folder) : benchRecall(["heal"])),
+  history: () => benchHistory(["heal"]),
   board: () => benchBoard(["heal"]),
 };
 

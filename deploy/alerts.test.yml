@@ -16,6 +16,19 @@ tests:
             exp_annotations:
               summary: "heal has gone quiet on a: its watch loop no longer finishes. Next: heal doctor"
 
+  - name: a daemon that dies, and one that is restarted
+    interval: 1m
+    input_series:
+      - { series: 'heal_daemon_missing{instance="a"}', values: 0 1 1 }
+      - { series: 'heal_daemon_missing{instance="b"}', values: 0 1 0 }
+    alert_rule_test:
+      - alertname: HealDaemonIsMissing
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: a }
+            exp_annotations:
+              summary: "heal's daemon is not running on a. Next: heal status"
+
   - name: one host of two vanishes
     interval: 1m
     input_series:

@@ -10,6 +10,13 @@ groups:
         annotations:
           summary: "heal has gone quiet on {{ $labels.instance }}: its {{ $labels.loop }} loop no longer finishes. Next: heal doctor"
 
+      - alert: HealDaemonIsMissing
+        expr: heal_daemon_missing == 1
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "heal's daemon is not running on {{ $labels.instance }}. Next: heal status"
+
       - alert: HealMetricsAreMissing
         expr: max_over_time(heal_policy_valid[1d]) unless heal_policy_valid
         for: 5m

@@ -45,7 +45,9 @@ export function viewOf(facts: Facts, chronicle: Chronicle, wanted: Wanted): View
   const outages = [...history]
     .flatMap(([name, periods]) => outagesOf(name, periods, sinceMs))
     .filter(({ service, cause, ending }) => keeps(service, cause, ending))
-    .sort((a, b) => b.fromMs - a.fromMs);
+    .sort(
+      (a, b) => Number(a.lengthMs !== undefined) - Number(b.lengthMs !== undefined) || b.fromMs - a.fromMs,
+    );
   const deploys = facts.deploys
     .filter(({ name, reason, failure, images = {} }) =>
       keeps(name, reason, failure, ...Object.values(images)),

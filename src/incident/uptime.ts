@@ -55,7 +55,7 @@ const ENDINGS = new Map([
 ]);
 
 export function endingText(endedBy: string | undefined): string {
-  return endedBy === undefined ? "not over" : (ENDINGS.get(endedBy) ?? `heal: ${endedBy}`);
+  return endedBy === undefined ? "not over" : (ENDINGS.get(endedBy) ?? `heal's ${endedBy}`);
 }
 
 function reaches(period: Period, fromMs: number, toMs: number): boolean {

@@ -33,7 +33,7 @@ export function showView(view: View): void {
 
 function showHead({ host, headline, counts, warnings, locked, hasRun }: View): void {
   setText(find("#host"), host);
-  find("#headline").className = `headline ${headline.tone}`;
+  find("#headline").className = `headline ${headline.tone}${headline.isAboutHeal ? " alarm" : ""}`;
   setText(find("#title"), headline.title);
   setText(find("#summary"), headline.text);
   syncList(find("#counts"), counts, ({ state }) => state, drawCount);

@@ -84,9 +84,9 @@ export function advance(timeline: Timeline, look: Look, watch?: Watch): Period[]
   const kind = kindOf(look, open?.kind);
   if (kind === undefined) close(Math.max(open?.toMs ?? 0, floorMs), "unknown");
   else if (kind !== open?.kind) {
-    // A failure from before a break says nothing of the break itself.
+    // A failure from before a break or the end of a hold says nothing of the time since.
     const sinceMs = look.failingSinceMs ?? atMs;
-    const isBackdated = kind === "down" && (open !== undefined || sinceMs > floorMs);
+    const isBackdated = kind === "down" && (open?.kind === "up" || sinceMs > floorMs);
     const cause = kind === "up" ? undefined : kind === "down" ? look.reason : (look.hold ?? look.reason);
     begin(kind, isBackdated ? sinceMs : atMs, cause);
   }

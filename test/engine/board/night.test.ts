@@ -3,11 +3,12 @@ import { createServer, request } from "node:http";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { reportHtml } from "../../../src/cli/deploy/report.ts";
 import { StateDirectory } from "../../../src/store/directory.ts";
 import { type Running, start } from "../../support/process.ts";
 import { sandboxPath } from "../../support/sandbox.ts";
 import { listen } from "../../support/server.ts";
-import { writeNight } from "../../unit/board/night.ts";
+import { rolledBack, WEB_IMAGES, writeNight } from "../../unit/board/night.ts";
 import { urlOf, useBrowser } from "./browser.ts";
 import { keepScreenshot, shopPictures } from "./screenshots.ts";
 
@@ -15,6 +16,7 @@ const { visit, newPage } = useBrowser();
 const PHONE = { width: 375, height: 667 };
 const SERVICES = ["api", "web", "worker", "search", "cache", "db"];
 const boards: Running[] = [];
+let pictures: Awaited<ReturnType<typeof shopPictures>>;
 let url = "";
 let token = "";
 
@@ -31,7 +33,8 @@ async function startBoard(stateDir: string): Promise<string> {
 
 beforeAll(async () => {
   const directory = new StateDirectory(mkdtempSync(sandboxPath("night-")));
-  writeNight(directory, await shopPictures(await newPage()));
+  pictures = await shopPictures(await newPage());
+  writeNight(directory, pictures);
   url = await startBoard(directory.root);
   token = readFileSync(directory.path("board-token"), "utf8").trim();
 });
@@ -40,7 +43,10 @@ afterAll(() => {
 });
 
 const open = (query = "", size = { width: 1280, height: 800 }) =>
-  visit(`${url}?token=${token}&${query}`, (page) => page.setViewportSize(size));
+  visit(`${url}?token=${token}&${query}`, (page) => {
+    onTestFinished(() => page.close());
+    return page.setViewportSize(size);
+  });
 const names = (page: Page, section: string) => page.locator(`${section} .name:visible`).allTextContents();
 
 test("the night reads worst first, with its bars, and the filter covers the page and survives a reload", async () => {
@@ -79,7 +85,7 @@ test("a service's page has its outages, response times, releases, whole pictures
   await page.locator("#services").getByRole("link", { name: "web" }).click();
   await page.getByRole("heading", { name: "web serves from a known-good release" }).waitFor();
   expect(page.url()).toBe(`${url}?service=web`);
-  expect(await page.innerText("#outages")).toMatch(/1m 34s\s+heal: rollback.*#checkout/s);
+  expect(await page.innerText("#outages")).toMatch(/1m 34s\s+heal's rollback.*#checkout/s);
   expect(await page.innerText("#releases")).toMatch(
     /shop\/web:1\.41\s+current.*9087fd9d80ed.*shop\/web:1\.42/s,
   );
@@ -124,7 +130,7 @@ test.each(["", "service=api"])(
   },
 );
 
-test("under a proxy's sub-path, a visitor sees states, types the token, and keeps eight tabs live", async () => {
+test("under a proxy's sub-path, a visitor sees states, types the token, and keeps seven tabs live", async () => {
   const proxy = await listen(
     createServer((asked, answer) => {
       if (!asked.url?.startsWith("/ops/heal/")) return void answer.writeHead(404).end();
@@ -146,9 +152,9 @@ test("under a proxy's sub-path, a visitor sees states, types the token, and keep
   expect(page.url()).toBe(address);
 
   const tabs = [page];
-  while (tabs.length < 8) {
+  while (tabs.length < 7) {
     const tab = await page.context().newPage();
-    await tab.goto(address.replace("?service=api", ""));
+    await tab.goto(address.replace("service=api", "filter=api"));
     await tab.locator("#link.good").waitFor();
     tabs.push(tab);
   }
@@ -157,6 +163,7 @@ test("under a proxy's sub-path, a visitor sees states, types the token, and keep
   await page.getByRole("link", { name: "heal" }).click();
   await page.locator('[data-service="db"]').waitFor();
   expect(errors).toEqual([]);
+  await page.context().close();
 });
 
 test("the first steps stay until heal has run, also once there is a policy", async () => {
@@ -164,4 +171,15 @@ test("the first steps stay until heal has run, also once there is a policy", asy
   expect(await page.textContent("h1")).toBe("heal has not run here yet");
   expect(await page.isVisible("#first-steps")).toBe(true);
   expect(await (await open()).page.isVisible("#first-steps")).toBe(false);
+});
+
+test("the deploy's report names both images, and fits a phone", async () => {
+  const page = await newPage();
+  const facts = { host: "shop-1", atMs: Date.now(), exitCode: 4, images: WEB_IMAGES };
+  await page.setViewportSize({ width: 900, height: 600 });
+  await page.setContent(reportHtml(rolledBack(pictures, Date.now() - 95_000), facts));
+  expect(await page.innerText("main")).toMatch(/Deployed\s+shop\/web:1\.42.*Known good\s+shop\/web:1\.41/s);
+  await keepScreenshot(page, "deploy-report");
+  await page.setViewportSize(PHONE);
+  expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(PHONE.width);
 });

@@ -30,6 +30,9 @@ test("with no timer, a bad deploy gets two restarts and the rollback, and no out
   const report = readFileSync(join(heal.dir, "report", "index.html"), "utf8");
   expect(report).toMatch(/login.{1,20} with .* failed/);
   expect(report).not.toContain("<b>login");
+  expect(report).toMatch(
+    /Deployed<\/b><span>heal-app \(image \w{12}\).*Known good<\/b><span>heal-app \(image/s,
+  );
   expect(readFileSync(summary, "utf8")).toMatch(/roll/i);
   await Promise.all([heal.run("log", "--json"), heal.run("status", "--json")]);
   const outputs = [

@@ -15,6 +15,10 @@ for (const [args, said] of [
   [["install", "cron", "--dry-run", "--root", ""], "--root is empty"],
   [["pause", "wbe", "--for", "1h"], "Did you mean web?"],
   [["pause", "payments", "--for", "1h"], "It watches web and db."],
+  [["check"], "Did you mean `heal --dry-run`"],
+  [["deploy", "web"], "heal post-deploy"],
+  [["uptime", "--since", "91d"], "keeps 90d of history"],
+  [["uptime", "wbe"], "Did you mean web?"],
   [["statsu"], "Did you mean `heal status`?"],
 ] as const) {
   test(`heal ${args.join(" ")} is refused with: ${said}`, async ({ heal, expect }) => {

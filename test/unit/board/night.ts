@@ -4,7 +4,7 @@ import { writeCatalogue } from "../../../src/learn/catalogue.ts";
 import type { AuditRecord } from "../../../src/model/audit.ts";
 import type { Job } from "../../../src/model/job.ts";
 import type { PageResult } from "../../../src/model/page.ts";
-import type { ServiceState } from "../../../src/model/report.ts";
+import type { Iteration, LoopReport, ServiceState } from "../../../src/model/report.ts";
 import { type Change, editRecord, type Incident } from "../../../src/model/state.ts";
 import { HOUR, MINUTE, SECOND } from "../../../src/model/time.ts";
 import type { StateDirectory } from "../../../src/store/directory.ts";
@@ -23,16 +23,49 @@ const STANDINGS: [string, ServiceState, string][] = [
   ["db", "healthy", "running, and its checks pass"],
 ];
 
+export const WEB_IMAGES = new Map([
+  [
+    "web",
+    { Deployed: "shop/web:1.42 (image c3499c272973)", "Known good": "shop/web:1.41 (image 9087fd9d80ed)" },
+  ],
+]);
+
+type Pictures = Pick<PageResult, "before" | "screenshot" | "diff">;
+
+/** The deploy that left web with a stand-in. */
+export function rolledBack(pictures: Pictures, atMs: number): LoopReport {
+  const page: PageResult = {
+    url: "https://shop.example/",
+    verdict: "fail",
+    detail: WEB_FAULT,
+    errors: [],
+    ...pictures,
+  };
+  const actions = [
+    { action: "rollback", outcome: "done" as const, detail: "started shop/web:1.41 in its place" },
+  ];
+  const iterations: Iteration[] = [
+    { atMs, actions: [], verdict: "fail", reason: WEB_FAULT, pages: [page] },
+    {
+      atMs: atMs + 94 * SECOND,
+      actions,
+      verdict: "pass",
+      reason: "https://shop.example/ renders",
+      pages: [],
+    },
+  ];
+  const reason = `a known-good release stands in: ${WEB_FAULT}`;
+  const services = [{ name: "web", state: "emergency" as const, reason, actions, iterations }];
+  return { loop: "post-deploy", dryRun: false, stop: "needs-human", services };
+}
+
 export function changeAt(directory: StateDirectory, atMs: number, edit: (change: Change) => void): void {
   directory.prepare();
   new FileStateStore(directory, { nowMs: () => atMs }, rebuildState).change(edit);
 }
 
 /** A host after a bad night, with one of everything that the board shows. */
-export function writeNight(
-  directory: StateDirectory,
-  pictures: Pick<PageResult, "before" | "screenshot" | "diff">,
-): void {
+export function writeNight(directory: StateDirectory, pictures: Pictures): void {
   const nowMs = Date.now();
   const ago = (minutes: number) => nowMs - minutes * MINUTE;
   changeAt(directory, nowMs, ({ state }) => {
@@ -67,37 +100,7 @@ export function writeNight(
   for (const [minutes, record] of story()) changeAt(directory, ago(minutes), ({ audit }) => audit(record));
   writeSeries(directory, nowMs);
   writeHistory(directory, nowMs);
-  const page: PageResult = {
-    url: "https://shop.example/",
-    verdict: "fail",
-    detail: WEB_FAULT,
-    errors: [],
-    ...pictures,
-  };
-  const iterations = [
-    { atMs: ago(48), actions: [], verdict: "fail" as const, reason: WEB_FAULT, pages: [page] },
-  ];
-  const web = {
-    name: "web",
-    state: "emergency" as const,
-    reason: "a known-good release stands in",
-    actions: [],
-    iterations,
-  };
-  saveLastDeploy(
-    directory,
-    { loop: "post-deploy", dryRun: false, stop: "needs-human", services: [web] },
-    ago(47),
-    new Map([
-      [
-        "web",
-        {
-          Deployed: "shop/web:1.42 (image c3499c272973)",
-          "Known good": "shop/web:1.41 (image 9087fd9d80ed)",
-        },
-      ],
-    ]),
-  );
+  saveLastDeploy(directory, rolledBack(pictures, ago(48.5)), ago(47), WEB_IMAGES);
   const job = {
     id: "j1",
     name: "backup",
