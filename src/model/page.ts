@@ -20,6 +20,8 @@ export interface PageCheck {
 /** What a later release is compared with. The lists hold hashes, since URLs and text may hold secrets. */
 export interface PageTraits {
   contentType: string;
+  /** Its HTML had closing tags. */
+  closed: boolean;
   /** The requests that worked, those that failed, and those that were still open at the end. */
   worked: string[];
   failed: string[];

@@ -7,37 +7,37 @@ import { checkOf } from "../fixtures/pages/site.ts";
 import { SOUND } from "../fixtures/pages/sound.ts";
 import { SETTING, startSites } from "./page-sites.ts";
 
-const ROUNDS = Number(process.env.HEAL_PAGE_ROUNDS ?? 1);
 /** A broken page may use up its whole time twice. */
 const BROKEN_TIMEOUT_MS = 1500;
 const { site } = await startSites();
 
 async function judgeAll(cases: Case[], timeoutMs: number): Promise<PageResult[]> {
-  const compared = cases.filter(({ before }) => before);
+  const releaseOf = ({ before, check }: Case): string => JSON.stringify([before, check?.mask]);
+  const compared = [
+    ...new Map(cases.filter(({ before }) => before).map((each) => [releaseOf(each), each])).values(),
+  ];
   const known = await checkPages(
     compared.map(({ before = "", check }) => ({ check: checkOf(site.add(before), check) })),
     SETTING,
   );
   const pages = cases.map((each) => ({
     check: checkOf(site.add(each.html, each.status), { timeoutMs, ...each.check }),
-    baseline: known[compared.indexOf(each)],
+    baseline: known[compared.map(releaseOf).indexOf(releaseOf(each))],
   }));
   return checkPages(pages, SETTING);
 }
 
-for (let round = 1; round <= ROUNDS; round++) {
-  describe(`round ${round}`, { concurrent: false }, () => {
-    let results: PageResult[];
-    beforeAll(async () => {
-      results = (await Promise.all([judgeAll(BROKEN, BROKEN_TIMEOUT_MS), judgeAll(SOUND, 15_000)])).flat();
-    }, 300_000);
+describe("a page", { concurrent: false }, () => {
+  let results: PageResult[];
+  beforeAll(async () => {
+    results = (await Promise.all([judgeAll(BROKEN, BROKEN_TIMEOUT_MS), judgeAll(SOUND, 15_000)])).flat();
+  }, 300_000);
 
-    for (const [index, each] of [...BROKEN, ...SOUND].entries()) {
-      const verdict = BROKEN.includes(each) ? "fail" : "pass";
-      test(`${each.name}: ${verdict}`, () => {
-        expect(results[index]).toMatchObject({ verdict, detail: expect.stringMatching(each.reason) });
-        expect(results[index]?.diff !== undefined).toBe(each.before !== undefined);
-      });
-    }
-  });
-}
+  for (const [index, each] of [...BROKEN, ...SOUND].entries()) {
+    const verdict = BROKEN.includes(each) ? "fail" : "pass";
+    test(`${each.name}: ${verdict}`, () => {
+      expect(results[index]).toMatchObject({ verdict, detail: expect.stringMatching(each.reason) });
+      expect(results[index]?.diff !== undefined).toBe(each.before !== undefined);
+    });
+  }
+});

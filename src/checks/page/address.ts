@@ -35,6 +35,10 @@ export function isOwnOrigin(url: string, page: URL): boolean {
   return origin === page.origin || origin === `https://${page.hostname}`;
 }
 
+export function isWebUrl(url: string): boolean {
+  return /^https?:/.test(url) && URL.canParse(url);
+}
+
 export function isAtHome(url: string, homes: string[]): boolean {
   return homes.some((home) => isOwnOrigin(url, new URL(home)));
 }

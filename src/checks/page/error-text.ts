@@ -12,7 +12,7 @@ export const CRASH_LINES = [
   /^there has been a critical error on (?:this|your) website\b/i,
   /^server error in '.*' application\.?$/i,
   /^an unhandled (?:error has occurred|exception occurred while processing the request)\b/i,
-  /^[A-Z]\w+ at \/\S*$/,
+  /^\w*(?:Error|Exception|DoesNotExist|Configured|Host|Match) at \/\S*$/,
 ];
 
 export const ERROR_LINES = [
@@ -34,7 +34,7 @@ export const ERROR_LINES = [
 
 /** Too common to fail a page, unless they have taken the place of its content. */
 export const COMPLAINTS = [
-  /^(?:\w+ )?(?:error|exception|failed)(?:[:!]|\.?$)/i,
+  /^(?:(?:application|connection|database|fatal|network|server|unexpected|unknown) )?error(?:[:!]|\.?$)/i,
   /^[\w.$\\]+(?:Error|Exception)(?::|$)/,
   /^(?:\w+\W{1,3})?(?:failed to|unable to|could not|couldn't|cannot|can't|error) (?:load|fetch|connect|reach|open|read)/i,
   /\b(?:something went wrong|an? (?:\w+ )?error (?:has )?occurred|connection refused|ECONNREFUSED)\b/i,
@@ -43,8 +43,8 @@ export const COMPLAINTS = [
 export const EXCEPTION =
   /^(?:Traceback \(most|panic: |Exception in |(?:Uncaught |(?:PHP )?Fatal error: )*[\w.$\\]*(?:Error|Exception)(?::|$))/;
 export const FRAME =
-  /^(?:at \S.*:(?:line )?\d+\)?$|File ".+", line \d+|#\d+ \S|(?:from )?\S+\.(?:go|rb):\d+)/;
-export const PHP_FATAL = /(?:^|[^\w"'“‘ ] ?|PHP )((?:Fatal|Parse) error: .*)/;
+  /^(?:at \S.*:(?:line )?\d+\)?$|File ".+", line \d+|#\d+ \S|(?:from )?\S+\.(?:go|rb):\d+|\S+\(\w+\.java:\d+\)$)/;
+export const PHP_FATAL = /((?:PHP )?(?:Fatal|Parse) error: .*)/;
 export const PHP_PLACE = /\bin \S.* on line \d+$/;
 
 export function matchesAny(shapes: RegExp[], text: string): boolean {

@@ -4,15 +4,12 @@ import { isAtHome, shownUrl } from "./address.ts";
 import { blankness, linesOf, textOf } from "./content.ts";
 import { weighErrors } from "./errors.ts";
 import { ownership, weighFiles } from "./files.ts";
-import { lineMark } from "./marks.ts";
-import { isIgnored, type Observation, type Subject } from "./observation.ts";
-import { failureOf, weighRequests } from "./requests.ts";
-import { screensOf } from "./screens.ts";
+import { isCode, isIgnored, type Observation, type Subject } from "./observation.ts";
+import { type RequestFindings, weighRequests } from "./requests.ts";
+import { weighScreens } from "./screens.ts";
 
 /** A page that shows less than this share of the known-good release's text has lost its content. */
 const SHRUNK = 2 / 3;
-/** Two pictures that differ in no more than this share of their pixels are of the same page. */
-const SAME_PICTURE = 0.001;
 
 export interface Finding {
   verdict: PageResult["verdict"];
@@ -64,9 +61,9 @@ export function judge(subject: Subject, seen: Observation): Finding {
   const { check, baseline } = subject;
   if (seen.failure) return judgeLoadFailure(seen.failure);
   if (seen.status >= 400) return { verdict: "fail", found: `gave ${seen.status}`, final: true };
-  const isHeeded = (url: string): boolean => isAtHome(url, seen.homes) && !isIgnored(check, url);
   const heeded = seen.requests.filter(
-    ({ url, kind }) => kind !== "other" && kind !== "font" && isHeeded(url),
+    (each) =>
+      (isCode(each) || each.kind === "data") && isAtHome(each.url, seen.homes) && !isIgnored(check, each.url),
   );
   const local = localTrouble(heeded.map(({ failure }) => failure).join());
   if (local) return local;
@@ -74,10 +71,9 @@ export function judge(subject: Subject, seen: Observation): Finding {
   const text = textOf(linesOf(seen.shown));
   const shrunk = text.length < SHRUNK * (baseline?.traits?.size ?? 0);
   const isOwn = ownership(subject, seen, shrunk);
-  const away = seen.requests.filter((each) => failureOf(each) && !isHeeded(each.url));
   const files = weighFiles(subject, seen, { isOwn, shrunk });
   const requests = weighRequests(subject, seen, shrunk);
-  const { errors, ...thrown } = weighErrors(subject, seen, { isOwn, away, shrunk });
+  const { errors, ...thrown } = weighErrors(subject, seen, { isOwn, away: files.away, shrunk });
   const screens = weighScreens(subject, seen);
   const blank = blankness(seen.shown, seen.pieces);
   const visible = [...(blank ? [blank] : screens.faults), ...brokenRules(subject, seen, text)];
@@ -95,53 +91,47 @@ export function judge(subject: Subject, seen: Observation): Finding {
     ...thrown.notes,
   ];
   const faults = [...visible, ...failed, ...awaited];
+  const { absent } = files;
+  if (
+    absent &&
+    (absent.isOwn || visible.length > 0) &&
+    failed.length + awaited.length + files.doubts.length === 0
+  ) {
+    const cause = `it ${visible[0] ?? "draws"}, but it waits for ${shownUrl(absent.url)}, which did not load`;
+    return { ...unknown(cause, "Check that this host can reach that."), final: false, errors };
+  }
   if (faults.length === 0)
     return { verdict: "pass", found: ["renders", ...screens.notes, ...notes].join("; "), errors };
 
-  if (files.absent && failed.length + awaited.length + files.doubts.length === 0) {
-    const cause = `it ${visible[0]}, but it waits for ${shownUrl(files.absent)}, which did not load`;
-    return { ...unknown(cause, "Check that this host can reach that."), final: false, errors };
-  }
   // What went wrong is in sight, and nothing is under way that could put it right.
-  const hasCause = blank
-    ? files.doubts.length > 0 || (!baseline && errors.length > 0)
-    : screens.faults.length > 0;
-  const isStuck = hasCause && isIdle(seen) && !screens.mayPass;
-  const causes: [Finding["cause"], boolean][] = [
-    ["flaky", requests.flaky && files.faults.length === 0],
-    ["release", lasting.length > 0 && !(requests.starting && files.faults.length === 0)],
-    ["starting", requests.starting && lasting.length === 0],
-    ["request", requests.failures.length > 0 && lasting.length === 0],
-    ["release", isStuck && failed.length === 0],
-  ];
+  const hasCause =
+    (visible.length > 0 && files.doubts.length > 0) ||
+    (blank ? !baseline && errors.length > 0 : screens.faults.length > 0 && !screens.mayPass);
+  const isStuck = hasCause && isIdle(seen);
   return {
     verdict: "fail",
     found: [...faults, ...notes].join("; "),
     final: failed.length > 0 || isStuck,
-    cause: causes.find(([, holds]) => holds)?.[0],
+    cause: files.faults.length > 0 ? "release" : causeOf(requests, thrown.faults.length > 0, isStuck),
     errors,
   };
 }
 
-function isIdle({ busy, scheduled, requests }: Observation): boolean {
-  return !busy && !scheduled && !requests.some(({ state, method }) => state === "open" || method === "WS");
+/** A request that fails explains the errors that follow it, but then two takes suffice, as for any new error. */
+function causeOf(
+  { flaky, starting, failures }: RequestFindings,
+  throws: boolean,
+  isStuck: boolean,
+): Finding["cause"] {
+  if (flaky) return "flaky";
+  if (starting) return throws ? undefined : "starting";
+  if (throws) return "release";
+  if (failures.length > 0) return "request";
+  return isStuck ? "release" : undefined;
 }
 
-function weighScreens(
-  { check, baseline }: Subject,
-  seen: Observation,
-): { faults: string[]; notes: string[]; mayPass: boolean } {
-  const traits = baseline?.traits;
-  const screens = screensOf(seen, traits).filter(({ found }) => !isIgnored(check, found));
-  // Without traits, only the picture can tell that the known-good release showed the same.
-  const wasShown = (found: string): boolean =>
-    traits ? traits.screens.includes(lineMark(found)) : (seen.drift ?? 1) <= SAME_PICTURE;
-  const fault = screens.find(({ found, needsBaseline }) => !wasShown(found) && (traits || !needsBaseline));
-  return {
-    faults: fault ? [fault.found] : [],
-    notes: screens.slice(0, 1).map(({ found }) => found),
-    mayPass: !!fault?.mayPass,
-  };
+function isIdle({ busy, scheduled, requests }: Observation): boolean {
+  return !busy && !scheduled && !requests.some(({ state, method }) => state === "open" || method === "WS");
 }
 
 function brokenRules({ check }: Subject, { missing }: Observation, text: string): string[] {

@@ -1,5 +1,5 @@
 import { fingerprint } from "../../model/fingerprint.ts";
-import { isAtHome } from "./address.ts";
+import { isAtHome, nameOf } from "./address.ts";
 import type { Exchange } from "./observation.ts";
 
 /** A bundler's content hash at the end of a file's name: `main.3f9a1c2b.js`, `index-BqXz_kPw.css`. */
@@ -24,4 +24,14 @@ export function requestKey({ url, method, body }: Exchange, homes: string[]): st
   const { origin, pathname } = new URL(url);
   const path = pathname.slice(0, LONGEST_PATH).replace(CONTENT_HASH, "#").replace(ID, "#");
   return markOf(`${method} ${isAtHome(url, homes) ? "" : origin}${path} ${body ?? ""}`);
+}
+
+/** For a request that is still open. A stream that has begun is not the same as one that gets no answer. */
+export function openKey(request: Exchange, homes: string[]): string {
+  return requestKey(request.status ? { ...request, method: "STREAM" } : request, homes);
+}
+
+/** A file's key whatever it was answered with, and a mark of its very name. */
+export function fileKeys(file: Exchange, homes: string[]): [key: string, name: string] {
+  return [requestKey({ ...file, body: undefined }, homes), markOf(nameOf(file.url, homes))];
 }

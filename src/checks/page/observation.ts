@@ -33,6 +33,10 @@ export interface Traffic {
   status: number;
   /** Chromium's code for why the document did not load. */
   failure?: string;
+  /** Whether its HTML has closing tags, once it has all come. */
+  closed?: boolean;
+  /** The URLs in its HTML's own script tags, as opposed to those that other scripts add. */
+  written?: string[];
   requests: Exchange[];
   errors: PageError[];
 }

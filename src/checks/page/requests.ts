@@ -1,6 +1,6 @@
 import { formatSpan } from "../../model/time.ts";
 import { isAtHome, isNearHome, nameOf } from "./address.ts";
-import { requestKey } from "./marks.ts";
+import { openKey, requestKey } from "./marks.ts";
 import { type Exchange, isIgnored, type Observation, type Subject } from "./observation.ts";
 
 /** A server that says "conflict" or "too many requests" is at work. */
@@ -26,6 +26,10 @@ export interface RequestFindings {
 export function failureOf({ status = 0, failure }: Exchange): string | undefined {
   if (status >= 400) return `gave ${status}`;
   return failure && `did not load (${failure})`;
+}
+
+function isRefusal({ status = 0 }: Exchange): boolean {
+  return status >= 400 && status < 500;
 }
 
 /** An open stream has worked once it has its status. */
@@ -74,7 +78,9 @@ export function weighRequests(
   const isCutOff = !!traits?.hasBackend && !own.some((each) => hasWorked(each) || proven.has(plainKey(each)));
   const isExpected = (request: Exchange): boolean =>
     workedBefore(request) ||
-    (isCutOff && (shrunk || request.method === "GET") && !traits?.failed.includes(keyOf(request)));
+    (isCutOff &&
+      (shrunk || (request.method === "GET" && !isRefusal(request))) &&
+      !traits?.failed.includes(keyOf(request)));
 
   const failed = unproven.filter(faultOf);
   const regressed = failed.filter(isExpected);
@@ -84,13 +90,13 @@ export function weighRequests(
       each.state === "open" &&
       !faultOf(each) &&
       (workedBefore(each) || (shrunk && isExpected(each))) &&
-      !traits?.open.includes(keyOf(each)) &&
+      !traits?.open.includes(openKey(each, homes)) &&
       (each.method !== "WS" || shrunk),
   );
   const say = (request: Exchange, how = faultOf(request)): string =>
     `its request for ${nameOf(request.url, homes)} ${how}`;
   const since = (request: Exchange): string =>
-    workedBefore(request) ? ", but worked in the known-good release" : ", and no other works";
+    workedBefore(request) ? ", but worked in the known-good release" : ", and no other request works";
   const late = `got no answer within ${formatSpan(check.timeoutMs)}`;
   const others = failed.filter((each) => !regressed.includes(each));
   return {

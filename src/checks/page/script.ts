@@ -46,11 +46,11 @@ export interface Survey {
 }
 
 /** `timers` holds the delay of each timer that is running. */
-type Watch = { timers: Map<unknown, number>; refused: string[] };
+type Watch = { timers: Map<unknown, number>; refused: string[]; needed: Set<string> };
 
 /** Runs before the page's own scripts. */
 export function watchFromStart(): void {
-  const watch: Watch = { timers: new Map(), refused: [] };
+  const watch: Watch = { timers: new Map(), refused: [], needed: new Set() };
   Object.defineProperty(window, "__heal", { value: watch });
   const later = window.setTimeout.bind(window);
   const spy = <Call extends object>(call: Call, note: (args: unknown[], id: unknown) => void): Call =>
@@ -74,6 +74,13 @@ export function watchFromStart(): void {
     if (target instanceof HTMLLinkElement && target.rel === "stylesheet") watch.refused.push(target.href);
   };
   window.addEventListener("error", noteRefusal, true);
+  // As they arrive, since a page may later replace the part that holds them.
+  const noteFiles = (): void => {
+    for (const script of document.scripts) if (script.src && !script.async) watch.needed.add(script.src);
+  };
+  const parsing = new MutationObserver(noteFiles);
+  parsing.observe(document, { childList: true, subtree: true });
+  document.addEventListener("DOMContentLoaded", () => parsing.disconnect());
 }
 
 export function invalidSelector(selectors: string[]): string | undefined {
@@ -234,6 +241,7 @@ export function survey(selectors: { require: string[]; mask: string[] }): Survey
     masks,
     refused: watch?.refused ?? [],
     needed: [
+      ...(watch?.needed ?? []),
       ...[...document.scripts].filter((script) => !script.async).map((script) => script.src),
       ...[...sheets].map((sheet) => sheet.href),
     ],

@@ -1,5 +1,5 @@
 import type { CDPSession, Page, Request, Response, WebSocket } from "playwright-core";
-import { withoutWww } from "./address.ts";
+import { isWebUrl, withoutWww } from "./address.ts";
 import { type Exchange, isCode, type PageError, type Traffic } from "./observation.ts";
 
 const MOST_ERRORS = 200;
@@ -19,7 +19,7 @@ type Timed = Omit<Exchange, "ms"> & { startMs: number; endMs?: number };
 
 /** Gives a function that tells what the page has loaded and thrown so far. */
 export async function watchTraffic(page: Page, session: CDPSession, url: URL): Promise<() => Traffic> {
-  let document: Pick<Traffic, "homes" | "status" | "failure"> = { homes: [url.href], status: 0 };
+  let document: Omit<Traffic, "requests" | "errors"> = { homes: [url.href], status: 0 };
   const requests = new Map<Request | WebSocket, Timed>();
   const errors = new Map<string, PageError>();
 
@@ -39,6 +39,7 @@ export async function watchTraffic(page: Page, session: CDPSession, url: URL): P
     // A page may abort a request on purpose.
     const aborted = failure === "ERR_ABORTED";
     if (isDocument(request) && failure && !aborted) document.failure = failure;
+    if (isDocument(request) && !failure) await noteSource(request, document);
     const exchange = requests.get(request);
     if (!exchange) return;
     // A redirect goes on as a request of its own.
@@ -51,10 +52,12 @@ export async function watchTraffic(page: Page, session: CDPSession, url: URL): P
     const frames = stack
       .split("\n")
       .flatMap((line) => /^\s+at .*?(https?:\/\/[^\s)]+?)(?::\d+)*\)?$/.exec(line)?.[1] ?? []);
-    const sources = [...new Set([at, ...frames])].filter(
-      (source) => /^https?:/.test(source) && URL.canParse(source),
-    );
-    const error = { text: text.slice(0, LONGEST_ERROR), sources, caught };
+    const sources = [...new Set([at, ...frames])].filter(isWebUrl);
+    const error = {
+      text: text.replace(/^Uncaught (?=\w*Error)/, "").slice(0, LONGEST_ERROR),
+      sources,
+      caught,
+    };
     const alike = [...errors.values()].filter((each) => each.caught === caught);
     if (alike.length < MOST_ERRORS) errors.set(JSON.stringify(error), error);
   };
@@ -70,7 +73,9 @@ export async function watchTraffic(page: Page, session: CDPSession, url: URL): P
     if (!isDocument(response.request())) return;
     const isSameSite = withoutWww(new URL(response.url()).hostname) === withoutWww(url.hostname);
     document = { homes: isSameSite ? [url.href, response.url()] : document.homes, status: response.status() };
-    requests.clear();
+    // A page may move on to its login or error page because a request has failed.
+    for (const [request, { kind, state }] of requests)
+      if (kind !== "data" || state === "open") requests.delete(request);
     errors.clear();
   });
   page.on("requestfinished", onEnd);
@@ -105,6 +110,18 @@ export async function watchTraffic(page: Page, session: CDPSession, url: URL): P
     })),
     errors: [...errors.values()],
   });
+}
+
+async function noteSource(request: Request, document: Pick<Traffic, "closed" | "written">): Promise<void> {
+  const html = await request
+    .response()
+    .then((response) => response?.text())
+    .catch(() => undefined);
+  if (html === undefined) return;
+  document.closed = /<\/(?:body|html)>/i.test(html);
+  document.written = [...html.matchAll(/<script\b[^<>]{0,500}?\ssrc=["']?([^"'\s>]+)/gi)].flatMap(
+    ([, src = ""]) => (URL.canParse(src, request.url()) ? new URL(src, request.url()).href : []),
+  );
 }
 
 async function oddBody(response: Response, exchange: Timed): Promise<Exchange["body"]> {

@@ -1,11 +1,13 @@
 import { isAtHome } from "./address.ts";
 import type { Finding } from "./judgement.ts";
-import { requestKey } from "./marks.ts";
+import { openKey, requestKey } from "./marks.ts";
 import { type Exchange, isIgnored, type Observation, type Subject } from "./observation.ts";
 
 /** A page that never goes quiet is judged this long after its last new request, and no later than the longest wait. */
 const LULL_MS = 1000;
-const LONGEST_WAIT_MS = 2000;
+const LONGEST_WAIT_MS = 5000;
+/** A request that was answered once, and is now open for this long, is a long poll. */
+const REPEAT_MS = 500;
 const MOST_TAKES = 4;
 const PAUSE_MS = 1000;
 
@@ -31,23 +33,31 @@ export function progressOf(
   { check, baseline }: Subject,
   nowMs: number,
 ): Progress {
-  const keyOf = (request: Exchange): string => requestKey(request, seen.homes);
+  const { homes } = seen;
+  const isOwn = ({ url }: Exchange): boolean => isAtHome(url, homes);
   const requests = seen.requests.filter(({ url }) => !isIgnored(check, url));
-  const ended = new Set(requests.filter(({ state }) => state !== "open").map(keyOf));
-  const open = requests.filter(({ state, method }) => state === "open" && method !== "WS");
-  const ownOpen = open.filter(({ url }) => isAtHome(url, seen.homes));
-  const awaitsFont = ownOpen.some(({ kind }) => kind === "font");
-  // What it asks for the first time may be a slow backend, unless the known-good release had it open too.
-  const awaitsData = ownOpen.some(
+  const ended = new Set(
+    requests.filter((each) => each.state !== "open" && isOwn(each)).map((each) => requestKey(each, homes)),
+  );
+  // Long polls and streams never end: they were open in the known-good release, or are made again once answered.
+  const isEndless = (each: Exchange): boolean =>
+    each.method === "WS" ||
+    !!baseline?.traits?.open.includes(openKey(each, homes)) ||
+    (each.kind === "data" && ended.has(requestKey(each, homes)) && each.ms >= REPEAT_MS);
+  const open = requests.filter((each) => each.state === "open" && !isEndless(each));
+  const awaitsFont = open.some((each) => each.kind === "font" && isOwn(each));
+  // A new request may be slow or a long poll. It gets two lulls to tell.
+  const awaitsData = open.some(
     (each) =>
       each.kind === "data" &&
+      isOwn(each) &&
+      !ended.has(requestKey(each, homes)) &&
       !each.status &&
-      !ended.has(keyOf(each)) &&
-      !baseline?.traits?.open.includes(keyOf(each)),
+      each.ms < LULL_MS,
   );
   const isDecided = final || (verdict === "pass" && seen.parsed && !awaitsFont);
   const isQuiet = isDecided && !seen.busy && open.length === 0;
-  const hasNews = !last?.decidedAtMs || ended.size !== last.ended || (awaitsData && !final);
+  const hasNews = !last?.decidedAtMs || (!final && (ended.size !== last.ended || awaitsData));
   return {
     decidedAtMs: isDecided ? (last?.decidedAtMs ?? nowMs) : undefined,
     ended: ended.size,
