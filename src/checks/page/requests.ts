@@ -91,7 +91,8 @@ export function weighRequests(
       !faultOf(each) &&
       (workedBefore(each) || (shrunk && isExpected(each))) &&
       !traits?.open.includes(openKey(each, homes)) &&
-      (each.method !== "WS" || shrunk),
+      // A silent websocket, or a body that the page never reads, looks the same unless content is missing.
+      (shrunk || (each.method !== "WS" && !each.status)),
   );
   const say = (request: Exchange, how = faultOf(request)): string =>
     `its request for ${nameOf(request.url, homes)} ${how}`;

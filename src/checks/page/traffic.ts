@@ -1,4 +1,4 @@
-import type { CDPSession, Page, Request, Response, WebSocket } from "playwright-core";
+import type { CDPSession, Page, Request, WebSocket } from "playwright-core";
 import { isWebUrl, withoutWww } from "./address.ts";
 import { type Exchange, isCode, type PageError, type Traffic } from "./observation.ts";
 
@@ -44,8 +44,7 @@ export async function watchTraffic(page: Page, session: CDPSession, url: URL): P
     if (!exchange) return;
     // A redirect goes on as a request of its own.
     if (/^30[1-378]$/.test(`${exchange.status}`)) return void requests.delete(request);
-    const response = await request.response().catch(() => null);
-    const body = response ? await oddBody(response, exchange) : undefined;
+    const body = await oddBody(request, exchange);
     end(request, aborted ? { body, state: "aborted" } : { body, failure });
   };
   const noteError = (text: string, stack: string, caught: boolean, at = ""): void => {
@@ -74,8 +73,10 @@ export async function watchTraffic(page: Page, session: CDPSession, url: URL): P
     const isSameSite = withoutWww(new URL(response.url()).hostname) === withoutWww(url.hostname);
     document = { homes: isSameSite ? [url.href, response.url()] : document.homes, status: response.status() };
     // A page may move on to its login or error page because a request has failed.
-    for (const [request, { kind, state }] of requests)
-      if (kind !== "data" || state === "open") requests.delete(request);
+    for (const [request, { kind, status, failure }] of requests) {
+      if (kind === "data" && (status || failure)) end(request, {});
+      else requests.delete(request);
+    }
     errors.clear();
   });
   page.on("requestfinished", onEnd);
@@ -124,9 +125,10 @@ async function noteSource(request: Request, document: Pick<Traffic, "closed" | "
   );
 }
 
-async function oddBody(response: Response, exchange: Timed): Promise<Exchange["body"]> {
+async function oddBody(request: Request, exchange: Timed): Promise<Exchange["body"]> {
   const isFile = isCode(exchange);
-  if (!response.ok() || !(isFile || exchange.kind === "data")) return undefined;
+  const response = isFile || exchange.kind === "data" ? await request.response().catch(() => null) : null;
+  if (!response?.ok()) return undefined;
   const headers = response.headers();
   if (isFile && headers["content-length"] === "0") return "empty";
   if (!headers["content-type"]?.includes("text/html")) return undefined;

@@ -23,7 +23,7 @@ export interface Progress {
 
 /** Looks often at first, and then less: a page that takes long is often short of CPU. */
 export function pollMs(elapsedMs: number): number {
-  return Math.min(Math.max(50, elapsedMs / 15), 400);
+  return Math.min(Math.max(100, elapsedMs / 15), 400);
 }
 
 export function progressOf(
@@ -56,7 +56,10 @@ export function progressOf(
       each.ms < LULL_MS,
   );
   const isDecided = final || (verdict === "pass" && seen.parsed && !awaitsFont);
-  const isQuiet = isDecided && !seen.busy && open.length === 0;
+  // A page may pause between drawing and asking, so what the known-good release asked for gets a lull to come.
+  const made = new Set(seen.requests.map((each) => requestKey(each, homes)));
+  const awaitsRequest = !final && !!baseline?.traits?.worked.some((key) => !made.has(key));
+  const isQuiet = isDecided && !seen.busy && open.length === 0 && !awaitsRequest;
   const hasNews = !last?.decidedAtMs || (!final && (ended.size !== last.ended || awaitsData));
   return {
     decidedAtMs: isDecided ? (last?.decidedAtMs ?? nowMs) : undefined,

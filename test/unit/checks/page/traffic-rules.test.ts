@@ -22,7 +22,13 @@ describe("requests for data", () => {
     ["... gives 404", shop(ITEMS), shop(data("/api/items?page=2", 404)), /^fail.*gave 404/],
     ["... is refused", shop(ITEMS), shop(data("/api/items", REFUSED)), /^fail.*CONNECTION_REFUSED/],
     ["... hangs", shop(ITEMS), shop(data("/api/items", OPEN)), /^fail.*no answer within 15s/],
-    ["... stalls after its status", shop(ITEMS), shop(data("/api/items", { ...OPEN, status: 200 })), /^fail/],
+    [
+      "... has a body that the page never reads",
+      shop(ITEMS),
+      shop(data("/api/items", { ...OPEN, status: 200 })),
+      PASSES,
+    ],
+    ["... stalls after its status", shop(ITEMS), bare(data("/api/items", { ...OPEN, status: 200 })), /^fail/],
     [
       "... is given up by the page",
       shop(ITEMS),

@@ -52,6 +52,7 @@ const paging = (ms: number) =>
 
 test.for([
   ["a quiet page, at the second look", undefined, () => shop, 100],
+  ["one that has not yet asked for its data, after a lull", shop, () => seen(SHOP), 1000],
   ["a ticking timer, after a lull", undefined, () => seen(SHOP, { busy: true }), 1000],
   ["a request that may be slow, after two", undefined, polling, 1900],
   ["a known long poll, at once", polling(3000), polling, 100],
