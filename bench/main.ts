@@ -4,6 +4,7 @@ import { benchDetectors } from "./detectors.ts";
 import type { Figure } from "./figure.ts";
 import { benchHistory } from "./history.ts";
 import { benchHost } from "./host.ts";
+import { benchInit } from "./init.ts";
 import { benchLearning } from "./learning.ts";
 import { benchPages } from "./pages/run.ts";
 import { benchProbes } from "./probes.ts";
@@ -19,6 +20,7 @@ const BENCHMARKS: Record<string, (folder?: string) => Figure[] | Promise<Figure[
   host: benchHost,
   probes: benchProbes,
   scale: benchScale,
+  init: benchInit,
   learning: benchLearning,
   detectors: (folder) => (folder ? benchRealTraces(folder) : benchDetectors()),
   pages: benchPages,

@@ -15,6 +15,10 @@ import { Site } from "./site.ts";
 /** All ports are asked side by side, so this bounds the whole survey. */
 const SURVEY_MS = 2 * SECOND;
 const GREETING_MS = 250;
+/** A busy engine is slow to start a command, and giving up would take a server for a worker. */
+const COMMAND_MS = 15 * SECOND;
+/** A connection costs far less than a command in the container, so these come first. */
+const USUAL_PORTS = [80, 3000, 4000, 5000, 8000, 8080];
 const MOST_PORTS = 8;
 const TLS_PORTS = [443, 8443];
 const LOCAL_URL = /(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::([^\s/]+))?(\/[\w./-]*)(?![\w./?$%-])/;
@@ -72,16 +76,30 @@ export async function survey(
   const known = await listeningPorts(container);
   const ports = await examineAll(known);
   // Where heal cannot see the container's process, those were only the ports that it declares.
-  if (!ports.some(({ isOpen }) => isOpen) && !listenersOf(container)) {
-    const isShared =
-      container.networkOwner !== undefined ||
-      container.addresses.some(({ network }) => network === HOST_NETWORK) ||
-      listed.some((other) => sharesNetworkOf(other, container));
-    const inside = isShared ? [] : await portsSeenInside(container, inventory, SECOND).catch(noneIfRefused);
-    const more = inside.length > 0 || !Number(ownPort) ? inside : [Number(ownPort)];
-    ports.push(...(await examineAll(more.filter((port) => !known.includes(port)))));
+  const searches: (() => Promise<number[]>)[] = listenersOf(container)
+    ? []
+    : [async () => (Number(ownPort) ? [Number(ownPort)] : [])];
+  if (searches.length > 0 && hasOwnNetwork(container, listed)) {
+    searches.push(
+      async () => USUAL_PORTS,
+      () => portsSeenInside(container, inventory, COMMAND_MS).catch(noneIfRefused),
+    );
+  }
+  for (const search of searches) {
+    if (ports.some(({ isOpen }) => isOpen)) break;
+    const more = await examineAll((await search()).filter((port) => !known.includes(port)));
+    ports.push(...more.filter(({ isOpen }) => isOpen));
   }
   return { ...group, program, ownPath, ports, unreachable: "problem" in reach ? reach.problem : undefined };
+}
+
+/** Otherwise a port at its address may be another's. */
+function hasOwnNetwork(container: Container, listed: Snapshot["listed"]): boolean {
+  return (
+    container.networkOwner === undefined &&
+    !container.addresses.some(({ network }) => network === HOST_NETWORK) &&
+    !listed.some((other) => sharesNetworkOf(other, container))
+  );
 }
 
 /** A socket proxy may forbid commands, and a container may have ended meanwhile. */

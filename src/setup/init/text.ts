@@ -121,7 +121,7 @@ function hangLines({ service, urls, direct, fronts }: Draft): string[] {
   if (urls.length + direct.length > 0) return [];
   if (role === "worker") {
     return [
-      "# It listens on no port, so nothing would notice a hang. Have it touch a file as it works, then uncomment:",
+      "# No port of it was found open, so nothing would notice a hang. Have it touch a file as it works, then uncomment:",
       "# exec: [{ command: [sh, -c, 'find /tmp/alive -mmin -2 | grep -q .'] }]",
     ];
   }

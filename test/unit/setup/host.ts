@@ -17,8 +17,6 @@ export interface Described extends Partial<Container> {
   healthcheck?: string;
   dependsOn?: string;
   restart?: string;
-  /** What `grep` prints inside it. */
-  table?: string;
   unreachable?: boolean;
 }
 
@@ -53,6 +51,9 @@ export function proxyTo(upstreamOf: (path: string) => number): Promise<number> {
     answer.pipe(response.writeHead(answer.statusCode, answer.headers));
   });
 }
+
+/** A container with no server has no address, which keeps init's search away from this machine's own ports. */
+const ipsOf = ({ port, healthcheck }: Described) => (port || healthcheck ? ["127.0.0.1"] : []);
 
 /** Runs `heal init` on services of one Compose project, whose ports are servers on loopback. */
 export async function init(services: Record<string, Described>) {
@@ -91,12 +92,10 @@ export async function init(services: Record<string, Described>) {
         },
       }),
       reach: async ({ id }: Container) =>
-        described(id).unreachable ? { problem: "the engine is rootless", cure: "" } : { ips: ["127.0.0.1"] },
-      exec: async ({ containerId }) => ({
-        kind: "exited",
-        exitCode: 0,
-        output: described(containerId).table ?? "",
-      }),
+        described(id).unreachable
+          ? { problem: "the engine is rootless", cure: "" }
+          : { ips: ipsOf(described(id)) },
+      exec: async () => ({ kind: "exited", exitCode: 1, output: "" }),
       logLines: async () => [],
     },
   };

@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { portsSeenInside } from "../../../src/checks/listening.ts";
 import { likelyProtocols, proxyProgram } from "../../../src/setup/init/programs.ts";
 import { withoutVersion } from "../../../src/setup/init/versions.ts";
-import { NOW } from "../../support/facts.ts";
+import { containerOf, NOW } from "../../support/facts.ts";
 import { load } from "../config/policy-file.ts";
 import { init, pages, proxyTo, serve, serveSocket } from "./host.ts";
 
@@ -54,11 +55,10 @@ describe("a server's check", () => {
     expect(text).toContain("cannot reach its address: the engine is rootless");
   });
 
-  test("is found on a port that it does not declare", async () => {
+  test("is found on a port that only its healthcheck names", async () => {
     const port = await pages({ "/": PAGE });
-    const hex = port.toString(16).toUpperCase().padStart(4, "0");
-    const table = `   0: 00000000:${hex} 00000000:0000 0A 00000000:00000000 00:00000000 00000000 0 0 1234 1`;
-    expect((await init({ api: { table } })).api.http).toEqual([{ port, path: "/" }]);
+    const { api } = await init({ api: { healthcheck: `wget -qO- 127.0.0.1:${port}/` } });
+    expect(api.http).toEqual([{ port, path: "/" }]);
   });
 
   test("is left out where it hangs, and a server that greets is sent nothing", async () => {
@@ -253,4 +253,12 @@ test.each([
 
 test("a store's usual port counts for more than its command", () => {
   expect(likelyProtocols(3306, { image: "db", command: "wait-for redis" })).toEqual(["mysql"]);
+});
+
+test("the ports seen inside a container leave out those on loopback, such as Docker's own DNS", async () => {
+  const line = (address: string) =>
+    `  0: ${address} 00000000:0000 0A 00000000:00000000 00:00000000 00000000 0 0 12 1`;
+  const output = [line("00000000:1B9E"), line("0B00007F:A001")].join("\n");
+  const inventory = { exec: async () => ({ kind: "exited", exitCode: 0, output }) };
+  expect(await portsSeenInside(containerOf(), inventory as never, 1000)).toEqual([7070]);
 });
