@@ -11,7 +11,7 @@ import { locatorFor } from "./data-locations.ts";
 import { EventMemory } from "./event-memory.ts";
 import { liveEvents, PODMAN_ACTIONS, readHistory } from "./events.ts";
 import { listedMounts } from "./mounts.ts";
-import { listHealth, PODMAN_HISTORY_MS, wasStoppedByUser } from "./podman.ts";
+import { listHealth, PODMAN_HISTORY_MS, podmanStart, wasStoppedByUser } from "./podman.ts";
 import { SteadyContainers } from "./steady.ts";
 
 /** Chooses, from all containers, the ones to inspect. */
@@ -164,7 +164,10 @@ export class DockerReader implements EngineReader {
         const sinceMs =
           skewMs === 0 && "socketPath" in this.connection.endpoint ? this.events.resumeAtMs() : undefined;
         const until = (nowMs + 1 + (skewMs === 0 ? 0 : skewMs + SECOND / 2)) / SECOND;
-        const oldestMs = podman ? nowMs - PODMAN_HISTORY_MS : 0;
+        // Like Docker's, the history must not reach back into an earlier boot.
+        const oldestMs = podman
+          ? Math.max(nowMs - PODMAN_HISTORY_MS, podmanStart(this.connection.endpoint) ?? 0)
+          : 0;
         const since = Math.max(sinceMs ?? SECOND, oldestMs && oldestMs + skewMs) / SECOND;
         const { events, completeSinceMs } = await readHistory(
           await docker.getEvents({ since, until }),
@@ -185,7 +188,9 @@ export class DockerReader implements EngineReader {
       return await this.connection.call(
         { what: "read when it started", needs: "NETWORKS=1" },
         async ({ docker, skewMs, podman }) =>
-          podman ? undefined : instantOf((await docker.getNetwork("bridge").inspect()).Created, skewMs),
+          podman
+            ? podmanStart(this.connection.endpoint)
+            : instantOf((await docker.getNetwork("bridge").inspect()).Created, skewMs),
       );
     } catch (error) {
       if (hasCode(error, "engine-forbidden")) this.log.warn(`${error.problem} ${error.cure}`);

@@ -88,14 +88,22 @@ function fromEngineCrash({ container, earlierStopAtMs, snapshot }: DownFacts): E
   return { cause: "interrupted", reason: "it was running when the engine crashed" };
 }
 
-/** Podman's events show no stop, and it has no daemon that would bring a container back after a reboot. */
+/** Podman's events show no stop. Its own API does, until the next boot. */
 function fromPodman(facts: DownFacts): Ending | undefined {
-  const { stoppedByUser, exitCode, oomKilled } = facts.container;
+  const { stoppedByUser, exitCode, oomKilled, startedAtMs = 0, finishedAtMs = 0 } = facts.container;
+  const { engineStartedAtMs } = facts.snapshot;
   if (stoppedByUser === undefined) return undefined;
   if (stoppedByUser === true || facts.sighting.stopSignalAtMs) return stopped("podman stop or kill");
   if (oomKilled) return outOfMemory();
   if (looksCompleted(facts)) return completed();
-  if (stoppedByUser === false || FAULT_CODES.includes(exitCode)) return endedByItself(facts.container);
+  if (FAULT_CODES.includes(exitCode)) return endedByItself(facts.container);
+  if (stoppedByUser === false) {
+    if (engineStartedAtMs === undefined) return fromExitCode(facts);
+    if (finishedAtMs > engineStartedAtMs) return endedByItself(facts.container);
+    // After a power cut, no end of its last run is on record.
+    if (finishedAtMs < startedAtMs || endedWithEngine(facts))
+      return { cause: "interrupted", reason: "it was running when the host went down" };
+  }
   return {
     cause: "undecided",
     reason: `exited with code ${exitCode}, and this Podman does not show whether someone stopped it`,

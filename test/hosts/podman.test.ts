@@ -41,6 +41,19 @@ test("a pass starts what ended by itself, and leaves what a person stopped", asy
   await host.sh("sudo podman rm --all --force --time 0; sudo rm -r /var/lib/heal");
 });
 
+test("a stop that heal did not see is not undone after a reboot, though Podman has forgotten it", async () => {
+  await host.sh("sudo podman run --detach --name old --network none --label heal=true app /bin/app serve");
+  await host.until("sudo podman exec old test -e /state/history");
+  await host.sh("sudo podman stop old");
+  await host.end("power-off");
+  await host.boot();
+
+  expect(await states()).toEqual({ old: "failing" });
+
+  expect(await host.sh("sudo podman inspect --format '{{.State.Status}}' old")).toBe("exited");
+  await host.sh("sudo podman rm old; sudo rm -r /var/lib/heal");
+});
+
 test("the installed daemon restarts an unhealthy container on its event, and lets it stop in good order", async () => {
   await writeShop(host);
   await host.sh(`${BUILD}; sudo ${ENGINE} ${UP}`);

@@ -231,8 +231,7 @@ test.each([
 test.each([
   [true, 1, /^stopped/],
   [false, 1, /^down/],
-  [false, 137, /^down/],
-  [false, 0, /^down/],
+  [false, 137, /^ambiguous/],
   ["unknown", 1, /^ambiguous/],
   ["unknown", 0, /^ambiguous/],
   ["unknown", 139, /^down/],
@@ -240,6 +239,20 @@ test.each([
   expect(after([[[containerOf(exited({ stoppedByUser, exitCode }))], [eventOf("die", 20_000)]]])).toMatch(
     expected,
   );
+});
+
+test.each([
+  ["since the boot", false, { exitCode: 0 }, HOUR, /^down: exited by itself/],
+  ["before the boot, which may have hidden a stop", false, {}, 10_000, /^ambiguous/],
+  ["before the boot, just after heal saw it run", true, {}, 10_000, /^down: it was running/],
+  ["in a power cut", false, { finishedAtMs: undefined, exitCode: 0 }, 10_000, /^down: it was running/],
+])("Podman: an end that no user is blamed for, %s", (_, wasSeen, rest, bootedAgoMs, expected) => {
+  const down = [
+    [containerOf(exited({ stoppedByUser: false, ...rest }))],
+    [],
+    { engineStartedAtMs: NOW - bootedAgoMs },
+  ];
+  expect(after(wasSeen ? [[[containerOf()]], down] : [down])).toMatch(expected);
 });
 
 test("Podman: a stop that is under way holds", () => {
