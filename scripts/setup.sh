@@ -60,7 +60,7 @@ apt_install() {
   # Nor may a server that only the tests want come up at the next boot.
   local package
   for package in "$@"; do
-    case $package in redis-server | postgresql | prometheus* | transmission-daemon | nginx* | monit) as_root systemctl disable "${package%-light}" >/dev/null 2>&1 || true ;; esac
+    case $package in redis-server | postgresql | prometheus* | transmission-daemon | deluge-web | nginx* | monit) as_root systemctl disable "${package%-light}" >/dev/null 2>&1 || true ;; esac
   done
 }
 

@@ -1,16 +1,6 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { type Application, MODULES, type Start } from "./servers.ts";
-
-const nodeRed =
-  (name: string): Start =>
-  (servers) => {
-    // With no catalogue, the editor asks no other site.
-    const settings = { uiHost: "127.0.0.1", editorTheme: { tours: false, palette: { catalogues: [] } } };
-    const file = servers.write(`${name}/settings.js`, `module.exports = ${JSON.stringify(settings)}`);
-    const options = ["--settings", file, "--userDir", join(servers.dir, name)];
-    return servers.start((port) => ["node", join(MODULES, name, "red.js"), ...options, "--port", `${port}`]);
-  };
+import { type Application, MODULES } from "./servers.ts";
 
 const DOCSIFY = `<!doctype html><meta charset="utf-8"><link rel="stylesheet" href="/lib/themes/pure.css">
 <body><div id="app"></div><script>window.$docsify = { name: "Manual" }</script><script src="/lib/docsify.min.js"></script>`;
@@ -18,11 +8,17 @@ const DOCSIFY = `<!doctype html><meta charset="utf-8"><link rel="stylesheet" hre
 /** Applications that no rule was tuned on. Once one is, it belongs in tuning.ts. */
 export const HELD_OUT: Application[] = [
   {
-    name: "node-red",
-    start: nodeRed("node-red"),
-    earlier: nodeRed("node-red-3"),
+    name: "json-server",
+    start: (servers) => {
+      const file = servers.write(
+        "db.json",
+        JSON.stringify({ tools: [{ id: 1 }], seeds: [{ id: 1 }], orders: [] }),
+      );
+      const program = join(MODULES, "json-server/lib/cli/bin.js");
+      return servers.start((port) => ["node", program, file, "--host", "127.0.0.1", "--port", `${port}`]);
+    },
     backend: true,
-    bundle: /red\/red\.min\.js/,
+    bundle: /\/script\.js/,
   },
   {
     name: "maildev",
@@ -78,21 +74,13 @@ export const HELD_OUT: Application[] = [
     others: ["/doku.php?id=wiki:syntax", "/doku.php?id=start&do=recent"],
   },
   {
-    name: "jupyter-notebook",
+    name: "deluge",
     start: (servers) => {
-      servers.write("notes/plan.txt", "Sow in March.");
-      const options = [
-        "--allow-root",
-        "--no-browser",
-        "--ip=127.0.0.1",
-        "--NotebookApp.token=",
-        "--notebook-dir=notes",
-      ];
-      return servers.start((port) => ["jupyter-notebook", ...options, `--port=${port}`]);
+      const options = ["--do-not-daemonize", "--config", servers.dir, "--interface", "127.0.0.1"];
+      return servers.start((port) => ["deluge-web", ...options, "--port", `${port}`]);
     },
-    path: "/tree",
     backend: true,
-    bundle: /main\.min\.js/,
+    bundle: /\/deluge-all/,
   },
   {
     name: "transmission",
@@ -111,5 +99,15 @@ export const HELD_OUT: Application[] = [
     path: "/transmission/web/",
     backend: true,
     bundle: /\/transmission\.js/,
+  },
+  {
+    name: "tiddlywiki",
+    start: (servers) => {
+      const wiki = ["node", join(MODULES, "tiddlywiki/tiddlywiki.js"), "wiki"];
+      servers.run(...wiki, "--init", "server");
+      return servers.start((port) => [...wiki, "--listen", "host=127.0.0.1", `port=${port}`]);
+    },
+    backend: true,
+    unstyled: true,
   },
 ];

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 scripts/setup.sh syncthing:syncthing mkdocs:mkdocs django-admin:python3-django php:php-cli php-cgi:php-cgi nginx:nginx-light \
   /usr/share/adminer/adminer/index.php:adminer /usr/share/dokuwiki/doku.php:dokuwiki \
-  jupyter-notebook:jupyter-notebook transmission-daemon:transmission-daemon
+  jupyter-notebook:jupyter-notebook transmission-daemon:transmission-daemon deluge-web:deluge-web
 
 # NAME@VERSION, or ALIAS@npm:NAME@VERSION for the earlier side of an upgrade.
 PACKAGES=(
@@ -15,7 +15,7 @@ PACKAGES=(
   react-router-6@npm:react-router-dom@6.30.1 react-router@7.9.4
   todomvc@0.1.1
   node-red-3@npm:node-red@3.1.15 node-red@4.0.9
-  maildev@2.2.1 docsify@4.13.1
+  maildev@2.2.1 docsify@4.13.1 json-server@0.17.4 tiddlywiki@5.3.6
 )
 mkdir -p .tools/pages
 cd .tools/pages

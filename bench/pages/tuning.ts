@@ -109,6 +109,16 @@ const mkdocs =
     return servers.files(join(servers.dir, theme));
   };
 
+const nodeRed =
+  (name: string): Start =>
+  (servers) => {
+    // With no catalogue, the editor asks no other site.
+    const settings = { uiHost: "127.0.0.1", editorTheme: { tours: false, palette: { catalogues: [] } } };
+    const file = servers.write(`${name}/settings.js`, `module.exports = ${JSON.stringify(settings)}`);
+    const options = ["--settings", file, "--userDir", join(servers.dir, name)];
+    return servers.start((port) => ["node", join(MODULES, name, "red.js"), ...options, "--port", `${port}`]);
+  };
+
 const todomvc = (example: string, bundle: RegExp): Application => ({
   name: `todomvc-${example}`,
   start: (servers) => servers.files(join(MODULES, "todomvc")),
@@ -219,5 +229,29 @@ export const TUNING: Application[] = [
     name: "nginx-listing",
     start: (servers) => servers.files(join(MODULES, "todomvc/examples"), "autoindex on;"),
     unstyled: true,
+  },
+  {
+    name: "node-red",
+    start: nodeRed("node-red"),
+    earlier: nodeRed("node-red-3"),
+    backend: true,
+    bundle: /red\/red\.min\.js/,
+  },
+  {
+    name: "jupyter-notebook",
+    start: (servers) => {
+      servers.write("notes/plan.txt", "Sow in March.");
+      const options = [
+        "--allow-root",
+        "--no-browser",
+        "--ip=127.0.0.1",
+        "--NotebookApp.token=",
+        "--notebook-dir=notes",
+      ];
+      return servers.start((port) => ["jupyter-notebook", ...options, `--port=${port}`]);
+    },
+    path: "/tree",
+    backend: true,
+    bundle: /main\.min\.js/,
   },
 ];

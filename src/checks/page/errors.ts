@@ -32,14 +32,20 @@ export interface ErrorFindings {
   notes: string[];
 }
 
-/**
- * `isOwn` says whose a script is, `away` holds the failed requests that are no fault of the page, and `shrunk` that
- * the page shows far less than the known-good release.
- */
+interface Circumstances {
+  isOwn(url: string): boolean;
+  /** The failed requests that are no fault of the page. */
+  away: Exchange[];
+  /** The page shows far less than the known-good release. */
+  shrunk: boolean;
+  /** Its backend fails now and then. */
+  flaky: boolean;
+}
+
 export function weighErrors(
-  { check, baseline, scrub }: Subject,
+  { check, baseline, scrub, earlier = [] }: Subject,
   seen: Observation,
-  { isOwn, away, shrunk }: { isOwn(url: string): boolean; away: Exchange[]; shrunk: boolean },
+  { isOwn, away, shrunk, flaky }: Circumstances,
 ): ErrorFindings {
   const own = seen.errors.filter(
     ({ text, sources }) =>
@@ -50,7 +56,11 @@ export function weighErrors(
   ];
   const isUnseen = (error: string): boolean =>
     !baseline?.errors.includes(error) && !baseline?.traits?.errors.includes(markOf(error));
-  const isNew = (error: string): boolean => !!baseline && isUnseen(error) && !followsFromOutage(error, away);
+  // An error that comes and goes with a request is that request's.
+  const comesAndGoes = (error: string): boolean =>
+    flaky && earlier.some((take) => !take.errors.some(({ text }) => signatureOf(text, scrub) === error));
+  const isNew = (error: string): boolean =>
+    !!baseline && isUnseen(error) && !followsFromOutage(error, away) && !comesAndGoes(error);
 
   const errors = signatures(false);
   const crashes = shrunk ? signatures(true).filter((error) => BUG.test(error) && isNew(error)) : [];
@@ -62,7 +72,8 @@ export function weighErrors(
 
   const thrown = `throws ${counted(errors.length, "error")}`;
   const unseen = errors.find(isUnseen);
-  const excuse = baseline ? "while another site is away" : "with no known-good release to compare";
+  const cause = unseen && comesAndGoes(unseen) ? "a request fails now and then" : "another site is away";
+  const excuse = baseline ? `while ${cause}` : "with no known-good release to compare";
   const note = unseen ? `${thrown}, ${excuse}: ${unseen}` : `${thrown}, as the known-good release did`;
   return { errors, faults, notes: [note] };
 }

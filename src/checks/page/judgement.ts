@@ -73,7 +73,12 @@ export function judge(subject: Subject, seen: Observation): Finding {
   const isOwn = ownership(subject, seen, shrunk);
   const files = weighFiles(subject, seen, { isOwn, shrunk });
   const requests = weighRequests(subject, seen, shrunk);
-  const { errors, ...thrown } = weighErrors(subject, seen, { isOwn, away: files.away, shrunk });
+  const { errors, ...thrown } = weighErrors(subject, seen, {
+    isOwn,
+    away: files.away,
+    shrunk,
+    flaky: requests.flaky,
+  });
   const screens = weighScreens(subject, seen);
   const blank = blankness(seen.shown, seen.pieces);
   const visible = [...(blank ? [blank] : screens.faults), ...brokenRules(subject, seen, text)];
@@ -107,7 +112,7 @@ export function judge(subject: Subject, seen: Observation): Finding {
   const hasCause =
     (visible.length > 0 && files.doubts.length > 0) ||
     (blank ? !baseline && errors.length > 0 : screens.faults.length > 0 && !screens.mayPass);
-  const isStuck = hasCause && isIdle(seen);
+  const isStuck = (hasCause || requests.flaky) && isIdle(seen);
   return {
     verdict: "fail",
     found: [...faults, ...notes].join("; "),

@@ -55,8 +55,8 @@ export interface Subject {
   check: PageCheck;
   baseline?: PageBaseline;
   scrub: Scrub;
-  /** The keys of the requests that worked in earlier takes of this check. */
-  answered?: string[];
+  /** What the earlier takes of this check saw. */
+  earlier?: Observation[];
 }
 
 export function isCode({ kind }: Pick<Exchange, "kind">): boolean {

@@ -12,7 +12,7 @@ import { findBrowser, launchBrowser } from "./browser.ts";
 import { unknown } from "./judgement.ts";
 import type { Observation, Subject } from "./observation.ts";
 import { type Take, take } from "./take.ts";
-import { answeredKeys, traitsOf } from "./traits.ts";
+import { traitsOf } from "./traits.ts";
 import { retakeAfterMs } from "./waiting.ts";
 
 /** More would slow each page on a small host, and a slow page can fail. */
@@ -71,9 +71,8 @@ async function checkInBrowser(subjects: Subject[], { browser: named, signal }: P
 async function takeUntilSure(browser: Browser, subject: Subject, signal: AbortSignal): Promise<Take> {
   const startMs = performance.now();
   const takes: Take[] = [];
-  const answered: string[] = [];
   while (!signal.aborted) {
-    const taken = await take(browser, { ...subject, answered });
+    const taken = await take(browser, { ...subject, earlier: takes.flatMap(({ seen }) => seen ?? []) });
     if (signal.aborted) break;
     takes.push(taken);
     const pauseMs = retakeAfterMs(takes, subject.check.timeoutMs - (performance.now() - startMs));
@@ -85,7 +84,6 @@ async function takeUntilSure(browser: Browser, subject: Subject, signal: AbortSi
         found: `${taken.found}; failed ${failures === 1 ? "once" : `${failures} times`} first`,
       };
     }
-    if (taken.seen) answered.push(...answeredKeys(taken.seen));
     await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
   }
   return STOPPED;

@@ -18,7 +18,7 @@ export interface RequestFindings {
   notes: string[];
   /** Every failure is of a backend that may be starting. */
   starting: boolean;
-  /** A request has failed that worked in an earlier take. */
+  /** A request works in one take and fails in another, or was turned away for now. */
   flaky: boolean;
 }
 
@@ -45,7 +45,7 @@ export function firstFew(faults: string[], rest: string): string[] {
 
 /** Compares the page's requests for data with the known-good release's. `shrunk`: it shows far less than that did. */
 export function weighRequests(
-  { check, baseline, answered = [] }: Subject,
+  { check, baseline, earlier = [] }: Subject,
   { requests, homes, shown }: Observation,
   shrunk: boolean,
 ): RequestFindings {
@@ -71,8 +71,12 @@ export function weighRequests(
     return givenUp ? "got no answer" : failureOf(request);
   };
 
-  const sound = own.filter((each) => each.state !== "open" && hasWorked(each) && !faultOf(each));
-  const proven = new Set([...answered, ...sound.map(plainKey)]);
+  const isSound = (each: Exchange): boolean => each.state !== "open" && hasWorked(each) && !faultOf(each);
+  const allTakes = [
+    ...earlier.flatMap((take) => take.requests.filter(({ kind }) => kind === "data")),
+    ...own,
+  ];
+  const proven = new Set(allTakes.filter(isSound).map(plainKey));
   const unproven = own.filter((each) => !proven.has(plainKey(each)));
   // A release may ask at new paths. If none of them works, it has lost its backend all the same.
   const isCutOff = !!traits?.hasBackend && !own.some((each) => hasWorked(each) || proven.has(plainKey(each)));
@@ -114,6 +118,12 @@ export function weighRequests(
       "requests failed",
     ),
     starting: regressed.length > 0 && regressed.every(({ status }) => !status || STARTING.includes(status)),
-    flaky: own.some((each) => faultOf(each) && answered.includes(plainKey(each))),
+    flaky: allTakes.some(
+      (each) =>
+        failureOf(each) &&
+        workedBefore(each) &&
+        !traits?.failed.includes(plainKey(each)) &&
+        (proven.has(plainKey(each)) || DELIBERATE.includes(each.status ?? 0)),
+    ),
   };
 }

@@ -109,8 +109,12 @@ async function watch(visit: Visit): Promise<Take> {
   for (; ; await sleep(pollMs(performance.now() - startMs))) {
     const isLast = performance.now() >= deadlineMs;
     const surveyed = await look(visit);
-    if (surveyed === LATE)
-      return blame(page, `does not respond within ${formatSpan(check.timeoutMs)}: a script never ends`);
+    if (surveyed === LATE) {
+      // A synchronous request blocks the page just as a loop does.
+      const asks = visit.traffic().requests.some(({ kind, state }) => kind === "data" && state === "open");
+      const cause = `a script never ends${asks ? ", or waits for a request" : ""}`;
+      return blame(page, `does not respond within ${formatSpan(check.timeoutMs)}: ${cause}`);
+    }
     if (!surveyed) continue;
 
     const seen = observe(visit, surveyed, isLast);

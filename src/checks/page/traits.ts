@@ -47,10 +47,3 @@ export function traitsOf(seen: Observation, scrub: Scrub): PageTraits {
     screens: screensOf(view).map(({ found }) => lineMark(found)),
   };
 }
-
-/** The keys of the requests for data that were answered in full. */
-export function answeredKeys({ requests, homes }: Observation): string[] {
-  return requests
-    .filter((each) => each.kind === "data" && each.state !== "open" && hasWorked(each))
-    .map((each) => requestKey(each, homes));
-}

@@ -82,6 +82,6 @@ export function retakeAfterMs(takes: Finding[], leftMs: number): number | undefi
   const failures = takes.filter(({ verdict }) => verdict === "fail").length;
   // Sound backends fail now and then, so a request gets more chances than a file, and a starting one all its time.
   const wanted = { release: 2, request: 3, flaky: MOST_TAKES, starting: Infinity }[last.cause ?? "release"];
-  if (failures >= wanted || (failures >= 2 && leftMs <= 0)) return undefined;
+  if (failures >= wanted || (failures >= 2 && leftMs <= 0 && last.cause !== "flaky")) return undefined;
   return wanted > 2 ? Math.max(0, Math.min(failures * PAUSE_MS, leftMs)) : 0;
 }

@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { judge } from "../../../../src/checks/page/judgement.ts";
 import type { Exchange } from "../../../../src/checks/page/observation.ts";
-import { answeredKeys } from "../../../../src/checks/page/traits.ts";
 import { data, HEADER, judged, OPEN, SHOP, said, script, seen, sheet, subjectOf, thrown } from "./seen.ts";
 
 const shop = (...requests: Exchange[]) => seen(SHOP, { requests });
@@ -140,11 +139,25 @@ describe("requests for data", () => {
     expect(said(judged(shop(ITEMS), now))).toMatch(/^fail.*but worked/);
   });
 
+  test("that fail now and then excuse the errors that come and go with them, and no others", () => {
+    const subject = subjectOf(shop(ITEMS));
+    const taken = (status: number, ...errors: string[]) =>
+      seen(SHOP, { requests: [data("/api/items", status)], errors: errors.map((text) => thrown(text)) });
+    const conflict = taken(409, "Error: Conflict");
+    expect(judge(subject, conflict)).toMatchObject({ verdict: "fail", cause: "flaky" });
+    expect(said(judge({ ...subject, earlier: [taken(500, "Error: Server")] }, conflict))).toMatch(
+      /^pass.*now and then/,
+    );
+    expect(judge({ ...subject, earlier: [taken(500, "Error: bug")] }, taken(200, "Error: bug")).verdict).toBe(
+      "fail",
+    );
+  });
+
   test("pass once each has worked in some take", () => {
     const subject = subjectOf(shop(data("/a"), data("/b")));
-    const answered = answeredKeys(shop(data("/a"), data("/b", 500)));
-    expect(judge({ ...subject, answered }, shop(data("/a", 500), data("/b"))).verdict).toBe("pass");
-    expect(judge({ ...subject, answered }, shop(data("/a"), data("/b", 500))).verdict).toBe("fail");
+    const earlier = [shop(data("/a"), data("/b", 500))];
+    expect(judge({ ...subject, earlier }, shop(data("/a", 500), data("/b"))).verdict).toBe("pass");
+    expect(judge({ ...subject, earlier }, shop(data("/a"), data("/b", 500))).verdict).toBe("fail");
   });
 });
 

@@ -40,6 +40,7 @@ test.for([
   ["and no fourth", fails(3, "request"), 9000, undefined],
   ["a starting backend gets all its time", fails(5, "starting"), 1500, 1500],
   ["and no more", fails(5, "starting"), 0, undefined],
+  ["a backend that fails now and then gets four, even late", fails(3, "flaky"), -1, 0],
   ["a change of network is retaken", [fleeting], 9000, 0],
   ["but not for ever", Array(4).fill(fleeting), 9000, undefined],
 ] as [string, Finding[], number, number | undefined][])("retakes: %s", ([, takes, leftMs, pauseMs]) => {
