@@ -12,8 +12,9 @@ const MOST_PLANNED = 20;
 export function detailOf(name: string, periods: Period[], range: Range, facts: Facts, keeps: Filter): Detail {
   const { nowMs } = facts;
   const windows = (Object.keys(RANGES) as Range[]).map((each) => {
-    const { availability, outages, downMs } = uptimeOf(periods, nowMs - spanOf(each), nowMs);
-    return { range: each, availability: availabilityText(availability), outages, downMs };
+    const { availability, outages, downMs, unknownMs } = uptimeOf(periods, nowMs - spanOf(each), nowMs);
+    const watched = Math.round(100 * (1 - unknownMs / spanOf(each)));
+    return { range: each, watched, availability: availabilityText(availability), outages, downMs };
   });
   const { knownGood, rejected } = facts.releasesOf(name);
   const releases: ReleaseView[] = [

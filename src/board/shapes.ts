@@ -93,7 +93,8 @@ export interface ReleaseView {
 }
 
 export interface Detail {
-  windows: { range: Range; availability: string; outages: number; downMs: number }[];
+  /** `watched` is the share of the window that the figures are of, in percent. */
+  windows: { range: Range; watched: number; availability: string; outages: number; downMs: number }[];
   releases: ReleaseView[];
   planned: { fromMs: number; lengthMs: number; cause: string }[];
 }

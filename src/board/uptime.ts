@@ -10,7 +10,7 @@ import { type Period, totalsOf } from "../model/history.ts";
 import { MINUTE } from "../model/time.ts";
 import { type Bar, type OutageView, RANGES, type Range, type UptimeView } from "./shapes.ts";
 
-/** A shorter outage colours its bar amber, not red. */
+/** A shorter outage that is over colours its bar amber, not red. */
 const LONG_OUTAGE_MS = 5 * MINUTE;
 
 export function spanOf(range: Range): number {
@@ -24,6 +24,9 @@ export function uptimeView(periods: Period[], range: Range, nowMs: number): Upti
   const bars = uptimeBySteps(periods, fromMs, stepMs, steps).map((step, index) =>
     barOf(step, Math.min(stepMs, nowMs - fromMs - index * stepMs)),
   );
+  const latest = periods.at(-1);
+  if (latest?.kind === "down" && latest.endedBy === undefined)
+    bars[steps - 1] = { ...bars[steps - 1], kind: "down" };
   const { availability } = uptimeOf(periods, nowMs - spanOf(range), nowMs);
   return { fromMs, stepMs, bars, availability: availabilityText(availability) };
 }

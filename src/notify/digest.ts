@@ -103,7 +103,7 @@ function waitingLines({ incidents, loops, brokenChannels, missingDaemon }: Statu
 function episodeLine({ service, reason, openedAtMs, closedAtMs = 0, outage, actions }: Episode): string {
   const fromMs = outage?.fromMs ?? openedAtMs;
   const when = fromMs
-    ? `, ${formatInstant(fromMs).slice(5, 16)} UTC for ${formatSpan(closedAtMs - fromMs)}`
+    ? `, ${formatInstant(fromMs).slice(5, 16)} UTC for ${formatSpan((outage?.toMs ?? closedAtMs) - fromMs)}`
     : "";
   return `${service ?? "heal"}${when}${actions.length > 0 ? ` (${listed([...new Set(actions)])})` : ""}: ${reason}`;
 }

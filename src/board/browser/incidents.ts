@@ -45,7 +45,7 @@ export function drawIncident(incident: IncidentView): HTMLElement {
 }
 
 export function drawClosed({ text, atMs, steps }: ClosedView): HTMLElement {
-  const summary = el("summary", "", el("span", "", text.split("\n")[0]), since(atMs, "ago"));
+  const summary = el("summary", "", since(atMs, "ago"), el("span", "", text.split("\n")[0]));
   return el("div", "row", el("details", "", summary, drawTimeline(steps)));
 }
 

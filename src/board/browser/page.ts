@@ -85,8 +85,14 @@ function showLists(view: View, uptimeCommand: string): void {
 export function showLink(problem: string | undefined): void {
   const banner = find("#lost");
   document.body.classList.toggle("lost", problem !== undefined);
-  find("#link").className = `pill ${problem ? "bad" : "good"}`;
-  setText(find("#link"), problem ? "not live" : "live");
+  const [word, tone] = problem
+    ? ["not live", "bad"]
+    : shown?.headline.isAboutHeal
+      ? ["out of date", "warn"]
+      : ["live", "good"];
+  find("#link").className = `pill ${tone}`;
+  setText(find("#link"), word);
+  if (problem) setText(find("#title"), "The present state is unknown");
   document.title = `${problem ? "Connection lost" : (shown?.headline.title ?? "heal")} · ${shown?.host ?? "heal"}`;
   banner.hidden = problem === undefined;
   if (problem && banner.dataset.problem !== problem) {

@@ -60,11 +60,17 @@ export function serviceHeadline(name: string, service: ServiceView | undefined):
   };
 }
 
-export function drawWindow({ range, availability, outages, downMs }: Detail["windows"][number]): HTMLElement {
+export function drawWindow({
+  range,
+  watched,
+  availability,
+  outages,
+  downMs,
+}: Detail["windows"][number]): HTMLElement {
   const button = el(
     "button",
     "window",
-    el("span", "quiet", WINDOWS[range]),
+    el("span", "quiet", WINDOWS[range], watched < 100 && `, ${watched || "under 1"}% watched`),
     el("strong", "", availability),
     el("span", "quiet", outagesText(outages, downMs)),
   );

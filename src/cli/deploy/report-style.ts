@@ -30,7 +30,7 @@ dt, time, figcaption, summary { font-size: .82rem } dd { font-weight: 600; font-
 .rounds > li::before { counter-increment: round; content: counter(round); position: absolute; left: calc(-.8rem - 1px);
   width: 1.6rem; border-radius: 50%; background: var(--tone); color: var(--card);
   font-size: .82rem; font-weight: 700; line-height: 1.6rem; text-align: center }
-.fact { display: grid; grid-template-columns: 6.75rem 1fr; margin-top: .4rem; font-size: .92rem }
+.fact { display: grid; grid-template-columns: 7.25rem 1fr; margin-top: .4rem; font-size: .92rem }
 .fact > b { color: var(--tone, var(--soft)); font-weight: 600 } .fact.plain > b { color: var(--soft) }
 .pictures { display: grid; grid-template-columns: repeat(3, 1fr); gap: .75rem; margin-top: .75rem }
 img { display: block; width: 100%; border: 1px solid var(--line); border-radius: 6px; background: #fff }

@@ -1,4 +1,5 @@
 import { HISTORY_MS, type Period, type ResponseTimes } from "../../model/history.ts";
+import { readDaemonSign } from "../daemon-sign.ts";
 import type { StateDirectory } from "../directory.ts";
 import { ParsedFiles } from "../parsed-files.ts";
 import { dayFilesSince, type Filed, readByService, TIMELINES_FILE } from "./files.ts";
@@ -17,11 +18,11 @@ export class HistoryReader {
     // The timelines are written last, so reading them first can repeat a period but not miss one.
     const timelines = this.byService<Timeline>(TIMELINES_FILE);
     const fromMs = Math.max(sinceMs, nowMs - HISTORY_MS);
+    const isWatched = readDaemonSign(this.directory, nowMs)?.state === "running";
     const all = new Map<string, Period[]>();
     for (const [service, { open, dueAtMs }] of timelines) {
       if (only !== undefined && service !== only) continue;
-      const isLost = open?.kind === "down" && nowMs > dueAtMs;
-      all.set(service, open ? [isLost ? { ...open, endedBy: "unknown" } : open] : []);
+      all.set(service, open ? [presentOf(open, nowMs > dueAtMs, isWatched, nowMs)] : []);
     }
     for (const day of this.days("periods", fromMs)) {
       for (const [service, periods] of day) {
@@ -49,6 +50,12 @@ export class HistoryReader {
   private byService<T>(file: string): Map<string, T> {
     return this.files.read(file, () => readByService<T>(this.directory, file));
   }
+}
+
+/** A daemon writes a change at once, so while it runs, no news means that the period goes on. */
+function presentOf(open: Period, isOverdue: boolean, isWatched: boolean, nowMs: number): Period {
+  if (isOverdue) return open.kind === "down" ? { ...open, endedBy: "unknown" } : open;
+  return isWatched ? { ...open, toMs: Math.max(open.toMs, nowMs) } : open;
 }
 
 /** Periods overlap after a crash between two writes, or once the clock was set back. The later one wins. */

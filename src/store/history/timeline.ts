@@ -117,7 +117,8 @@ function kindOf({ state, hold }: Look, before: Period["kind"] | undefined): Peri
   if (state === "stopped") return "planned";
   if (before === "down") return "down";
   if (hold) return "planned";
-  return state === "down" ? "down" : before === "planned" ? before : undefined;
+  // A start that follows no crash is someone's restart or deploy.
+  return state === "down" ? "down" : before && "planned";
 }
 
 function endedBy(outage: Period | undefined, { cure }: Look): string {

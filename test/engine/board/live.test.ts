@@ -42,6 +42,7 @@ test("the page goes from healthy to failing to healed with no reload", async ({ 
   daemon.child.kill("SIGKILL");
   await page.getByRole("alert").getByText("Connection lost").waitFor();
   expect(await page.title()).toContain("Connection lost");
+  expect(await page.textContent("h1")).toBe("The present state is unknown");
 });
 
 test("a deploy under way, a frozen daemon and a dead one never read as all well", async ({
@@ -131,9 +132,13 @@ test("beyond loopback it needs a token; it works by keyboard and on a phone; a l
   heal.env.HEAL_BOARD_TOKEN = token;
   const board = heal.start(...args);
   const url = await urlOf(board);
-  const { page, errors } = await visit(`${url}?token=${token}`, (page) =>
-    page.setViewportSize({ width: 360, height: 740 }),
-  );
+  const { page, errors } = await visit(url, async (page) => {
+    await page.setViewportSize({ width: 360, height: 740 });
+    await page.goto(url);
+    await page.getByLabel("The board's token").fill(token);
+    await page.keyboard.press("Enter");
+    await page.locator("#link").waitFor();
+  });
   expect(page.url()).toBe(url);
   expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
   await page.keyboard.type("/work");

@@ -3,6 +3,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { availabilityText, uptimeBySteps, uptimeOf } from "../../../src/incident/uptime.ts";
 import type { Look } from "../../../src/model/history.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../../../src/model/time.ts";
+import { keepDaemonSign } from "../../../src/store/daemon-sign.ts";
 import type { StateDirectory } from "../../../src/store/directory.ts";
 import { HistoryReader } from "../../../src/store/history/reader.ts";
 import { HistoryRecorder } from "../../../src/store/history/recorder.ts";
@@ -94,6 +95,16 @@ test("a damaged file is time that was not watched, and an outage that nobody fol
   writeFileSync(directory.path("history/periods-2030-01-01.json"), "{");
   expect(read(directory).map(({ kind, endedBy }) => [kind, endedBy])).toEqual([["down", undefined]]);
   expect(read(directory, NOW + HOUR)).toMatchObject([{ toMs: NOW, endedBy: "unknown" }]);
+});
+
+test("an outage lasts until now only while a daemon watches", () => {
+  const directory = scratchDirectory();
+  const nowMs = Date.now();
+  save(directory, look(nowMs - 9000, "down"));
+  const stop = keepDaemonSign(directory);
+  expect(read(directory, nowMs)).toMatchObject([{ toMs: nowMs }]);
+  stop();
+  expect(read(directory, nowMs)).toMatchObject([{ toMs: nowMs - 9000 }]);
 });
 
 test("response times are gathered by ten minutes, across the hour", () => {

@@ -45,6 +45,7 @@ test.each<[string, Step[], string]>([
   ["a timer's pace is learnt, and a missed hour is not", [[0, "up"], [300, "up"], [600, "up"], [900, "up"], [4500, "up"]], "up 300-900, up 4500-4500"],
   ["a check that cannot be made is unknown", [[0, "up"], [5, "up"], [10, "unknown"], [15, "up"]], "up 0-5, up 15-15"],
   ["down under a hold is planned", [[0, "up", hold], [5, "down", hold], [9, "starting"], [12, "up"]], "up 0-5, planned 5-12, up 12-12"],
+  ["so is a start that follows no crash", [[0, "starting"], [3, "up"], [5, "starting"], [9, "up"]], "up 3-5, planned 5-9, up 9-9"],
   ["the end of a hold does not turn it into an outage", [[0, "down", hold], [9, "down", since(0)]], "planned 0-9, down 9-9"],
   ["a pause does not end an outage, and a stop does", [[0, "down"], [5, "down", hold], [9, "stopped"]], "down 0-9 stop, planned 9-9"],
   ["Docker's own restart counts once", [[0, "up"], [9, "up", crashed(crash(3, 4))], [15, "up", crashed(crash(3, 4))]], "up 0-3, down 3-4 docker, up 4-15"],
