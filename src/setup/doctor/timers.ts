@@ -1,8 +1,10 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { shellWord } from "../../config/shell-word.ts";
+import { missingDaemonText } from "../../incident/staleness.ts";
 import { statusOf } from "../../incident/status.ts";
 import { listed } from "../../model/text.ts";
 import { formatSpan, MINUTE } from "../../model/time.ts";
+import { readDaemonSign } from "../../store/daemon-sign.ts";
 import { tolerating } from "../../store/directory-errors.ts";
 import { readHolder } from "../../store/lock.ts";
 import { below } from "../install/plan.ts";
@@ -70,8 +72,10 @@ function checkLoops({ installed, policy, directory, stateIfUsable, clock }: Setu
   const nowMs = clock.nowMs();
   const state = stateIfUsable();
   if (!state) return [];
-  const { loops } = statusOf(state, policy, readHolder(directory)?.loop, nowMs);
+  const sign = readDaemonSign(directory, nowMs);
+  const { loops, missingDaemon } = statusOf(state, policy, readHolder(directory)?.loop, nowMs, sign);
   const look = "See why with: journalctl -u 'heal-*' -u cron -n 50";
+  if (missingDaemon) return [problem(missingDaemonText(missingDaemon, nowMs), look)];
   const findings = loops.flatMap(({ name, finishedAtMs, quiet, failedSinceGood }) => {
     if (name === "post-deploy" || finishedAtMs === undefined) return [];
     const ago = `${formatSpan(nowMs - finishedAtMs)} ago`;

@@ -69,6 +69,7 @@ test("a deploy under way, a frozen daemon and a dead one never read as all well"
   await page.getByText("heal's daemon died").waitFor();
   expect(await page.locator('[data-service="web"] .pill').allTextContents()).toEqual(["unknown"]);
   expect(await heal.run("status")).toMatchObject({ code: 1, stdout: expect.stringContaining("daemon died") });
+  expect((await heal.run("doctor")).stdout).toContain("daemon died");
   await heal.run("reset", "--loop", "watch");
   expect((await heal.run("status")).code).toBe(0);
 });

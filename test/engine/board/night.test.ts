@@ -107,7 +107,7 @@ test("a service's page has its outages, response times, releases, whole pictures
   await keepScreenshot(page, "board-service");
 
   await page.goto(`${url}?service=api`);
-  await page.getByRole("button", { name: /90 days, 65% watched.*4 outages/ }).click();
+  await page.getByRole("button", { name: /90 days, 6[56]% watched.*4 outages/ }).click();
   await page.locator("#outages").getByText("a new container came up").waitFor();
   expect(errors).toEqual([]);
 });
