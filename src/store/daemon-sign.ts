@@ -20,12 +20,11 @@ interface Stored {
  */
 export function keepDaemonSign(directory: StateDirectory): () => void {
   const process = identifySelf();
-  const write = (stored: Stored): void => directory.write(DAEMON_FILE, seal("daemon", stored));
   let isWritten = false;
-  const beat = (): void => {
+  const beat = (stopped?: true): void => {
     try {
-      if (isWritten) utimesSync(directory.path(DAEMON_FILE), new Date(), new Date());
-      else write({ process });
+      if (isWritten && !stopped) utimesSync(directory.path(DAEMON_FILE), new Date(), new Date());
+      else directory.write(DAEMON_FILE, seal("daemon", { process, stopped } satisfies Stored));
       isWritten = true;
     } catch {
       // The next beat writes the file anew. A state that cannot be written has its own alarm.
@@ -36,7 +35,7 @@ export function keepDaemonSign(directory: StateDirectory): () => void {
   const timer = setInterval(beat, BEAT_MS).unref();
   return () => {
     clearInterval(timer);
-    if (isWritten && !directory.reserveReleased) write({ process, stopped: true });
+    beat(true);
   };
 }
 
