@@ -15,7 +15,7 @@ import { readTimelines, TIMELINES_FILE } from "../store/history/files.ts";
 import { HistoryReader } from "../store/history/reader.ts";
 import type { Timeline } from "../store/history/timeline.ts";
 import { type DeployedService, LAST_DEPLOY_FILE, readLastDeploys } from "../store/last-deploy.ts";
-import { judgeLock } from "../store/lock-standing.ts";
+import { runningHolders } from "../store/lease-record.ts";
 import { ParsedFiles, stampOf } from "../store/parsed-files.ts";
 import { FileReleaseStore } from "../store/release-store.ts";
 import { RUNNING_DEPLOYS_FOLDER, type RunningDeploy, runningDeploys } from "../store/running-deploys.ts";
@@ -33,7 +33,7 @@ export interface Facts {
   state: State;
   status: Status;
   /** The loop that holds the lock, within its limit. */
-  running?: string;
+  running: string[];
   tracks: Map<string, Tracks>;
   jobs: JobList;
   rules: RuleEntry[];
@@ -96,8 +96,8 @@ export class FactReader {
       }
     };
     // A run that hangs with the lock must not pass for one at work.
-    const lock = lesser("the lock", () => judgeLock(directory));
-    const running = lock?.kind === "held" && !lock.overdue ? lock.holder?.loop : undefined;
+    const holders = lesser("the leases", () => runningHolders(directory)) ?? [];
+    const running = holders.filter(({ overdue }) => !overdue).map(({ loop }) => loop);
     const daemon = lesser("the daemon's sign of life", () => readDaemonSign(directory, nowMs));
     const status = statusOf(state, policy, running, nowMs, daemon);
     const tracks = lesser("the samples", () =>

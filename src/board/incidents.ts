@@ -1,5 +1,6 @@
-import { type Incident, incidentsOf, type ServiceRecord, type Trouble } from "../model/state.ts";
-import { triedText } from "../notify/wording.ts";
+import { triedText } from "../incident/wording.ts";
+import type { Incident } from "../model/incident.ts";
+import { incidentsOf, type ServiceRecord } from "../model/state.ts";
 import type { Chronicle } from "./chronicle.ts";
 import type { Facts } from "./facts.ts";
 import type { IncidentView, Step } from "./shapes.ts";
@@ -67,7 +68,7 @@ function waitingFor(
   return "Its checks to pass. If they do not, heal tries the next remedy or wakes a person.";
 }
 
-function troubleView({ id, reason: text, openedAtMs }: Trouble): IncidentView {
+function troubleView({ id, reason: text, openedAtMs }: Incident): IncidentView {
   const [reason = "", next] = text.split("\nNext: ");
   return {
     id,

@@ -122,9 +122,7 @@ function loopFamilies({ status, state, running, nowMs }: Facts): Family[] {
     const record = state.loops[name];
     const silenceMs = record && longestSilenceMs(name, record);
     return (
-      silenceMs &&
-      finishedAtMs &&
-      Math.max(finishedAtMs, excusedUntilMs(name, state, running, nowMs)) + silenceMs
+      silenceMs && finishedAtMs && Math.max(finishedAtMs, excusedUntilMs(name, running, nowMs)) + silenceMs
     );
   };
   return [

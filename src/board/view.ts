@@ -99,7 +99,7 @@ export function viewOf(facts: Facts, chronicle: Chronicle, wanted: Wanted): View
       .filter(({ name }) => keeps(undefined, name))
       .map(({ name, finishedAtMs, stop, failedSinceGood, quiet }) => ({
         ...{ name, finishedAtMs, stop, failedSinceGood, quiet },
-        running: name === facts.running,
+        running: facts.running.includes(name),
       })),
     jobs: first(jobsOf(facts).filter(({ name, state, command }) => keeps(undefined, name, state, command))),
     rules: some(

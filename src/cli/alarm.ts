@@ -3,7 +3,7 @@ import type { StateDirectory } from "../store/directory.ts";
 import { MemoryStateStore } from "../store/state-store.ts";
 import { systemClock } from "./clock.ts";
 import { createLog } from "./diagnostics.ts";
-import { type Audience, openVoice } from "./host.ts";
+import { type Audience, openMessenger } from "./wiring.ts";
 
 /** Tells a person about heal itself where the state, and so the outbox, cannot be used. */
 export async function sendStateAlarm(
@@ -12,6 +12,6 @@ export async function sendStateAlarm(
   text: string,
 ): Promise<void> {
   const store = new MemoryStateStore(emptyState(), systemClock);
-  const { notifier } = openVoice(audience, directory, store, createLog(), false);
+  const { notifier } = openMessenger(audience, directory, store, createLog(), false);
   await notifier.stateAlarm(text);
 }

@@ -6,15 +6,14 @@ import { HealError, messageOf } from "../model/error.ts";
 import type { Log } from "../model/log.ts";
 import type { Policy } from "../model/policy.ts";
 import { formatSpan, SECOND } from "../model/time.ts";
-import type { Host } from "../reconcile/host.ts";
-import { claimTrouble, clearTrouble, raiseTrouble } from "../reconcile/troubles.ts";
+import type { Ports } from "../reconcile/ports.ts";
+import { clearTrouble, metBy, raiseTrouble } from "../reconcile/troubles.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { lastChannels, saveChannels } from "../store/last-channels.ts";
 import { beginAsAutohealWould } from "./autoheal.ts";
 import type { BoardOptions } from "./board/options.ts";
 import { createLog } from "./diagnostics.ts";
 import { announceDaemon } from "./history.ts";
-import { openHost, openVoice } from "./host.ts";
 import { refuseRecursion, stopSignal, tellFailure } from "./loop.ts";
 import { durationOption, type GlobalOptions } from "./options.ts";
 import { isWorthAnAlarm } from "./policy-alarm.ts";
@@ -22,6 +21,7 @@ import { findSetting, openStateStore } from "./setting.ts";
 import { systemdWatchdog } from "./systemd.ts";
 import { keepHeapLean } from "./v8-flags.ts";
 import { watchCommand } from "./watch.ts";
+import { openMessenger, openPorts } from "./wiring.ts";
 
 interface DaemonOptions extends BoardOptions {
   board?: boolean;
@@ -61,22 +61,22 @@ export async function daemonCommand(options: DaemonOptions): Promise<number> {
   const stale = whenSocketIsStale(findEndpoint(process.env));
   const stop = AbortSignal.any([stopSignal(), stale]);
   await beginAsAutohealWould(policy, log, stop);
-  let host = daemonHost(policy, directory, log, options);
+  let ports = daemonPorts(policy, directory, log, options);
   const systemd = systemdWatchdog(process.env, log);
-  const daemon = new Daemon(host, {
+  const daemon = new Daemon(ports, {
     intervalMs,
     smartIntervalMs: Math.max(durationOption("--smart-interval", options.smartInterval), SECOND),
     stop,
     onTurn: systemd.alive,
     onFailure: (loop, error) => {
       log.warn(messageOf(error));
-      return tellFailure(loop, error, host.policy, directory, log);
+      return tellFailure(loop, error, ports.policy, directory, log);
     },
   });
   process.on("SIGHUP", () => {
     try {
-      host = reloaded(host, directory, options);
-      daemon.reload(host);
+      ports = reloaded(ports, directory, options);
+      daemon.reload(ports);
     } catch (error) {
       log.warn(`The policy was not reloaded: ${messageOf(error)}`);
     }
@@ -92,49 +92,60 @@ export async function daemonCommand(options: DaemonOptions): Promise<number> {
   announceStop();
   if (stale.aborted) {
     // Docker starts heal's container again, with the engine's new socket.
-    if (!holdOn(undefined, policy, host.store.read(), Date.now()))
-      await tellFailure("watch", stale.reason, host.policy, directory, log);
+    if (!holdOn(undefined, policy, ports.store.read(), Date.now()))
+      await tellFailure("watch", stale.reason, ports.policy, directory, log);
     throw stale.reason;
   }
   log.info("heal has stopped");
   return 0;
 }
 
-function daemonHost(policy: Policy, directory: StateDirectory, log: Log, options: GlobalOptions): Host {
+function daemonPorts(
+  policy: Policy,
+  directory: StateDirectory,
+  log: Log,
+  options: GlobalOptions,
+  earlier?: Ports,
+): Ports {
   if (policy.file) saveChannels(directory, policy.notify);
-  const voice = openVoice(policy, directory, openStateStore(directory, false), log, false);
-  const host = openHost(policy, directory, voice, log, options);
+  const messenger = openMessenger(
+    policy,
+    directory,
+    earlier?.store ?? openStateStore(directory, false),
+    log,
+    false,
+  );
+  const ports = openPorts(policy, directory, messenger, log, options, earlier);
   const fullDisk = (): string | undefined => {
     // The reserve is made again as soon as there is room for it.
-    if (host.fullDisk()) directory.prepare();
-    return host.fullDisk();
+    if (ports.fullDisk()) directory.prepare();
+    return ports.fullDisk();
   };
-  return { ...host, fullDisk, byHand: false, isDaemon: true, awakeSinceMs: Date.now() };
+  return { ...ports, fullDisk, byHand: false, isDaemon: true, awakeSinceMs: Date.now() };
 }
 
 /** The host under the new policy, or, loudly, under the old one. */
-function reloaded(host: Host, directory: StateDirectory, options: GlobalOptions): Host {
+function reloaded(ports: Ports, directory: StateDirectory, options: GlobalOptions): Ports {
   const { policy, invalid, directory: wanted } = findSetting(options);
-  const vanished = policy && host.policy.file && !policy.file ? `${host.policy.file} is gone.` : undefined;
+  const vanished = policy && ports.policy.file && !policy.file ? `${ports.policy.file} is gone.` : undefined;
   const moved =
     policy && wanted.root !== directory.root
       ? "The state directory cannot change without a restart."
       : undefined;
   const problem = invalid?.message ?? vanished ?? moved;
   if (policy && !problem) {
-    const fresh = daemonHost(policy, directory, host.log, options);
+    const fresh = daemonPorts(policy, directory, ports.log, options, ports);
     fresh.store.change((change) => {
       clearTrouble(fresh, change, "policy");
       change.audit({ kind: "notice", text: "the daemon has reloaded its policy" });
     });
-    host.log.info("The policy is reloaded");
+    ports.log.info("The policy is reloaded");
     return fresh;
   }
   const text = `heal's daemon keeps its old policy, since the new one is invalid: ${problem}\nNext: mend it, then send SIGHUP again.`;
-  host.log.warn(text);
-  host.store.change((change) => {
-    raiseTrouble(host, change, "policy", text);
-    claimTrouble(host, change, "policy", "watch");
-  });
-  return { ...host, policyIsStale: true };
+  ports.log.warn(text);
+  ports.store.change((change) =>
+    raiseTrouble(ports, change, "policy", text, metBy(ports, "watch", change.nowMs)),
+  );
+  return { ...ports, policyIsStale: true };
 }

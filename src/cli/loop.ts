@@ -4,25 +4,23 @@ import type { Log } from "../model/log.ts";
 import { exitCodeOf, type LoopName, type LoopReport } from "../model/report.ts";
 import { HOUR } from "../model/time.ts";
 import { pingHeartbeat } from "../reconcile/heartbeat.ts";
-import type { Host } from "../reconcile/host.ts";
+import type { Ports } from "../reconcile/ports.ts";
 import { failureText, recordFailure } from "../reconcile/run-record.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { lastChannels, saveChannels } from "../store/last-channels.ts";
 import { sendStateAlarm } from "./alarm.ts";
 import { createLog } from "./diagnostics.ts";
-import { type Audience, openHost, openVoice } from "./host.ts";
 import { printReport } from "./loop-output.ts";
 import type { GlobalOptions } from "./options.ts";
 import { isWorthAnAlarm } from "./policy-alarm.ts";
 import { audienceOf, findSetting, openStateStore, type Setting } from "./setting.ts";
-
-const PASS_MS = 15_000;
+import { type Audience, openMessenger, openPorts } from "./wiring.ts";
 
 /** Runs a loop as a command. However it fails, a person hears of it. */
 export async function loopCommand(
   loop: LoopName,
   options: GlobalOptions,
-  work: (host: Host, stop: AbortSignal, setting: Setting) => Promise<LoopReport>,
+  work: (ports: Ports, stop: AbortSignal, setting: Setting) => Promise<LoopReport>,
 ): Promise<number> {
   refuseRecursion();
   const dryRun = options.dryRun === true;
@@ -33,14 +31,14 @@ export async function loopCommand(
   try {
     if (invalid) throw invalid;
     if (loop === "watch") for (const text of unusedAutohealVariables(policy, process.env)) log.warn(text);
-    const voice = openVoice(audience, directory, openStateStore(directory, dryRun), log, dryRun);
+    const messenger = openMessenger(audience, directory, openStateStore(directory, dryRun), log, dryRun);
     // A deploy may bring a policy of its own, whose channels are not the host's.
     if (policy.file && !dryRun && (loop !== "post-deploy" || lastChannels(directory).length === 0))
       saveChannels(directory, policy.notify);
-    const host = openHost(policy, directory, voice, log, options);
-    const report = await work(host, stopSignal(), setting);
+    const ports = openPorts(policy, directory, messenger, log, options);
+    const report = await work(ports, stopSignal(), setting);
     printReport(report, options);
-    await Promise.all([voice.notifier.deliver(), pingHeartbeat(host, report)]);
+    await Promise.all([messenger.notifier.deliver(), pingHeartbeat(ports, report)]);
     return exitCodeOf(report);
   } catch (error) {
     // A deploy with a bad policy goes red in front of whoever started it, and says nothing of the host's policy.
@@ -84,26 +82,18 @@ export async function tellFailure(
   try {
     if (hasCode(error, "state-busy")) throw error;
     // The entry point prints the error, so it need not be printed as a message too.
-    const voice = openVoice(
+    const messenger = openMessenger(
       audience,
       directory,
       openStateStore(directory, false),
       log,
       audience.notify.length === 0,
     );
-    recordFailure(voice, loop, error);
-    await voice.notifier.deliver();
+    recordFailure(messenger, loop, error);
+    await messenger.notifier.deliver();
   } catch {
     // With no state to remember it in, the alarm is repeated, but at most once an hour.
     if (!directory.alarmDue(Date.now(), HOUR)) return;
     await sendStateAlarm(audience, directory, failureText(error));
   }
-}
-
-/** Timers fire in the same second, so a slower loop waits a little for a watchdog pass, and for nothing else. */
-export function patienceFor({ lockHolder }: Host): number {
-  const holder = lockHolder();
-  return !holder || (holder.loop !== "post-deploy" && Date.now() - holder.startedAtMs < PASS_MS)
-    ? PASS_MS
-    : 0;
 }

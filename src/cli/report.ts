@@ -1,5 +1,5 @@
 import { episodesOf, expiringPermissions, withOutage } from "../incident/digest.ts";
-import { incidentId } from "../incident/incident.ts";
+import { incidentId } from "../incident/life-cycle.ts";
 import { statusOf } from "../incident/status.ts";
 import { awaitsReview, readCatalogue } from "../learn/catalogue.ts";
 import type { AuditEntry } from "../model/audit.ts";
@@ -9,7 +9,7 @@ import { readAuditBackwards } from "../store/audit-read.ts";
 import { readDaemonSign } from "../store/daemon-sign.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { HistoryReader } from "../store/history/reader.ts";
-import { readHolder } from "../store/lock.ts";
+import { runningHolders } from "../store/lease-record.ts";
 import { createLog } from "./diagnostics.ts";
 import { durationOption, type GlobalOptions, LONGEST_SPAN_MS } from "./options.ts";
 import { isoOf, print, printJson } from "./output.ts";
@@ -41,7 +41,7 @@ export async function reportCommand(
     status: statusOf(
       readState(directory),
       policy,
-      readHolder(directory)?.loop,
+      runningHolders(directory).map(({ loop }) => loop),
       nowMs,
       readDaemonSign(directory, nowMs),
     ),
@@ -54,8 +54,8 @@ export async function reportCommand(
   else if (!options.quiet) print([text]);
   if (!options.send || options.dryRun) return 0;
 
-  const { openVoice } = await import("./host.ts");
-  const { store, notifier } = openVoice(
+  const { openMessenger } = await import("./wiring.ts");
+  const { store, notifier } = openMessenger(
     policy,
     directory,
     openStateStore(directory, false),

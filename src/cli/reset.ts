@@ -1,15 +1,15 @@
-import { applyReset } from "../incident/operator.ts";
+import { amendIncidents, applyReset } from "../incident/operator.ts";
 import { HealError } from "../model/error.ts";
 import { incidentsOf, recordOf } from "../model/state.ts";
 import { listed } from "../model/text.ts";
-import { clearTrouble } from "../reconcile/troubles.ts";
+import { forgetLoop } from "../reconcile/forget-loop.ts";
 import { DAEMON_FILE } from "../store/daemon-sign.ts";
 import type { StateDirectory } from "../store/directory.ts";
-import type { Audience } from "./host.ts";
 import { operator, remarkOf } from "./operator.ts";
 import type { GlobalOptions } from "./options.ts";
 import { printDone } from "./output.ts";
 import { audienceOf, findStateSetting, openStateStore, requireServices, type Setting } from "./setting.ts";
+import type { Audience } from "./wiring.ts";
 
 const LONGEST_NOTE = 2000;
 
@@ -18,7 +18,7 @@ export async function resetCommand(
   [service]: string[],
 ): Promise<number> {
   const setting = findStateSetting(options);
-  if (options.loop && !service) return forgetLoop(options.loop, setting, options);
+  if (options.loop && !service) return resetLoop(options.loop, setting, options);
   if (!service || options.loop)
     throw new HealError(
       "usage",
@@ -39,8 +39,8 @@ export async function resetCommand(
     // A note is about the open incident, or else about the one that closed last.
     const open = incidentsOf(recordOf(state, service))[0];
     const closed = state.lessons.findLast((lesson) => lesson.service === service);
-    const about = open ?? closed;
-    if (note && about) about.note = note;
+    if (note && open) amendIncidents(state, service, { note });
+    else if (note && closed) closed.note = note;
     const text = `budgets cleared by ${operator()}${note ? `: ${note}` : ""}`;
     audit({
       kind: "reset",
@@ -56,7 +56,7 @@ export async function resetCommand(
   return 0;
 }
 
-async function forgetLoop(loop: string, setting: Setting, options: GlobalOptions): Promise<number> {
+async function resetLoop(loop: string, setting: Setting, options: GlobalOptions): Promise<number> {
   await forgetLoops([loop], audienceOf(setting), setting.directory, options.dryRun === true);
   printDone(options, `heal no longer expects the ${loop} loop to run.`, { forgotten: loop });
   return 0;
@@ -68,10 +68,19 @@ export async function forgetLoops(
   directory: StateDirectory,
   dryRun: boolean,
 ): Promise<void> {
-  const [{ openVoice }, { createLog }] = await Promise.all([import("./host.ts"), import("./diagnostics.ts")]);
-  const voice = openVoice(audience, directory, openStateStore(directory, dryRun), createLog(), dryRun);
+  const [{ openMessenger }, { createLog }] = await Promise.all([
+    import("./wiring.ts"),
+    import("./diagnostics.ts"),
+  ]);
+  const messenger = openMessenger(
+    audience,
+    directory,
+    openStateStore(directory, dryRun),
+    createLog(),
+    dryRun,
+  );
   if (loops.includes("watch") && !dryRun) directory.remove(DAEMON_FILE);
-  voice.store.change((change) => {
+  messenger.store.change((change) => {
     const known = Object.keys(change.state.loops);
     for (const loop of loops) {
       if (!known.includes(loop))
@@ -80,10 +89,9 @@ export async function forgetLoops(
           `No loop named "${loop}" has run here.`,
           `These have: ${listed(known) || "none"}.`,
         );
-      delete change.state.loops[loop];
-      clearTrouble(voice, change, `quiet:${loop}`, `The ${loop} loop is no longer expected`);
+      forgetLoop(messenger, change, loop);
       change.audit({ kind: "notice", text: `the ${loop} loop is no longer expected, says ${operator()}` });
     }
   });
-  await voice.notifier.deliver();
+  await messenger.notifier.deliver();
 }

@@ -15,8 +15,8 @@ import { lastChannels } from "../store/last-channels.ts";
 import { STATE_FILE } from "../store/state-file.ts";
 import { FileStateStore, MemoryStateStore } from "../store/state-store.ts";
 import { systemClock } from "./clock.ts";
-import type { Audience } from "./host.ts";
 import type { GlobalOptions } from "./options.ts";
+import type { Audience } from "./wiring.ts";
 
 /** The policy, or why there is none, and the state that goes with it. */
 export type Setting = { directory: StateDirectory } & (

@@ -1,10 +1,8 @@
 import { runLoop } from "../reconcile/run.ts";
-import { smart } from "../reconcile/smart.ts";
-import { loopCommand, patienceFor } from "./loop.ts";
+import { slowPass } from "../reconcile/smart.ts";
+import { loopCommand } from "./loop.ts";
 import type { GlobalOptions } from "./options.ts";
 
 export function smartCommand(options: GlobalOptions): Promise<number> {
-  return loopCommand("smart", options, (host, stop) =>
-    runLoop(host, "smart", (run) => smart(run), stop, patienceFor(host)),
-  );
+  return loopCommand("smart", options, (ports, stop) => runLoop(ports, slowPass(), { stop }));
 }

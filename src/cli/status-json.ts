@@ -14,15 +14,19 @@ export function statusJson(status: Status): object {
       seen_at: isoOf(seenAtMs),
       repairs_left: budget?.left ?? null,
     })),
-    incidents: status.incidents.map(({ id, service, reason, openedAtMs, attempts, stopped, affected }) => ({
-      id,
-      service: service ?? null,
-      reason,
-      opened_at: isoOf(openedAtMs),
-      attempts: attempts.map(({ atMs, ...attempt }) => ({ ...attempt, at: isoOf(atMs) })),
-      stopped: stopped ?? null,
-      affected,
-    })),
+    incidents: status.incidents.map(
+      ({ id, service, reason, openedAtMs, attempts, stopped, affected, state, next }) => ({
+        id,
+        service: service ?? null,
+        reason,
+        opened_at: isoOf(openedAtMs),
+        attempts: attempts.map(({ atMs, ...attempt }) => ({ ...attempt, at: isoOf(atMs) })),
+        stopped: stopped ?? null,
+        affected,
+        state,
+        next: next ?? null,
+      }),
+    ),
     pauses: status.pauses.map(({ service, untilMs, reason }) => ({
       service: service ?? null,
       until: isoOf(untilMs),

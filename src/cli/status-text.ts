@@ -1,9 +1,9 @@
 import { missingDaemonText } from "../incident/staleness.ts";
 import type { IncidentStatus, LoopStatus, ServiceStatus, Status } from "../incident/status.ts";
+import { triedText } from "../incident/wording.ts";
 import { STATES_GRAVEST_FIRST } from "../model/report.ts";
 import { counted, listed, oneLine } from "../model/text.ts";
 import { formatInstant, formatSpan } from "../model/time.ts";
-import { triedText } from "../notify/wording.ts";
 import { colors, paintState, table } from "./output.ts";
 
 const MOST_SERVICES = 10;

@@ -1,6 +1,7 @@
 import { statusOf } from "../incident/status.ts";
+import { describeHolder } from "../model/claim.ts";
 import { readDaemonSign } from "../store/daemon-sign.ts";
-import { describeHolder, readHolder } from "../store/lock.ts";
+import { runningHolders } from "../store/lease-record.ts";
 import type { GlobalOptions } from "./options.ts";
 import { print, printJson } from "./output.ts";
 import { findStateSetting, readState } from "./setting.ts";
@@ -15,15 +16,16 @@ export async function statusCommand(options: StatusOptions): Promise<number> {
   if (options.prometheus) return (await import("./metrics.ts")).metricsCommand(options);
   const { policy, invalid, directory } = findStateSetting(options);
   const nowMs = Date.now();
-  const holder = readHolder(directory);
+  const holders = runningHolders(directory);
   const status = statusOf(
     readState(directory),
     policy,
-    holder?.loop,
+    holders.map(({ loop }) => loop),
     nowMs,
     readDaemonSign(directory, nowMs),
+    directory.isBlocked,
   );
-  const lock = holder && describeHolder(holder);
+  const lock = holders.map(describeHolder).join(", ") || undefined;
   if (!options.quiet || !status.ok) {
     if (options.json) printJson({ ...statusJson(status), lock: lock ?? null });
     else print(statusLines(status, lock, nowMs));

@@ -1,17 +1,18 @@
 import { HealError, hasCode } from "../model/error.ts";
-import type { Change, TroubleKind } from "../model/state.ts";
+import type { TroubleKind } from "../model/incident.ts";
+import type { Change } from "../model/state.ts";
 import { oneLine } from "../model/text.ts";
 import { HOUR } from "../model/time.ts";
-import type { Voice } from "../reconcile/host.ts";
+import type { Messenger } from "../reconcile/ports.ts";
 import { notice, raiseTrouble } from "../reconcile/troubles.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { readSealed, seal } from "../store/sealed.ts";
 import { sendStateAlarm } from "./alarm.ts";
 import { createLog } from "./diagnostics.ts";
-import { type Audience, openVoice } from "./host.ts";
 import type { GlobalOptions } from "./options.ts";
 import { printDone } from "./output.ts";
 import { audienceOf, findSetting, openStateStore } from "./setting.ts";
+import { type Audience, openMessenger } from "./wiring.ts";
 
 interface Failure {
   unit: string;
@@ -26,7 +27,7 @@ const TOLD_FILE = "failed-units.json";
 const VITAL_PAUSE_MS = HOUR;
 const OTHER_PAUSE_MS = 6 * HOUR;
 /** The troubles that end a run with an error. */
-const FATAL: TroubleKind[] = ["policy", "engine", "disk", "bug"];
+const FATAL: TroubleKind[] = ["policy", "engine", "disk"];
 const KNOWN = "heal has already reported the cause";
 const RECENT = "a person was told a short while ago";
 
@@ -66,10 +67,16 @@ async function tell(failure: Failure, options: GlobalOptions): Promise<string | 
   const audience = audienceOf(setting);
   const dryRun = options.dryRun === true;
   try {
-    const voice = openVoice(audience, directory, openStateStore(directory, dryRun), createLog(), dryRun);
-    const silence = voice.store.change((change) => record(failure, voice, change, directory, dryRun));
+    const messenger = openMessenger(
+      audience,
+      directory,
+      openStateStore(directory, dryRun),
+      createLog(),
+      dryRun,
+    );
+    const silence = messenger.store.change((change) => record(failure, messenger, change, directory, dryRun));
     // The failed run may also have left its own message in the outbox.
-    await voice.notifier.deliver();
+    await messenger.notifier.deliver();
     return silence;
   } catch (error) {
     if (dryRun || !hasCode(error, "state-unusable", "state-full", "state-busy")) throw error;
@@ -79,17 +86,19 @@ async function tell(failure: Failure, options: GlobalOptions): Promise<string | 
 
 function record(
   { unit, text, vital, orderly }: Failure,
-  voice: Voice,
+  messenger: Messenger,
   change: Change,
   directory: StateDirectory,
   dryRun: boolean,
 ): string | undefined {
   const { state, nowMs } = change;
-  if ((orderly && FATAL.some((kind) => state.troubles[kind])) || (vital && state.troubles.bug)) return KNOWN;
+  const hasBug = Object.keys(state.troubles).some((kind) => kind.startsWith("bug"));
+  if (orderly && (hasBug || FATAL.some((kind) => state.troubles[kind]))) return KNOWN;
+  if (vital && state.troubles[`bug:${unit}`]) return KNOWN;
   const told = new Map(readSealed<[string, number][]>(directory, TOLD_FILE, "units"));
   if (Math.abs(nowMs - (told.get(unit) ?? 0)) < (vital ? VITAL_PAUSE_MS : OTHER_PAUSE_MS)) return RECENT;
-  if (vital) raiseTrouble(voice, change, "bug", text);
-  else notice(voice, change, text);
+  if (vital) raiseTrouble(messenger, change, `bug:${unit}`, text);
+  else notice(messenger, change, text);
   if (!dryRun) directory.write(TOLD_FILE, seal("units", [...told.set(unit, nowMs)]));
   return undefined;
 }

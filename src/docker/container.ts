@@ -42,6 +42,10 @@ export function toSummary(reply: ContainerInfo, skewMs: number): ContainerSummar
     labels: reply.Labels ?? {},
     status: statusOf(reply.State),
     createdAtMs: reply.Created * SECOND - skewMs,
+    imageId: reply.ImageID,
+    hostPorts: (reply.Ports ?? []).flatMap(({ PublicPort, Type }) =>
+      PublicPort && Type === "tcp" ? [PublicPort] : [],
+    ),
     networkOwner: networkOwnerOf(reply.HostConfig?.NetworkMode),
     addresses: toAddresses(reply.HostConfig?.NetworkMode, reply.NetworkSettings?.Networks),
     listedHealth: /\((?:health: )?(healthy|unhealthy|starting)\)/.exec(reply.Status ?? "")?.[1],
@@ -119,7 +123,9 @@ export function signalNumber(signal: string): number {
 function toHealth({ State, Config }: InspectReply, skewMs: number, clean: Scrub): Health | undefined {
   const status = State.Health?.Status;
   if (status !== "starting" && status !== "healthy" && status !== "unhealthy") return undefined;
-  const { Interval, Timeout, StartPeriod = 0, Retries } = Config.Healthcheck ?? {};
+  const { Interval, Timeout, StartPeriod = 0, Retries, Test = [] } = Config.Healthcheck ?? {};
+  const [form, ...words] = Test;
+  const command = form === "CMD-SHELL" ? ["/bin/sh", "-c", ...words] : words;
   const periodMs = (nanos: number | undefined): number =>
     nanos ? nanos / NANOS_PER_MS : DEFAULT_HEALTH_PERIOD_MS;
   const retries = Retries || DEFAULT_HEALTH_RETRIES;
@@ -127,6 +133,8 @@ function toHealth({ State, Config }: InspectReply, skewMs: number, clean: Scrub)
     status,
     retries,
     needsMs: StartPeriod / NANOS_PER_MS + retries * (periodMs(Interval) + periodMs(Timeout)),
+    startPeriodMs: StartPeriod / NANOS_PER_MS,
+    check: words.length > 0 ? { command, timeoutMs: periodMs(Timeout) } : undefined,
     probes: (State.Health?.Log ?? []).map((probe) => ({
       startedAtMs: instantOf(probe.Start, skewMs) ?? 0,
       passed: probe.ExitCode === 0,

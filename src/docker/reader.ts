@@ -42,9 +42,16 @@ export class DockerReader implements EngineReader {
 
   constructor(
     private readonly connection: Connection,
-    private readonly scrub: Scrub,
+    private scrub: Scrub,
     private readonly log: Log,
   ) {}
+
+  /** After a reload. What was inspected under the old policy's secrets is inspected again. */
+  withScrub(scrub: Scrub): this {
+    this.scrub = scrub;
+    this.steady.forget();
+    return this;
+  }
 
   /** Callers that arrive during one look share the next, so that twenty repairs do not poll twenty times. */
   snapshot(interest: Interest, routine = false): Promise<Snapshot> {

@@ -26,6 +26,10 @@ export class SteadyContainers {
       : undefined;
   }
 
+  forget(): void {
+    this.entries?.clear();
+  }
+
   async keep(id: string, inspect: () => Promise<Container>): Promise<Container> {
     const entry: { container?: Container } = {};
     this.entries?.set(id, entry);

@@ -1,24 +1,21 @@
 import { dirname } from "node:path";
-import type { LimitFunction } from "p-limit";
+import pLimit, { type LimitFunction } from "p-limit";
 import type { EngineReader } from "../docker/reader.ts";
-import { allowlistRefusal, ownershipRefusal } from "../incident/allowlist.ts";
+import type { EngineWriter } from "../docker/writer.ts";
 import { assess } from "../incident/assessment.ts";
-import { budgetRefusal, charge, hostBudgetRefusal } from "../incident/budget.ts";
-import { countRepair } from "../incident/counts.ts";
+import { charge } from "../incident/budget.ts";
 import { changeSince } from "../incident/fresh-look.ts";
-import { holdOn } from "../incident/holds.ts";
-import { openIncident } from "../incident/incident.ts";
-import { pruneRefusal } from "../incident/prune.ts";
+import { beginRepair, endRepair, type JournalEntry } from "../incident/journal.ts";
 import type { Subject } from "../incident/roster.ts";
 import { interestIn } from "../incident/selection.ts";
-import { remember, withHostCommand } from "../incident/service-history.ts";
-import { type Action, actionName, type Chore, type Outcome } from "../model/action.ts";
+import { type Action, actionName, type Outcome, type Repair } from "../model/action.ts";
 import type { AuditRecord } from "../model/audit.ts";
+import { describeHolder } from "../model/claim.ts";
+import type { Container } from "../model/container.ts";
 import type { Failing, ServiceHistory } from "../model/diagnosis.ts";
 import { HealError } from "../model/error.ts";
 import type { Policy } from "../model/policy.ts";
 import type { ReleaseStore } from "../model/release.ts";
-import type { LoopName } from "../model/report.ts";
 import type { Scrub } from "../model/secrets.ts";
 import {
   type Change,
@@ -28,21 +25,22 @@ import {
   type State,
   type StateStore,
 } from "../model/state.ts";
-import type { Clock } from "../model/time.ts";
-import type { Lock } from "../store/lock.ts";
-import { perform } from "./perform.ts";
+import { type Clock, SECOND } from "../model/time.ts";
+import type { Claims } from "../store/claims.ts";
+import { ACTIONS, perform } from "./actions.ts";
+import type { DeployCommand } from "./deploy-command.ts";
 import type { Writer } from "./writer.ts";
 
 export interface GateSetting {
-  loop: LoopName;
+  /** For the audit log. */
+  loop: string;
   policy: Policy;
-  lock: Lock;
+  claims: Claims;
   store: StateStore;
+  /** One write under the host's lock. */
+  write<T>(edit: (change: Change) => T): Promise<T>;
   releaseStore: ReleaseStore;
   reader: EngineReader;
-  writer: Writer;
-  /** Bounds the actions in flight on the whole host. */
-  slots: LimitFunction;
   clock: Clock;
   scrub: Scrub;
   ownIds: string[];
@@ -50,174 +48,189 @@ export interface GateSetting {
   signal: AbortSignal;
   /** Once aborted, a remedy that is running is ended. */
   ending: AbortSignal;
+  onDeployEnd?: DeployCommand["onEnd"];
 }
 
-export interface GateRequest {
-  subject: Subject;
-  action: Action;
-  /** The diagnosis that the plan rests on. */
-  failing: Failing;
-  memory: ServiceHistory;
+export interface Request {
   reason: string;
-  /** The same repair has been paid for already, at another replica. */
-  paid: boolean;
+  /** The service to claim. Unset for an action on the host. */
+  service?: string;
+  /** The names of its containers, which are claimed with it. */
+  containers?: string[];
+  /** What a repair rests on. `paid`: it goes on with a try that has been charged. */
+  repair?: { subject: Subject; failing: Failing; memory: ServiceHistory; paid?: boolean };
+  /** The decision behind it, which is saved in the same write as the intent. */
+  decision?: { isCurrent(state: State): boolean; save(change: Change): void };
 }
 
-type Entry = Omit<AuditRecord, "kind" | "text">;
+const LOST_CLAIM = "this run no longer holds its claim";
 
-const LOST_LOCK = "this run no longer holds the lock";
-
-/** The only door to a change. */
+/** The only way to change a host. */
 export class Gate {
-  /** It has done a chore that concerns no service, such as a prune. */
+  /** It has done something that concerns no service, such as a prune. */
   changedHost = false;
+  /** Bounds the repairs in flight. */
+  private readonly slots: LimitFunction;
 
-  constructor(private readonly setting: GateSetting) {}
+  constructor(
+    private readonly writer: Writer,
+    private readonly setting: GateSetting,
+  ) {
+    this.slots = pLimit(setting.policy.limits.parallel);
+  }
 
-  /** A repair: lock, allowlist, budget, a fresh look, the intent, the action, the outcome. */
-  pass(request: GateRequest): Promise<Outcome> {
-    const { store, slots } = this.setting;
-    const { subject, action, failing } = request;
-    const finding = failing.finding?.key;
-    const { name } = subject.service;
+  /** Claim, allowlist, holds, budget, a fresh look, the intent, the action, the outcome. */
+  perform(action: Action, request: Request): Promise<Outcome> {
     // The slot comes first, so that no queue stands between the fresh look and the action.
-    return slots(async () => {
-      const early = this.refusal(request, store.read()) ?? (await this.staleness(request));
-      const denial = store.change((change) => {
-        // Asked again under the guard: a pause or another service's repair may have come in meanwhile.
-        const why = early ?? this.refusal(request, change.state);
-        if (why)
-          change.audit({ ...this.entry(name, action, change.state, finding), kind: "denied", text: why });
-        else this.declare(request, change);
-        return why;
-      });
-      if (denial) return { outcome: "denied", detail: denial };
-      return this.act(name, action, finding, ({ outcome, detail, uncertain }, state) => {
-        const record = editRecord(state, name);
-        countRepair(state, name, actionName(action), uncertain ? "unknown" : outcome);
-        // A swap has a journal of its own.
-        if (!uncertain || action.kind === "swap") record.unfinished = undefined;
-        const attempt = incidentOf(record, finding)?.attempts.at(-1);
-        if (attempt && attempt.outcome !== "failed") Object.assign(attempt, { outcome, detail });
-      });
+    return request.repair ? this.slots(() => this.pass(action, request)) : this.pass(action, request);
+  }
+
+  private async pass(action: Action, request: Request): Promise<Outcome> {
+    const { store, write } = this.setting;
+    const early = this.refusal(action, request, store.read()) ?? (await this.freshLook(action, request));
+    if (early?.stale) return early;
+    const admission = await write((change): Outcome | { atMs: number } => {
+      // Asked again under the lock: a pause or another service's repair may have come in meanwhile.
+      const denial = early ?? this.refusal(action, request, change.state);
+      if (!denial) return this.admit(action, request, change);
+      if (!denial.stale)
+        change.audit({ ...this.entry(action, request, change.state), kind: "denied", text: denial.detail });
+      return denial;
     });
-  }
+    if ("outcome" in admission) return admission;
 
-  /** A chore needs no permission of its own: a swap must be undone even after its permission has expired. */
-  async chore(service: string | undefined, chore: Chore, reason: string): Promise<Outcome> {
-    const { store, lock, policy } = this.setting;
-    const denial = store.change(({ state, nowMs, audit }) => {
-      const hold = service === undefined ? undefined : holdOn(service, policy, state, nowMs);
-      const why = lock.owned()
-        ? chore.kind === "prune"
-          ? pruneRefusal(policy, state, nowMs)
-          : hold
-        : LOST_LOCK;
-      if (!why && chore.kind === "prune") state.prunedAtMs = nowMs;
-      audit({ ...this.entry(service, chore, state), kind: why ? "denied" : "intent", text: why ?? reason });
-      return why;
-    });
-    if (denial) return { outcome: "denied", detail: denial };
-    const outcome = await this.act(service, chore);
-    if (service === undefined && outcome.outcome === "done") this.changedHost = true;
-    return outcome;
-  }
-
-  private refusal({ subject: { service }, action, paid }: GateRequest, state: State): string | undefined {
-    const { lock, signal, policy, clock, ownIds } = this.setting;
-    const nowMs = clock.nowMs();
-    if (signal.aborted) return "the run is ending";
-    if (!lock.owned()) return LOST_LOCK;
-    const budget = action.kind === "swap" ? hostBudgetRefusal : budgetRefusal;
-    return (
-      allowlistRefusal(service, actionName(action), nowMs) ??
-      (action.container && ownershipRefusal(action.container, ownIds)) ??
-      holdOn(service.name, policy, state, nowMs) ??
-      (paid ? undefined : budget(service, policy, state, nowMs))
-    );
-  }
-
-  private async staleness({ subject, action, failing, memory }: GateRequest): Promise<string | undefined> {
-    const { reader, store } = this.setting;
-    const snapshot = await reader.snapshot((listed) => interestIn(subject.service.selector, listed));
-    const { unfinished } = recordOf(store.read(), subject.service.name);
-    return changeSince(failing, action.container, assess({ subject, snapshot, memory, unfinished }));
-  }
-
-  /** Pays for the action and journals it. If this cannot be written, nothing happens. */
-  private declare({ subject, action, failing, memory, reason, paid }: GateRequest, change: Change): void {
-    const { state, nowMs } = change;
-    const { name } = subject.service;
-    remember(
-      change,
-      name,
-      "remedy" in action
-        ? withHostCommand({ ...memory, graceFromMs: nowMs }, action, nowMs, nowMs + action.remedy.timeoutMs)
-        : memory,
-    );
-    const incident = openIncident(change, name, failing);
-    if (!paid) {
-      incident.attempts.push({ action: actionName(action), atMs: nowMs });
-      charge(state, name, actionName(action), nowMs, nowMs);
-    }
-    editRecord(state, name).unfinished = {
-      action: actionName(action),
-      atMs: nowMs,
-      run: action.container?.run,
-    };
-    change.audit({
-      ...this.entry(name, action, state, failing.finding?.key),
-      kind: "intent",
-      text: reason,
-      data: { charged: !paid },
-    });
-  }
-
-  private async act(
-    service: string | undefined,
-    work: Action | Chore,
-    finding?: string,
-    note?: (outcome: Outcome, state: State) => void,
-  ): Promise<Outcome> {
-    const { writer, loop, policy, store, lock } = this.setting;
-    const step = (text: string): void => {
-      if (!lock.owned())
-        throw new HealError(
-          "state-busy",
-          `heal stopped halfway: ${LOST_LOCK}.`,
-          "The next run finishes or undoes the swap.",
-        );
-      store.change(({ state, audit }) => audit({ ...this.entry(service, work, state), kind: "step", text }));
-    };
-    const outcome = await perform(work, {
-      ...this.setting,
-      ...writer,
-      step,
-      signal: this.setting.ending,
-      service: service ?? "",
-      invokedBy: `heal ${loop} (pid ${process.pid})`,
-      cwd: policy.file && dirname(policy.file),
-    });
-    store.change(({ state, audit }) => {
-      note?.(outcome, state);
+    const outcome = await this.act(action, request);
+    await write(({ state, audit, nowMs }) => {
+      const { service = "", repair } = request;
+      const entry = journalEntry(action, request, admission.atMs);
+      if (entry && repair)
+        editRecord(state, service, endRepair(recordOf(state, service), entry, repair.memory, outcome, nowMs));
       const result = outcome.uncertain ? "unknown" : outcome.outcome;
       audit({
-        ...this.entry(service, work, state, finding),
+        ...this.entry(action, request, state),
         kind: "outcome",
         outcome: result,
         text: outcome.detail,
       });
     });
+    if (request.service === undefined && outcome.outcome === "done") this.changedHost = true;
     return outcome;
   }
 
-  private entry(service: string | undefined, work: Action | Chore, state: State, finding?: string): Entry {
+  private refusal(action: Action, request: Request, state: State): Outcome | undefined {
+    const { claims, signal, policy, clock, ownIds } = this.setting;
+    const { service: name, containers = [], repair, decision } = request;
+    if (claims.lost) return denied(LOST_CLAIM);
+    const rival = name === undefined ? undefined : claims.rival(state, { service: name, containers });
+    if (rival) return { ...denied(`it is claimed by ${describeHolder(rival)}`), stale: true };
+    if (decision && !decision.isCurrent(state))
+      return { ...denied("it has changed since the look"), stale: true };
+
+    const facts = {
+      ...{ action, name, service: repair?.subject.service, paid: repair?.paid, policy, state, ownIds },
+      isEnding: signal.aborted,
+      anyClaim: (): boolean => claims.anyHeld(state),
+      nowMs: clock.nowMs(),
+    };
+    for (const guard of ACTIONS[action.kind].guards) {
+      const why = guard(facts);
+      if (why) return denied(why);
+    }
+    return undefined;
+  }
+
+  private async freshLook(action: Action, { repair }: Request): Promise<Outcome | undefined> {
+    if (!repair) return undefined;
+    const { reader, store } = this.setting;
+    const { subject, failing, memory } = repair;
+    const snapshot = await reader.snapshot((listed) => interestIn(subject.service.selector, listed));
+    const { unfinished } = recordOf(store.read(), subject.service.name);
+    const why = changeSince(
+      failing,
+      (action as Repair).container,
+      assess({ subject, snapshot, memory, unfinished }),
+    );
+    return why === undefined ? undefined : denied(why);
+  }
+
+  /** Claims, pays and journals. If this cannot be written, nothing happens. */
+  private admit(action: Action, request: Request, change: Change): { atMs: number } {
+    const { state, nowMs } = change;
+    const { service, containers = [], repair, reason } = request;
+    if (service !== undefined) this.setting.claims.take(state, { service, containers });
+    request.decision?.save(change);
+    const entry = journalEntry(action, request, nowMs);
+    if (entry && service !== undefined) {
+      editRecord(state, service, beginRepair(recordOf(state, service), entry));
+      if (!entry.paid) charge(state, service, actionName(action), nowMs, nowMs);
+    }
+    if (action.kind === "prune") state.prunedAtMs = nowMs;
+    const data = repair && { charged: !repair.paid };
+    change.audit({ ...this.entry(action, request, state), kind: "intent", text: reason, data });
+    return { atMs: nowMs };
+  }
+
+  private act(action: Action, request: Request): Promise<Outcome> {
+    const { loop, policy, store, claims, ending, reader, releaseStore, scrub } = this.setting;
+    const { service = "", repair } = request;
+    const step = (text: string): void => {
+      if (claims.lost)
+        throw new HealError(
+          "state-busy",
+          `heal stopped halfway: ${LOST_CLAIM}.`,
+          "The next run finishes or undoes the swap.",
+        );
+      store.change(({ state, audit }) =>
+        audit({ ...this.entry(action, request, state), kind: "step", text }),
+      );
+    };
+    const { stopTimeoutMs } =
+      repair?.subject.service ?? policy.services.find(({ name }) => name === service) ?? policy.defaults;
+    return perform(action, {
+      ...{ ...this.writer, reader, releaseStore, scrub, service, step },
+      engine: withStopTimeout(this.writer.engine, stopTimeoutMs),
+      adopt: (pid, fate) => claims.lease.adopt(pid, fate),
+      signal: ending,
+      onDeployEnd: this.setting.onDeployEnd,
+      longestMs: 0.95 * policy.limits.runMs,
+      invokedBy: `heal ${loop} (pid ${process.pid})`,
+      cwd: policy.file && dirname(policy.file),
+    });
+  }
+
+  private entry(
+    action: Action,
+    { service, repair }: Request,
+    state: State,
+  ): Omit<AuditRecord, "kind" | "text"> {
     return {
       loop: this.setting.loop,
       service,
-      incident: service && incidentOf(recordOf(state, service), finding)?.id,
-      action: actionName(work),
-      container: "container" in work ? work.container?.name : undefined,
+      incident: service && incidentOf(recordOf(state, service), repair?.failing.finding?.key)?.id,
+      action: actionName(action),
+      container: "container" in action ? action.container?.name : undefined,
     };
   }
+}
+
+function denied(detail: string): Outcome {
+  return { outcome: "denied", detail };
+}
+
+function journalEntry(action: Action, { repair }: Request, atMs: number): JournalEntry | undefined {
+  return repair && { action: action as Repair, key: repair.failing.finding?.key, paid: repair.paid, atMs };
+}
+
+/** The policy's `stop_timeout` takes the place of each container's own, in heal's stops alone. */
+function withStopTimeout(engine: EngineWriter, timeoutMs: number | undefined): EngineWriter {
+  if (timeoutMs === undefined) return engine;
+  const timed = (container: Container): Container => ({
+    ...container,
+    ownStopTimeoutS: Math.ceil(timeoutMs / SECOND),
+    stopTimeoutMs: Math.max(timeoutMs, (container.restartTimeoutS ?? 0) * SECOND),
+  });
+  return Object.assign(Object.create(engine), {
+    stop: (container: Container) => engine.stop(timed(container)),
+    restart: (container: Container) => engine.restart(timed(container)),
+  });
 }

@@ -13,7 +13,7 @@ export interface SwapTools {
   engine: EngineWriter;
   reader: EngineReader;
   releaseStore: ReleaseStore;
-  /** Checks that the lock is still held, and writes the step into the audit log. */
+  /** Checks that the claim is still held, and writes the step into the audit log. */
   step(text: string): void;
   invokedBy: string;
 }
@@ -114,6 +114,21 @@ async function unheldOriginal(
   if (hasRun && isBeingHeld(container, snapshot))
     throw changed(`${name} was stopped or paused during the swap`);
   return container;
+}
+
+/** Starts the stand-ins that an engine restart has left down before they could pass. */
+export async function resumeSwap(swap: Swap, tools: SwapTools): Promise<void> {
+  const snapshot = await look(swap, tools);
+  for (const { id, name } of standInsOf(swap, snapshot).filter((each) => !isUp(each))) {
+    const original = snapshot.inspected.get(
+      swap.slots.find((slot) => slot.name === name)?.original?.id ?? "",
+    );
+    if (original && isUp(original)) throw changed(`${name} was started again during the swap`);
+    const takeover = takeoverAt(id, swap, snapshot.listed);
+    if (takeover) throw changed(`${name} was not started, since ${takeover}`);
+    tools.step(`start the known-good ${name} again`);
+    await tools.engine.start(id);
+  }
 }
 
 /** The stand-ins have passed, so they get the restart policy that the release had. */

@@ -41,6 +41,18 @@ export function hostBudgetRefusal(
   return isSpent ? `the host's budget of ${counted(limits.perHour, "repair")} an hour is spent` : undefined;
 }
 
+/** When the budgets allow the next repair of this service. */
+export function budgetRefillMs(service: Service, { limits }: Policy, state: State, nowMs: number): number {
+  const refillMs = (repairsAtMs: number[], perHour: number): number =>
+    (withinHour(repairsAtMs, nowMs).sort((a, b) => b - a)[perHour - 1] ?? 0) + HOUR;
+  const lost = state.budgetsLost;
+  return Math.max(
+    refillMs(recordOf(state, service.name).repairsAtMs, service.perHour),
+    refillMs(state.repairsAtMs, limits.perHour),
+    lost && !lost.except.includes(service.name) ? lost.untilMs : 0,
+  );
+}
+
 /** A swap counts against the host's budget alone. */
 export function charge(state: State, service: string, action: string, atMs: number, nowMs: number): void {
   const payers = isSwapAction(action) ? [state] : [state, editRecord(state, service)];

@@ -1,66 +1,108 @@
-import type { Diagnosis } from "../model/diagnosis.ts";
-import type { Incident } from "../model/state.ts";
+import type { ServiceHistory } from "../model/diagnosis.ts";
+import type { Service } from "../model/policy.ts";
 import { formatSpan, MINUTE } from "../model/time.ts";
+import type { Neighbour, Seen } from "./observation.ts";
 import { askPerson, type Escalation } from "./plan.ts";
-import type { Subject } from "./roster.ts";
-
-/** A dependency, after heal has done what it could for it. */
-export interface Dependency {
-  subject: Subject;
-  diagnosis: Diagnosis;
-  /** Some replica of it still answers. */
-  serving: boolean;
-  /** Its pause or maintenance window. */
-  hold?: string;
-  incident?: Incident;
-}
 
 export interface Wait {
   kind: "wait";
   on: string;
-  /** It waits for the first of a mass failure, not for a dependency. */
-  canary?: boolean;
   state: "starting" | "failing";
   reason: string;
 }
 
-const LONGEST_QUIET_WAIT_MS = 15 * MINUTE;
+/** A dependent that fails this long after its cause was escalated is news. */
+const SAME_OUTAGE_MS = 15 * MINUTE;
+/** A dependency that has been away for less may be back before a repair of its dependent is. */
+const SHORT_OUTAGE_MS = 2 * MINUTE;
 
-function isSatisfied({ diagnosis, serving }: Dependency): boolean {
-  // A sound replica, or a sound container behind a broken proxy, still answers its dependents.
-  if (diagnosis.kind === "failing") return serving && diagnosis.fault !== "ambiguous";
-  return diagnosis.kind === "healthy" || diagnosis.kind === "unknown";
+/** Whether it still answers the service named `asker`. */
+export function isSatisfied({ subject, diagnosis, assessment, probes }: Seen, asker: string): boolean {
+  if (diagnosis.kind === "healthy" || diagnosis.kind === "unknown") return true;
+  // A sound container behind a broken proxy still answers its dependents, and a sound replica does.
+  if ("fault" in diagnosis && diagnosis.fault === "path") return true;
+  if (diagnosis.kind === "failing") {
+    const isTarget = (id: string): boolean => diagnosis.targets.some((each) => each.id === id);
+    return diagnosis.fault !== "ambiguous" && assessment.serving.some(({ id }) => !isTarget(id));
+  }
+  // Its URL cannot pass before its proxy runs, so the proxy must not wait for that.
+  const misses = probes.filter(({ verdict }) => verdict === "fail");
+  const failsAtProxy =
+    misses.length > 0 && misses.every(({ kind, stage }) => kind === "url" && stage === "connect");
+  return subject.proxy === asker && failsAtProxy;
 }
 
-/** What a failing service does about its dependencies, given root causes first. Nothing, if they are well. */
-export function planForDependent(
-  name: string,
-  dependencies: Dependency[],
+/** It passes real checks, so what lies beyond it is not the cause. Merely running proves nothing of the kind. */
+export function isSoundLink({ diagnosis, probes, assessment: { serving } }: Seen): boolean {
+  const isChecked = probes.length > 0 || (serving.length > 0 && serving.every(({ health }) => health));
+  return diagnosis.kind === "healthy" && isChecked;
+}
+
+/** The service has passed its checks since the dependency went away, and that one is not about to return. */
+export function ranWellWithout(
+  { provenAtMs = 0 }: ServiceHistory,
+  dependency: Neighbour,
+  nowMs: number,
+): boolean {
+  const { diagnosis, assessment, memory, record, hold } = dependency;
+  if (diagnosis.kind === "starting" || diagnosis.kind === "suspect") return false;
+  const downSinceMs =
+    assessment.serving.length === 0 && assessment.containers.every(({ status }) => status === "exited")
+      ? Math.max(
+          memory.missingSinceMs ?? 0,
+          ...assessment.containers.map(({ finishedAtMs = 0 }) => finishedAtMs),
+        )
+      : (record.incident?.openedAtMs ?? record.memory.failingSinceMs ?? nowMs);
+  const isStopped = diagnosis.kind === "held" && diagnosis.hold === "stopped";
+  const staysAway = isStopped || !!hold || !!record.incident?.told || nowMs - downSinceMs > SHORT_OUTAGE_MS;
+  return staysAway && downSinceMs > 0 && provenAtMs > downSinceMs;
+}
+
+/** When a dependency last failed or was started anew, if it came back after `sinceMs`. Otherwise 0. */
+export function backAtMs(
+  { record, memory, assessment }: Neighbour,
+  dependent: Seen,
+  sinceMs: number,
+): number {
+  const startOf = ({ serving }: Seen["assessment"]): number =>
+    Math.max(0, ...serving.map((each) => each.startedAtMs ?? 0));
+  const { failedAtMs = 0 } = record.memory;
+  const recovered = failedAtMs > sinceMs || (memory.recoveredAtMs ?? 0) > sinceMs;
+  const startedAtMs = startOf(assessment);
+  const restarted = startedAtMs > Math.max(sinceMs, startOf(dependent.assessment));
+  return Math.max(recovered ? failedAtMs : 0, restarted ? startedAtMs : 0);
+}
+
+/** What a failing service does about the neighbour that is its cause. */
+export function blockedBy(
+  { subject, diagnosis, hold, record: { incident } }: Neighbour,
+  { name, pageAfterMs }: Service,
+  relation: string,
   sinceMs: number,
   nowMs: number,
-): Wait | Escalation | undefined {
-  const blocker = dependencies.find((dependency) => !isSatisfied(dependency));
-  if (!blocker) return undefined;
-  const { subject, diagnosis, hold, incident } = blocker;
+): Wait | Escalation {
   const on = subject.service.name;
-  const waitedMs = nowMs - sinceMs;
-  const blocked = (why: string): Escalation => askPerson(`it depends on ${on}, which ${why}`);
+  const blocked = (why: string): Escalation => ({
+    ...askPerson(`it ${relation} ${on}, which ${why}`),
+    cause: subject.watched ? on : undefined,
+  });
   if (hold) return blocked(`is not well and is ${hold}`);
-  if (diagnosis.kind === "held" && (diagnosis.hold === "stopped" || diagnosis.hold === "frozen")) {
+  if (diagnosis.kind === "held" && (diagnosis.hold === "stopped" || diagnosis.hold === "frozen"))
     return blocked(`is held: ${diagnosis.reason}`);
-  }
+
   const reason = `waits for ${on}`;
+  const waitedMs = nowMs - sinceMs;
   if (diagnosis.kind !== "failing") {
-    return waitedMs < LONGEST_QUIET_WAIT_MS
+    // The dependency's own incident pages in time.
+    return incident || waitedMs < pageAfterMs
       ? { kind: "wait", on, state: "starting", reason }
       : blocked(`has not been ready for ${formatSpan(waitedMs)}: ${diagnosis.reason}`);
   }
   if (!subject.watched) return blocked(`is not in the policy and fails: ${diagnosis.reason}`);
-  // A dependent that fails just after its cause is the same outage. One that fails much later is news.
-  const isLate = sinceMs - (incident?.escalatedAtMs ?? sinceMs) > LONGEST_QUIET_WAIT_MS;
-  const leftUnsaid =
+  const isLate = sinceMs - (incident?.escalatedAtMs ?? sinceMs) > SAME_OUTAGE_MS;
+  const isUnsaid =
     (isLate || subject.service.allow.length === 0) && incident?.told && !incident.affected.includes(name);
-  return leftUnsaid
+  return isUnsaid
     ? blocked(`fails and waits for a person: ${diagnosis.reason}`)
     : { kind: "wait", on, state: "failing", reason };
 }

@@ -1,24 +1,49 @@
 import type { Diagnosis, Failing, ProbeResult, ServiceHistory } from "../model/diagnosis.ts";
 import type { PageCheck, PageResult } from "../model/page.ts";
 import type { HttpCheck, Service } from "../model/policy.ts";
-import { SECOND } from "../model/time.ts";
+import { formatSpan, MINUTE, SECOND } from "../model/time.ts";
 import type { Assessment } from "./assessment.ts";
 import { DEFAULT_TOLERATE_MS, settleMsOf } from "./condition.ts";
 import { directFault, sparingLoading } from "./direct-checks.ts";
 import { sparingDrained } from "./draining.ts";
+import { FOLLOW_MS, proxyFault, urlFault } from "./path.ts";
+import {
+  answersWrongly,
+  beganAtMs,
+  failedReleaseAtMs,
+  isUnanswered,
+  isYoung,
+  type NewRelease,
+  WARM_UP_MS,
+} from "./readiness.ts";
+import type { Subject } from "./roster.ts";
+import { isStandIn, releaseKey } from "./selection.ts";
 
-export interface Observation {
-  service: Service;
+export interface CheckFacts {
+  subject: Subject;
   assessment: Assessment;
   probes: ProbeResult[];
+  /** The URL's request at the service's own address, where it stands behind a proxy. */
+  direct?: ProbeResult;
   /** It was just repaired or has an open incident, so merely running for an instant proves nothing. */
-  onProbation: boolean;
+  onProbation?: boolean;
+  /** Set for a release that has never passed, where heal may go back from it. */
+  newRelease?: NewRelease;
+  /** A start that has not passed by then has failed, or the run would have no time left for the rollback. */
+  decideByMs?: number;
+  /** Something that it depends on passes its own checks at a new address. */
+  upstreamMoved?: boolean;
   nowMs: number;
 }
 
-/** A longer `tolerate` is counted across passes, so that no pass sits on the lock for it. */
+/** A failure, and when it counts if that is not after `tolerate`. */
+type Judged = Diagnosis & { dueMs?: number };
+
+/** A longer `tolerate` is counted across passes, so that no pass sits waiting for it. */
 export const LONGEST_WAIT_IN_PASS_MS = 30 * SECOND;
 const UNCHECKED_PROOF_MS = 3 * SECOND;
+/** A store that has been loading for this long needs a person. It is never restarted for that. */
+const LONGEST_LOADING_MS = 15 * MINUTE;
 
 /** Where the engine's word already decides, a probe could only delay the repair. */
 export function needsProbes({ diagnosis, serving }: Assessment): boolean {
@@ -26,31 +51,83 @@ export function needsProbes({ diagnosis, serving }: Assessment): boolean {
   return diagnosis.kind !== "failing" && serving.length > 0;
 }
 
-/** Joins the engine's word with the HTTP checks, and gives a failing check its time. */
-export function diagnose(observation: Observation): { diagnosis: Diagnosis; memory: ServiceHistory } {
-  const { service, assessment, nowMs } = observation;
-  const { memory } = assessment;
-  const { probes } = observation;
-  const undrained = sparingDrained(withProbes(observation), probes, assessment.serving, service, nowMs);
-  const found = sparingLoading(undrained, probes);
-  const fails = found.kind === "failing" || observation.probes.some(({ verdict }) => verdict === "fail");
-  const failingSinceMs = fails ? Math.max(memory.failingSinceMs ?? nowMs, beganAtMs(assessment)) : undefined;
-  const passedAtMs = found.kind === "healthy" ? nowMs : memory.passedAtMs;
-  const waitingSinceMs = found.kind === "healthy" ? undefined : memory.waitingSinceMs;
-  const updated = { ...memory, failingSinceMs, passedAtMs, waitingSinceMs };
-  if (found.kind !== "failing" || failingSinceMs === undefined) return { diagnosis: found, memory: updated };
+/** Joins the engine's word with the checks, and gives a failing check its time. */
+export function diagnose(facts: CheckFacts): { diagnosis: Diagnosis; memory: ServiceHistory } {
+  const { subject, assessment, probes, direct, nowMs } = facts;
+  const { service } = subject;
+  const { memory: known, serving } = assessment;
+  const misses = probes.filter(({ verdict }) => verdict === "fail");
+  // `tolerate` counts from when the first failed probe was sent.
+  const since = (knownMs: number | undefined): number =>
+    Math.max(knownMs ?? Math.min(nowMs, ...misses.map(({ sentAtMs }) => sentAtMs)), beganAtMs(assessment));
 
-  const probed = observation.probes.length > 0 && assessment.diagnosis.kind !== "failing";
+  const isStarting = isYoung(service, assessment, nowMs) || assessment.diagnosis.kind === "starting";
+  const path = subject.proxy ? proxyFault(subject.proxy, misses, direct, assessment) : undefined;
+  const isWrong = isStarting && !path && answersWrongly(misses, direct, assessment);
+  const timed = {
+    ...known,
+    proxy: subject.proxy,
+    wrongSinceMs: isWrong ? since(known.wrongSinceMs) : undefined,
+    pathSinceMs: path && since(known.pathSinceMs),
+  };
+  const { dueMs, ...judged } = judge(
+    { ...facts, assessment: { ...assessment, memory: timed } },
+    misses,
+    path,
+    isStarting,
+  );
+  const found = unlessLoadingForLong(
+    sparingLoading(sparingDrained(judged, probes, serving, service, nowMs), probes),
+    facts,
+  );
+  const failingSinceMs =
+    found.kind === "failing" || misses.length > 0 ? since(known.failingSinceMs) : undefined;
+  const memory = { ...timed, failingSinceMs };
+  if (found.kind !== "failing" || failingSinceMs === undefined) return { diagnosis: found, memory };
+
+  const probed = misses.length > 0 && assessment.diagnosis.kind !== "failing";
   const tolerateMs = probed
     ? (service.tolerateMs ?? DEFAULT_TOLERATE_MS)
     : found.fault === "unhealthy"
       ? service.tolerateMs
       : 0;
-  const untilMs = failingSinceMs + (tolerateMs ?? 0);
+  const untilMs = dueMs ?? (timed.pathSinceMs ?? failingSinceMs) + (tolerateMs ?? 0);
   // One miss is never enough, however short `tolerate` is.
-  const isSuspect = nowMs < untilMs || (probed && memory.failingSinceMs === undefined);
-  if (isSuspect) return { diagnosis: { kind: "suspect", reason: found.reason, untilMs }, memory: updated };
-  return { diagnosis: found, memory: { ...updated, failedAtMs: nowMs } };
+  const isFirstMiss = probed && (path ? known.pathSinceMs : known.failingSinceMs) === undefined;
+  return nowMs < untilMs || isFirstMiss
+    ? { diagnosis: { kind: "suspect", fault: found.fault, reason: found.reason, untilMs }, memory }
+    : { diagnosis: found, memory };
+}
+
+/** Notes the verdict, once the pages have had their say too. `before` is the history from before this look. */
+export function withVerdict(
+  memory: ServiceHistory,
+  before: ServiceHistory,
+  diagnosis: Diagnosis,
+  { assessment: { serving }, probes, nowMs }: Pick<CheckFacts, "assessment" | "probes" | "nowMs">,
+): ServiceHistory {
+  if (diagnosis.kind === "failing") return { ...memory, failedAtMs: nowMs };
+  if (diagnosis.kind !== "healthy") return memory;
+  const [first] = serving;
+  const ageMs = nowMs - (first?.startedAtMs ?? 0);
+  const isProven =
+    first && !isStandIn(first) && (probes.length > 0 || first.health || ageMs >= UNCHECKED_PROOF_MS);
+  const passedRelease = isProven ? releaseKey(first) : memory.passedRelease;
+  const warmedUp = nowMs - (before.wrongSinceMs ?? nowMs) >= WARM_UP_MS;
+  const startedAtOnce = passedRelease !== memory.passedRelease && ageMs < 2 * WARM_UP_MS;
+  const dockerProbes = probes.length > 0 ? [] : serving.flatMap(({ health }) => health?.probes.at(-1) ?? []);
+  return {
+    ...memory,
+    passedAtMs: nowMs,
+    passedRelease,
+    provenAtMs: dockerProbes.every(({ passed }) => passed)
+      ? Math.min(nowMs, ...dockerProbes.map(({ startedAtMs }) => startedAtMs))
+      : memory.provenAtMs,
+    recoveredAtMs: (memory.failedAtMs ?? 0) > (memory.passedAtMs ?? 0) ? nowMs : memory.recoveredAtMs,
+    warmsUp: warmedUp || (memory.warmsUp && !startedAtOnce) || undefined,
+    waitingSinceMs: undefined,
+    waitingFor: undefined,
+  };
 }
 
 /** What the pages add to a service that has passed everything else. A take is retaken before it fails. */
@@ -70,24 +147,53 @@ export function reachabilityOf({ url, headers, address, timeoutMs }: PageCheck):
 /** A miss in an earlier pass says nothing about the time in between, unless a person already knows of it. */
 export function carriedOver(memory: ServiceHistory, service: Service, escalated: boolean): ServiceHistory {
   const carriesOver = escalated || (service.tolerateMs ?? 0) > LONGEST_WAIT_IN_PASS_MS;
-  return carriesOver ? memory : { ...memory, failingSinceMs: undefined };
+  return carriesOver
+    ? memory
+    : { ...memory, failingSinceMs: undefined, wrongSinceMs: undefined, pathSinceMs: undefined };
 }
 
-function withProbes(observation: Observation): Diagnosis {
-  const { service, assessment, probes, nowMs } = observation;
+function judge(
+  facts: CheckFacts,
+  misses: ProbeResult[],
+  path: Failing | undefined,
+  isStarting: boolean,
+): Judged {
+  const { subject, assessment, probes, newRelease, decideByMs, nowMs } = facts;
   const { diagnosis, serving, memory } = assessment;
-  if (diagnosis.kind === "failing" || diagnosis.kind === "starting") return diagnosis;
+  const miss = misses.find(({ stage }) => stage === "response") ?? misses[0];
+  const notReady: Diagnosis = { kind: "starting", reason: `not ready yet: ${miss?.detail}` };
+  const isOutOfTime = decideByMs !== undefined && nowMs >= decideByMs && serving.length > 0;
+  // A stale address shows once a probe that was sent after a proxy would have followed has failed too.
+  const staleAtMs = (sinceMs = nowMs): number =>
+    miss && miss.sentAtMs >= sinceMs + FOLLOW_MS ? nowMs : nowMs + FOLLOW_MS;
 
-  const failed = probes.filter(({ verdict }) => verdict === "fail");
-  const miss = failed.find(({ stage }) => stage === "response") ?? failed[0];
-  if (miss) {
-    const began = beganAtMs(assessment);
-    const settleMs = Math.max(...serving.map((container) => settleMsOf(service, container)));
-    const isYoung = nowMs - began < settleMs && (memory.passedAtMs ?? 0) < began;
-    return isYoung
-      ? { kind: "starting", reason: `not ready yet: ${miss.detail}` }
-      : (directFault(probes, serving) ?? probeFault(miss, assessment));
+  if (diagnosis.kind === "failing") {
+    // Docker calls a slow release unhealthy where it has no start period. It keeps its `settle` all the same.
+    const isSlow =
+      newRelease && miss && isStarting && (memory.wrongSinceMs === undefined || newRelease.busy !== false);
+    return isSlow && !newRelease.failedBefore && !isOutOfTime ? notReady : diagnosis;
   }
+  if (path) return path.stale ? { ...path, dueMs: staleAtMs(memory.pathSinceMs) } : path;
+  if (miss) {
+    const fault = directFault(probes, serving) ?? urlFault(miss, assessment);
+    if (!isStarting) {
+      const stale =
+        facts.upstreamMoved && misses.every((each) => each.stage === "response" && isUnanswered(each));
+      return stale ? { ...fault, stale, dueMs: staleAtMs(memory.failingSinceMs) } : fault;
+    }
+    const dueMs = isOutOfTime
+      ? nowMs
+      : newRelease && failedReleaseAtMs(subject.service, assessment, memory, newRelease, nowMs);
+    if (dueMs === undefined) return diagnosis.kind === "starting" ? diagnosis : notReady;
+    return { ...fault, dueMs: Math.min(dueMs, settledAtMs(subject.service, assessment, nowMs)) };
+  }
+  if (diagnosis.kind !== "starting") return withoutMisses(facts);
+  const reason = `${diagnosis.reason}, and limits.run leaves no more time`;
+  return isOutOfTime ? { kind: "failing", fault: "http", reason, targets: serving } : diagnosis;
+}
+
+function withoutMisses({ subject, assessment, probes, onProbation, nowMs }: CheckFacts): Diagnosis {
+  const { diagnosis, serving } = assessment;
   const unmade = probes.find(({ verdict }) => verdict === "unknown");
   if (unmade)
     return {
@@ -99,43 +205,22 @@ function withProbes(observation: Observation): Diagnosis {
     return { kind: "healthy", reason: diagnosis.reason, partly: true };
   if (diagnosis.kind !== "healthy") return diagnosis;
   if (probes[0])
-    return {
-      kind: "healthy",
-      reason: probes.length > 1 ? `${probes.length} checks pass` : probes[0].detail,
-    };
+    return { kind: "healthy", reason: probes.length > 1 ? `${probes.length} checks pass` : probes[0].detail };
 
-  const proofMs = Math.min(service.settleMs ?? UNCHECKED_PROOF_MS, UNCHECKED_PROOF_MS);
+  const proofMs = Math.min(subject.service.settleMs ?? UNCHECKED_PROOF_MS, UNCHECKED_PROOF_MS);
   const unproven = serving.some(({ health, startedAtMs = 0 }) => !health && nowMs - startedAtMs < proofMs);
-  return observation.onProbation && unproven
-    ? { kind: "starting", reason: "it has only just started" }
-    : diagnosis;
+  return onProbation && unproven ? { kind: "starting", reason: "it has only just started" } : diagnosis;
 }
 
-function probeFault({ stage, detail, port }: ProbeResult, { diagnosis, serving }: Assessment): Failing {
-  if (diagnosis.kind === "held") {
-    return {
-      kind: "failing",
-      fault: "ambiguous",
-      reason: `${detail}, while ${diagnosis.reason}`,
-      targets: [],
-    };
-  }
-  const vouched = serving.every(({ health }) => health?.status === "healthy");
-  const ownsPort = serving.some(({ ports }) => ports.some(({ hostPort }) => hostPort === port));
-  if (stage !== "response" && (vouched || (stage === "tls" && !ownsPort))) {
-    const sound = vouched ? "Docker's healthcheck passes" : "the container runs";
-    return {
-      kind: "failing",
-      fault: "path",
-      reason: `${detail}, although ${sound}`,
-      targets: [],
-      closedPort: stage === "connect" ? port : undefined,
-    };
-  }
-  return { kind: "failing", fault: "http", reason: `unhealthy: ${detail}`, targets: serving };
+function settledAtMs(service: Service, assessment: Assessment, nowMs: number): number {
+  const settles = assessment.serving.map((container) => settleMsOf(service, container));
+  return Math.max(nowMs, beganAtMs(assessment) + Math.max(0, ...settles));
 }
 
-/** When the service last had a fresh start of any kind. */
-function beganAtMs({ serving, memory }: Assessment): number {
-  return Math.max(memory.graceFromMs ?? 0, ...serving.map(({ startedAtMs = 0 }) => startedAtMs));
+function unlessLoadingForLong(diagnosis: Diagnosis, { assessment, probes, nowMs }: CheckFacts): Diagnosis {
+  const forMs = nowMs - Math.max(beganAtMs(assessment), assessment.memory.passedAtMs ?? 0);
+  if (diagnosis.kind !== "starting" || forMs < LONGEST_LOADING_MS) return diagnosis;
+  if (!probes.some(({ verdict }) => verdict === "starting")) return diagnosis;
+  const reason = `${diagnosis.reason}, and has not been ready for ${formatSpan(forMs)}`;
+  return { kind: "failing", fault: "ambiguous", reason, targets: [] };
 }

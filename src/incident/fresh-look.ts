@@ -1,6 +1,7 @@
 import type { Container } from "../model/container.ts";
 import type { Failing } from "../model/diagnosis.ts";
 import type { Assessment } from "./assessment.ts";
+import { FAULTS } from "./faults.ts";
 
 /** What has changed since the plan was made, if the plan no longer holds. */
 export function changeSince(
@@ -12,7 +13,7 @@ export function changeSince(
   const now = target && fresh.containers.find(({ id }) => id === target.id);
   if (target && !now) return `${target.name} is gone or has been replaced`;
   // Of a fault that it cannot see, the engine is asked no more than that nothing has moved.
-  const seenByEngine = !["http", "page", "path", "degraded"].includes(planned.fault);
+  const seenByEngine = !FAULTS[planned.fault].hidden;
   // A service that still serves is never touched while one of its replicas is down.
   if (planned.fault === "degraded" && diagnosis.kind !== "healthy")
     return `it is now ${diagnosis.kind}: ${diagnosis.reason}`;

@@ -1,8 +1,9 @@
 import type { Container } from "../model/container.ts";
 import { fingerprint } from "../model/fingerprint.ts";
+import type { Incident } from "../model/incident.ts";
 import type { Evidence, Lesson } from "../model/rule.ts";
 import type { Scrub } from "../model/secrets.ts";
-import type { Incident, State } from "../model/state.ts";
+import type { State } from "../model/state.ts";
 import { oneLine } from "../model/text.ts";
 import { distinctLines, shapeOf } from "./condense.ts";
 
@@ -26,12 +27,14 @@ export function evidenceOf({ imageId, createdAtMs }: Container, log: string, scr
   return { imageId, createdAtMs, log: commonest?.name, line: commonest?.line };
 }
 
-export function lessonOf(service: string, symptom: string, incident: Incident, nowMs: number): Lesson {
-  const { id, reason, openedAtMs, evidence, attempts, escalatedAtMs, handled, note } = incident;
-  const last = attempts.at(-1);
-  // A recovery after heal had given up, after a person or a deploy stepped in, or after a command that failed, is not that remedy's doing.
-  const cured = last?.outcome === "done" && !escalatedAtMs && !handled;
-  const tried = attempts.map(({ action }) => action);
+/** `curedBy` is the action that plausibly cured it. */
+export function lessonOf(
+  service: string,
+  symptom: string,
+  { id, reason, openedAtMs, evidence, attempts, told, handled, note }: Incident,
+  curedBy: string | undefined,
+  nowMs: number,
+): Lesson {
   return {
     incident: id,
     service,
@@ -40,8 +43,9 @@ export function lessonOf(service: string, symptom: string, incident: Incident, n
     openedAtMs,
     closedAtMs: nowMs,
     evidence,
-    tried,
-    curedBy: cured ? last.action : undefined,
+    tried: attempts.map(({ action }) => action),
+    // After heal had stopped, or a person or a deploy stepped in, the cure teaches nothing about the remedy.
+    curedBy: told || handled ? undefined : curedBy,
     note,
   };
 }
@@ -56,15 +60,18 @@ export function closestLesson(
   lessons: Lesson[],
   service: string,
   symptom: string,
-  { evidence, reason }: Incident,
+  { evidence, reason, attempts }: Incident,
 ): Lesson | undefined {
+  // What has just failed here is no advice, whatever it cured before.
+  const isAdvice = ({ curedBy, note }: Lesson): boolean =>
+    !!note || (!!curedBy && !attempts.some(({ action }) => action === curedBy));
   const likeness = (lesson: Lesson): number =>
     4 * Number(!!evidence?.log && lesson.evidence?.log === evidence.log) +
     3 * Number(lesson.service === service) +
     Number(lesson.symptom === symptom) +
     Number(shapeOf(lesson.reason) === shapeOf(reason));
   return lessons
-    .filter((lesson) => (lesson.curedBy || lesson.note) && likeness(lesson) >= 3)
+    .filter((lesson) => isAdvice(lesson) && likeness(lesson) >= 3)
     .reverse()
     .sort((a, b) => likeness(b) - likeness(a))[0];
 }

@@ -1,7 +1,8 @@
 import type { Container, EngineEvent } from "../model/container.ts";
 import type { Diagnosis, ProbeResult, ServiceHistory } from "../model/diagnosis.ts";
 import type { Crash, Look } from "../model/history.ts";
-import type { Attempt } from "../model/state.ts";
+
+import type { Attempt } from "../model/incident.ts";
 import { SECOND } from "../model/time.ts";
 
 export interface LookFacts {
@@ -71,7 +72,10 @@ function stateOf({ diagnosis, checks, containers, nowMs }: LookFacts): Look["sta
         isSound(container) &&
         (!targets.some(({ id }) => id === container.id) ||
           (fault === "crash-loop" && nowMs - (container.startedAtMs ?? 0) >= STABLE_MS));
-      return fault === "degraded" || (isOfContainers && !fails && containers.some(serves)) ? "up" : "down";
+      return ["degraded", "upstream", "restart-due", "unwanted"].includes(fault) ||
+        (isOfContainers && !fails && containers.some(serves))
+        ? "up"
+        : "down";
     }
   }
 }
@@ -84,7 +88,13 @@ function isSound({ status, health }: Container): boolean {
   return status === "running" && (health?.status ?? "healthy") === "healthy";
 }
 
-function failingSince({ diagnosis, memory, containers, nowMs }: LookFacts): number {
+/** When an outage began: with the first failed check, or the exit. */
+export function failingSince({
+  diagnosis,
+  memory,
+  containers,
+  nowMs,
+}: Pick<LookFacts, "diagnosis" | "memory" | "containers" | "nowMs">): number {
   const isLoop = diagnosis.kind === "failing" && diagnosis.fault === "crash-loop";
   const ofContainers = containers.map(({ status, finishedAtMs, health }) => {
     if (status !== "running") return finishedAtMs || nowMs;

@@ -1,57 +1,74 @@
-import type { Diagnosis } from "../model/diagnosis.ts";
-import type { Incident } from "../model/state.ts";
-
-export interface Casualty {
-  name: string;
-  diagnosis: Diagnosis;
-  /** Something that it depends on is failing too, which explains it. */
-  explained: boolean;
-  repairable: boolean;
-  incident?: Incident;
-}
+import type { ContainerSummary } from "../model/container.ts";
+import type { Service } from "../model/policy.ts";
+import type { ServiceRecord } from "../model/state.ts";
+import { FAULTS } from "./faults.ts";
+import { ancestorsOf, type Subject } from "./roster.ts";
+import { membersOf } from "./selection.ts";
 
 export interface MassFailure {
   /** Repaired first. The others follow only if that cured it. */
   canary: string;
   others: string[];
+  /** When a canary was last cured. What failed before that may go ahead. */
+  curedAtMs: number;
+  /** Some run is at work on the canary now. */
+  busy: boolean;
 }
 
-export const FEWEST_SERVICES = 4;
-const WHILE_RUNNING = ["unhealthy", "http", "path"];
-
-export function failsWhileRunning(diagnosis: Diagnosis): boolean {
-  return diagnosis.kind === "failing" && WHILE_RUNNING.includes(diagnosis.fault);
+export interface Crowd {
+  roster: Map<string, Subject>;
+  listed: ContainerSummary[];
+  recordOf(name: string): ServiceRecord;
+  /** A repair is allowed, and within its budget. */
+  mayRepair(service: Service): boolean;
 }
 
-function isMajority(failing: number, watched: number): boolean {
-  return watched >= FEWEST_SERVICES && failing * 2 > watched;
-}
+const FEWEST_SERVICES = 4;
 
 /** When most services fail at once the cause is probably shared, and restarting them all would only add harm. */
-export function massFailureAmong(casualties: Casualty[], watched: number): MassFailure | undefined {
-  const isUnderRepair = ({ incident }: Casualty): boolean =>
-    !!incident &&
-    incident.attempts.length > 0 &&
-    (incident.canary === true || (!incident.told && WHILE_RUNNING.includes(incident.fault)));
-  // Those that a person already knows about did not fail together with the rest.
-  const together = casualties.filter((casualty) => {
-    const { diagnosis, explained, incident } = casualty;
-    if (explained) return false;
-    if (incident?.canary || isUnderRepair(casualty))
-      return ["failing", "suspect", "starting"].includes(diagnosis.kind);
-    return failsWhileRunning(diagnosis) && !incident?.told;
+export function findMassFailure({
+  roster,
+  listed,
+  recordOf,
+  mayRepair,
+}: Crowd): Omit<MassFailure, "busy"> | undefined {
+  const watched = [...roster.values()].filter((subject) => subject.watched).map(({ service }) => service);
+  if (watched.length < FEWEST_SERVICES) return undefined;
+  const isUnhealthy = ({ selector }: Service): boolean =>
+    membersOf(selector, listed).some(({ listedHealth }) => listedHealth === "unhealthy");
+  const isUnwell = (name: string): boolean => {
+    const { last } = recordOf(name);
+    const service = roster.get(name)?.service;
+    return !!last?.fault || last?.state === "starting" || (!!service && isUnhealthy(service));
+  };
+  const isUnderRepair = ({ name }: Service): boolean => {
+    const { incident } = recordOf(name);
+    if (!incident || incident.attempts.length === 0 || incident.soundSinceMs) return false;
+    return (
+      incident.canary === true ||
+      (!incident.told && incident.fault !== "host" && !!FAULTS[incident.fault].whileRunning)
+    );
+  };
+  const isCanary = ({ name }: Service): boolean => recordOf(name).incident?.canary === true;
+
+  const together = watched.filter((service) => {
+    const { last, incident } = recordOf(service.name);
+    if (last?.state === "held" || !isUnwell(service.name)) return false;
+    if (ancestorsOf(service.name, roster).some(isUnwell)) return false;
+    if (isCanary(service) || isUnderRepair(service)) return true;
+    // Those that a person already knows about did not fail together with the rest.
+    return !incident?.told && (isUnhealthy(service) || (!!last?.fault && !!FAULTS[last.fault].whileRunning));
   });
-  if (!isMajority(together.length, watched)) return undefined;
+  if (together.length * 2 <= watched.length) return undefined;
   const canary =
-    together.find((each) => each.incident?.canary && isUnderRepair(each)) ??
+    together.find((each) => isCanary(each) && isUnderRepair(each)) ??
     together.find(isUnderRepair) ??
-    together.find(({ repairable }) => repairable) ??
-    together.find(({ incident }) => incident?.canary) ??
-    together[0];
-  return (
-    canary && {
-      canary: canary.name,
-      others: together.filter((each) => each !== canary).map(({ name }) => name),
-    }
-  );
+    together.find((each) => recordOf(each.name).last?.fault !== "path" && mayRepair(each)) ??
+    together.find(isCanary) ??
+    (together[0] as Service);
+  return {
+    canary: canary.name,
+    others: together.filter((each) => each !== canary).map(({ name }) => name),
+    curedAtMs: Math.max(...watched.map(({ name }) => recordOf(name).memory.canaryCuredAtMs ?? 0)),
+  };
 }

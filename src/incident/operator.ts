@@ -1,5 +1,6 @@
-import { editRecord, incidentsOf, type Pause, type State } from "../model/state.ts";
-import { resumeRepairs } from "./incident.ts";
+import type { Incident } from "../model/incident.ts";
+import { editRecord, type Pause, recordOf, type State } from "../model/state.ts";
+import { mapIncidents, resumeRepairs } from "./life-cycle.ts";
 
 /** A new pause replaces an earlier one of the same service. */
 export function applyPause(state: State, pause: Pause, nowMs: number): void {
@@ -14,18 +15,22 @@ export function applyResume(state: State, service: string | undefined): void {
   state.pauses = state.pauses.filter((pause) => service !== undefined && pause.service !== service);
 }
 
-/** Clears the service's budget, and its share of the host's. */
+/** Clears the service's budget, its share of the host's, and whatever it waits out. */
 export function applyReset(state: State, service: string): void {
-  const record = editRecord(state, service);
+  const record = recordOf(state, service);
   for (const atMs of record.repairsAtMs) {
     const index = state.repairsAtMs.indexOf(atMs);
     if (index >= 0) state.repairsAtMs.splice(index, 1);
   }
-  record.repairsAtMs = [];
   state.budgetsLost?.except.push(service);
-  record.relapses = undefined;
-  for (const incident of incidentsOf(record)) {
-    resumeRepairs(incident);
-    incident.told = undefined;
-  }
+  editRecord(state, service, { ...resumeRepairs(record, { told: undefined }), repairsAtMs: [] });
+}
+
+/** Changes every open incident of a service. */
+export function amendIncidents(state: State, service: string, patch: Partial<Incident>): void {
+  editRecord(
+    state,
+    service,
+    mapIncidents(recordOf(state, service), (incident) => ({ ...incident, ...patch })),
+  );
 }

@@ -1,15 +1,15 @@
-import type { Action } from "../model/action.ts";
-import type { Failing, Fault } from "../model/diagnosis.ts";
+import type { Repair } from "../model/action.ts";
+import type { Failing } from "../model/diagnosis.ts";
 import type { Policy, Service } from "../model/policy.ts";
-import type { SwapAction } from "../model/release.ts";
-import { isSwapAction } from "../model/release.ts";
-import type { LoopName, Stop } from "../model/report.ts";
+import { isSwapAction, type SwapAction } from "../model/release.ts";
+import type { Stop } from "../model/report.ts";
 import type { Rule } from "../model/rule.ts";
-import { incidentOf, recordOf, type State } from "../model/state.ts";
+import { incidentOf, type ServiceRecord, type State } from "../model/state.ts";
 import { listed } from "../model/text.ts";
 import { allowlistRefusal, ownershipRefusal } from "./allowlist.ts";
-import { budgetRefusal, hostBudgetRefusal } from "./budget.ts";
-import { earlierTries } from "./incident.ts";
+import { budgetRefillMs, budgetRefusal, hostBudgetRefusal } from "./budget.ts";
+import { FAULTS } from "./faults.ts";
+import { countedTries } from "./life-cycle.ts";
 import { reorder } from "./rules.ts";
 import { isStandIn } from "./selection.ts";
 
@@ -19,170 +19,187 @@ export interface Escalation {
   reason: string;
   /** heal tries nothing more in this incident, whatever it sees next. */
   final: boolean;
+  /** When heal goes on by itself. */
+  resumesAtMs?: number;
+  /** The service to look at, where that is another one. */
+  cause?: string;
 }
 
-/** One repair: the same remedy for each container that needs it. */
-export interface Repair {
+/** One try: the same remedy for each container that needs it. */
+export interface Try {
   kind: "repair";
   name: string;
-  actions: Action[];
+  actions: Repair[];
   reason: string;
+  /** It goes on with a try that has been paid for. */
+  paid?: boolean;
 }
 
 /** A known-good release is next, if its conditions hold. */
 export interface SwapTurn {
   kind: "swap";
   name: SwapAction;
+  /** Only a budget keeps the other remedies from their tries, which is no reason to run an older release. */
+  sameReleaseOnly?: boolean;
 }
 
-export type Plan = Repair | SwapTurn | Escalation;
+export type Plan = Try | SwapTurn | Escalation;
 
 export interface Situation {
-  loop: LoopName;
   service: Service;
+  record: ServiceRecord;
   failing: Failing;
   policy: Policy;
+  /** For the budgets. */
   state: State;
   ownIds: string[];
   nowMs: number;
+  /** The swap that this loop may make. */
+  fallback?: SwapAction;
+  mostRepairs?: number;
   /** Repairs of this service in this run. */
   repairsMade?: number;
   /** The deploy command, while it may still be run again. */
   redeploy?: string[];
+  /** The release has never passed its checks. */
+  unproven?: boolean;
   /** Why no known-good release can stand in, once that is known. */
   swapRefusal?: string;
   /** The signed rule for this failure. */
   rule?: Rule;
 }
 
-/** No setting raises this. */
-const MOST_DEPLOY_REPAIRS = 3;
 const MOST_TRIES_AT_A_FINDING = 2;
-
-const SWAP_OF: Partial<Record<LoopName, SwapAction>> = { watch: "emergency", "post-deploy": "rollback" };
-
-/** A restart in a crash loop would only reset Docker's back-off, and `exec` needs a container that runs. */
-const FITS: Record<Fault, Action["kind"][]> = {
-  down: ["start", "run", "redeploy", "swap"],
-  missing: ["run", "redeploy", "swap"],
-  "crash-loop": ["run", "redeploy", "swap"],
-  unhealthy: ["restart", "exec", "run", "redeploy", "swap"],
-  http: ["restart", "exec", "run", "redeploy", "swap"],
-  page: ["restart", "exec", "run", "redeploy", "swap"],
-  degraded: ["restart", "exec", "run"],
-  "network-cut": ["restart"],
-  path: [],
-  ambiguous: [],
-};
-
-const NOTHING_FITS: Partial<Record<Fault, string>> = {
-  path: "the fault lies between the URL and the container, so a repair of the container would not help",
-  ambiguous: "a repair might undo what a person wanted",
-  "crash-loop": "Docker is already restarting it, and another restart would only reset its back-off",
-  missing: "there is no container to start",
-};
 
 /** The next rung of the ladder, or why there is none. */
 export function planRepair(situation: Situation): Plan {
-  const { loop, service, failing, ownIds, repairsMade = 0, swapRefusal } = situation;
+  const { service, failing, ownIds, swapRefusal, unproven } = situation;
+  const { mostRepairs = Number.POSITIVE_INFINITY, repairsMade = 0 } = situation;
   const foreign = failing.targets.map((target) => ownershipRefusal(target, ownIds)).find(Boolean);
   if (foreign) return askPerson(foreign);
+  const repairsLeft = mostRepairs - repairsMade;
+  if (repairsLeft <= 0) {
+    const reason = `it has had the ${mostRepairs} repairs that a deploy gets`;
+    return { kind: "escalate", stop: "budget-spent", reason, final: true };
+  }
 
-  const repairsLeft = loop === "post-deploy" ? MOST_DEPLOY_REPAIRS - repairsMade : Number.POSITIVE_INFINITY;
-  const ordinary =
-    repairsLeft > 0
-      ? planOrdinary(situation)
-      : spent(`it has had the ${MOST_DEPLOY_REPAIRS} repairs that a deploy gets`);
-  const swap = repairsLeft > 0 ? swapTurn(situation) : undefined;
+  const ordinary = planOrdinary(situation);
+  const swap = swapTurn(situation);
   const rank = (name: string): number => service.allow.findIndex(({ action }) => action === name);
-  if (swap && (ordinary.kind === "escalate" || repairsLeft === 1 || rank(swap.name) < rank(ordinary.name)))
-    return swap;
-  if (ordinary.kind === "repair" || !swapRefusal) return ordinary;
-  const alone = ordinary.stop === "needs-human" && !NOTHING_FITS[failing.fault];
-  return { ...ordinary, reason: alone ? swapRefusal : `${ordinary.reason}; ${swapRefusal}` };
+  if (ordinary.kind === "repair") {
+    const goesFirst = swap && (unproven || repairsLeft === 1 || rank(swap.name) < rank(ordinary.name));
+    return goesFirst ? swap : ordinary;
+  }
+  const isUntried = countedTries(situation.record, undefined, situation.nowMs).length === 0;
+  if (swap) return { ...swap, sameReleaseOnly: ordinary.stop === "budget-spent" && isUntried && !unproven };
+  if (!swapRefusal) return retriedStart(situation, ordinary);
+  const alone = ordinary.stop === "needs-human" && !FAULTS[failing.fault].nothingFits;
+  return retriedStart(situation, {
+    ...ordinary,
+    reason: alone ? swapRefusal : `${ordinary.reason}; ${swapRefusal}`,
+  });
 }
 
 export function askPerson(reason: string): Escalation {
   return { kind: "escalate", stop: "needs-human", reason, final: false };
 }
 
-function planOrdinary(situation: Situation): Repair | Escalation {
-  const { service, failing, policy, state, nowMs, rule } = situation;
+/** What keeps the engine from starting a container, such as a share that is late after a boot, often ends by itself. */
+function retriedStart(situation: Situation, otherwise: Escalation): Try | Escalation {
+  const { service, record, failing, nowMs } = situation;
+  const retry = record.incident?.retry;
+  if (!retry || failing.fault !== "down" || allowlistRefusal(service, "start", nowMs)) return otherwise;
+  if (nowMs < retry.atMs) return { ...askPerson("the engine refuses to start it"), resumesAtMs: retry.atMs };
+  const reason = `${failing.reason}; start again, at no cost`;
+  return { kind: "repair", name: "start", actions: actionsFor("start", situation), reason, paid: true };
+}
+
+function planOrdinary(situation: Situation): Try | Escalation {
+  const { service, record, failing, policy, state, nowMs, rule } = situation;
   const { finding } = failing;
-  const record = recordOf(state, service.name);
-  const gaveUp = incidentOf(record, finding?.key)?.gaveUp;
+  const { fits, once, nothingFits } = FAULTS[failing.fault];
+  const { gaveUp, retry } = incidentOf(record, finding?.key) ?? {};
   // Having given up on a sick service is no reason to leave it down after a reboot.
   if (gaveUp && !(failing.interrupted && gaveUp.stop === "stalled"))
     return { kind: "escalate", ...gaveUp, final: true };
 
-  const tried = earlierTries(record, finding?.key, nowMs).map(({ action }) => action);
+  const tried = countedTries(record, finding?.key, nowMs).map(({ action }) => action);
   const triesAt = (name: string): number => tried.filter((each) => each === name).length;
   const fitting = (finding?.try ?? service.allow.map(({ action }) => action)).flatMap((name) => {
     const actions = actionsFor(name, situation);
-    return actions[0] && FITS[failing.fault]?.includes(actions[0].kind) ? [{ name, actions }] : [];
+    return actions[0] && fits.includes(actions[0].kind) ? [{ name, actions }] : [];
   });
   const allowed = fitting.filter(({ name }) => !allowlistRefusal(service, name, nowMs));
   const ruled = rule && reorder(allowed, rule.effect);
   const byRule = ruled ? `, by rule ${rule.id}` : "";
-  if (
-    ruled &&
-    allowed.length > 0 &&
-    (ruled.length === 0 || tried.length >= (rule.effect.escalateAfter ?? Number.POSITIVE_INFINITY))
-  ) {
-    return { kind: "escalate", stop: "stalled", reason: `more tries would be in vain${byRule}`, final: true };
-  }
-  const open = (ruled ?? allowed).filter(({ name }) => triesAt(name) < service.attempts);
+  const mostTries = rule?.effect.escalateAfter ?? Number.POSITIVE_INFINITY;
+  if (ruled && allowed.length > 0 && (ruled.length === 0 || tried.length >= mostTries))
+    return stalled(`more tries would be in vain${byRule}`);
+
+  const attempts = once ? 1 : service.attempts;
+  const open = (ruled ?? allowed).filter(
+    ({ name }) => triesAt(name) < attempts && !(retry && name === "start"),
+  );
   // A finding has two tries in all, so the second goes to another remedy where there is one.
   const next = finding
     ? tried.length < MOST_TRIES_AT_A_FINDING && (open.find(({ name }) => triesAt(name) === 0) ?? open[0])
     : open[0];
   if (next) {
     const refusal = budgetRefusal(service, policy, state, nowMs);
-    if (refusal) return spent(refusal);
+    if (refusal) {
+      const resumesAtMs = budgetRefillMs(service, policy, state, nowMs);
+      return { kind: "escalate", stop: "budget-spent", reason: refusal, final: false, resumesAtMs };
+    }
     const count = finding
       ? `try ${tried.length + 1} of ${MOST_TRIES_AT_A_FINDING}`
-      : `try ${triesAt(next.name) + 1} of ${service.attempts}`;
-    return {
-      kind: "repair",
-      ...next,
-      reason: `${failing.reason}; ${next.name}, ${next.name === "redeploy" ? "once" : count}${byRule}`,
-    };
+      : `try ${triesAt(next.name) + 1} of ${attempts}`;
+    const reason = `${failing.reason}; ${next.name}, ${next.name === "redeploy" ? "once" : count}${byRule}`;
+    return { kind: "repair", ...next, reason };
   }
   if (allowed.length > 0 || tried.includes("redeploy")) {
-    const reason = `${listed([...new Set(tried)])} did not cure it, and ${finding ? "it has had its tries" : "no other allowed remedy fits"}${byRule}`;
-    return { kind: "escalate", stop: "stalled", reason, final: true };
+    const rest = finding ? "it has had its tries" : "no other allowed remedy fits";
+    return stalled(`${listed([...new Set(tried)])} did not cure it, and ${rest}${byRule}`);
   }
   const refused = fitting[0] && allowlistRefusal(service, fitting[0].name, nowMs);
-  return askPerson(refused ?? NOTHING_FITS[failing.fault] ?? notAllowed(service, failing));
+  return askPerson(refused ?? nothingFits ?? notAllowed(service, failing));
 }
 
 /** A swap has one try in an incident, and still gets it after the other remedies or the service's budget are spent. */
 function swapTurn({
-  loop,
   service,
+  record,
   failing,
   policy,
   state,
   nowMs,
-  swapRefusal,
+  ...rest
 }: Situation): SwapTurn | undefined {
-  const name = SWAP_OF[loop];
-  const record = recordOf(state, service.name);
+  const name = swapActionFor(failing, record, rest.fallback);
   // A sound container that cannot be reached may be a release that publishes the wrong port.
-  const fits =
-    FITS[failing.fault].includes("swap") || (name === "rollback" && failing.closedPort !== undefined);
-  if (!name || swapRefusal || !fits || failing.targets.some(isStandIn)) return undefined;
-  if (earlierTries(record, undefined, nowMs).some(({ action }) => isSwapAction(action))) return undefined;
+  const fits = FAULTS[failing.fault].fits.includes("swap") || (name === "rollback" && failing.closedPort);
+  if (!name || rest.swapRefusal || !fits || failing.targets.some(isStandIn)) return undefined;
+  if (countedTries(record, undefined, nowMs).some(({ action }) => isSwapAction(action))) return undefined;
   if (record.incident?.gaveUp?.stop === "needs-human") return undefined;
   const refusal = allowlistRefusal(service, name, nowMs) ?? hostBudgetRefusal(service, policy, state, nowMs);
   return refusal ? undefined : { kind: "swap", name };
 }
 
-function spent(reason: string): Escalation {
-  return { kind: "escalate", stop: "budget-spent", reason, final: true };
+export function swapActionFor(
+  { fault }: Pick<Failing, "fault">,
+  { incident }: ServiceRecord,
+  fallback: SwapAction | undefined,
+): SwapAction | undefined {
+  return fault === "unwanted" ? "rollback" : (incident?.swapOwed ?? fallback);
 }
 
-function actionsFor(name: string, { service, failing: { targets }, redeploy }: Situation): Action[] {
+function stalled(reason: string): Escalation {
+  return { kind: "escalate", stop: "stalled", reason, final: true };
+}
+
+export function actionsFor(
+  name: string,
+  { service, failing: { targets }, redeploy }: Pick<Situation, "service" | "failing" | "redeploy">,
+): Repair[] {
   if (name === "start" || name === "restart") return targets.map((container) => ({ kind: name, container }));
   if (name === "redeploy") return redeploy ? [{ kind: name, argv: redeploy, container: targets[0] }] : [];
   const remedy = service.remedies.get(name);
@@ -193,7 +210,9 @@ function actionsFor(name: string, { service, failing: { targets }, redeploy }: S
 }
 
 function notAllowed(service: Service, { fault }: Failing): string {
-  return service.allow.length === 0
-    ? "it is only watched: the policy allows no repair"
-    : `it needs ${FITS[fault][0]}, which the policy does not allow`;
+  const [needed] = FAULTS[fault].fits;
+  if (service.allow.length === 0) return "it is only watched: the policy allows no repair";
+  return needed === "swap"
+    ? "no rollback is open to it"
+    : `it needs ${needed}, which the policy does not allow`;
 }

@@ -32,12 +32,7 @@ export function keepsPace({ finishedAtMs }: LoopRecord): boolean {
   return finishedAtMs.length >= MISSED_RUNS;
 }
 
-/** A loop is not silent while it runs, nor while a deploy keeps it from the lock. */
-export function excusedUntilMs(
-  loop: string,
-  state: State,
-  running: string | undefined,
-  nowMs: number,
-): number {
-  return running === loop || running === "post-deploy" ? nowMs : (state.deployEndedAtMs ?? 0);
+/** A loop is not silent while it runs. */
+export function excusedUntilMs(loop: string, running: string[], nowMs: number): number {
+  return running.includes(loop) ? nowMs : 0;
 }

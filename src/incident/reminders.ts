@@ -1,11 +1,11 @@
-import type { Reminded } from "../model/state.ts";
+import type { Incident } from "../model/incident.ts";
 import { DAY, MINUTE } from "../model/time.ts";
 
 export const DEFAULT_REMIND_AFTER_MS = 30 * MINUTE;
 
 /** Each wait is twice the last, up to a day. */
 export function isReminderDue(
-  { reminders }: Reminded,
+  { reminders }: Pick<Incident, "reminders">,
   toldAtMs: number,
   firstMs: number,
   nowMs: number,

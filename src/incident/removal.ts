@@ -3,6 +3,7 @@ import type { ContainerHistory, Ending, ServiceHistory } from "../model/diagnosi
 import { COMPOSE_PROJECT } from "../model/labels.ts";
 import type { Selector } from "../model/policy.ts";
 import type { State } from "../model/state.ts";
+import { editRecord } from "../model/state.ts";
 import { HOUR, SECOND } from "../model/time.ts";
 import { isAside, isComposeReplica, isStandIn, selects } from "./selection.ts";
 
@@ -25,7 +26,8 @@ export function withDeploy(memory: ServiceHistory, fromMs: number, untilMs = fro
 
 /** A deploy command may remove any service's containers, whichever it was run for. */
 export function noteDeploy(state: State, fromMs: number, untilMs?: number): void {
-  for (const record of state.services.values()) record.memory = withDeploy(record.memory, fromMs, untilMs);
+  for (const [name, { memory }] of state.services)
+    editRecord(state, name).memory = withDeploy(memory, fromMs, untilMs);
 }
 
 /** The runs that an operator has stopped, whether or not their containers are still there. */

@@ -1,10 +1,10 @@
 import type { ContainerSummary } from "../model/container.ts";
-import { COMPOSE_DEPENDS_ON, COMPOSE_PROJECT } from "../model/labels.ts";
+import { COMPOSE_DEPENDS_ON, COMPOSE_PROJECT, COMPOSE_SERVICE } from "../model/labels.ts";
 import type { Policy, Selector, Service } from "../model/policy.ts";
 import type { State } from "../model/state.ts";
 import { optIn, withLabelChecks } from "./opt-in.ts";
 import { projectService, projectServices } from "./projects.ts";
-import { membersOf, networkOwnerOf, realName } from "./selection.ts";
+import { membersOf, networkOwnerOf, realName, sharesNetworkOf } from "./selection.ts";
 
 /** A service, placed among the others on this host. */
 export interface Subject {
@@ -13,6 +13,10 @@ export interface Subject {
   watched: boolean;
   /** Names of the subjects that it depends on directly. Never a cycle. */
   needs: string[];
+  /** Those of them that Compose restarts it with. */
+  restartsWith?: string[];
+  /** The subject that its URLs go through. */
+  proxy?: string;
   /** Whether exit code 0 means that its work is done: "maybe" for one that nothing describes. */
   completes: "yes" | "no" | "maybe";
 }
@@ -24,6 +28,7 @@ interface Link {
   to: string;
   /** Compose's condition, where the link comes from its labels. */
   condition?: string;
+  restart?: boolean;
 }
 
 /** The policy's services and projects, the labelled containers if it asks for them, and whatever those depend on. */
@@ -56,12 +61,28 @@ export function rosterOf(policy: Policy, listed: ContainerSummary[], state?: Sta
   const watched = new Set(services.keys());
 
   const links = new Map<string, Link[]>();
+  const proxies = new Map<string, string>();
+  const publishers = new Map(
+    listed.flatMap((each) => each.hostPorts?.map((port) => [port, each] as const) ?? []),
+  );
   // A Map's iterator also visits the services that `adopt` adds on the way.
   for (const service of services.values()) {
-    const found = membersOf(service.selector, listed).flatMap((member) => dependenciesOf(member, listed));
+    const members = membersOf(service.selector, listed);
+    const isDropped = ({ labels, name }: ContainerSummary, to: string): boolean =>
+      [to, name, labels[COMPOSE_SERVICE]].some((each) =>
+        service.independentOf?.some((named) => named === each),
+      );
+    const found = members
+      .flatMap((member) => dependenciesOf(member, listed))
+      .map(({ container, ...link }) => ({ container, to: adopt(container, []), ...link }))
+      .filter(({ container, to }) => !isDropped(container, to));
+    const publisher = publisherOf(service, members, publishers);
+    const remembered = publisher === undefined ? state?.services.get(service.name)?.memory.proxy : undefined;
+    const proxy = service.behind ?? (publisher ? adopt(publisher, []) : remembered);
+    if (proxy && proxy !== service.name && services.has(proxy)) proxies.set(service.name, proxy);
     links.set(service.name, [
       ...service.dependsOn.filter((to) => services.has(to)).map((to) => ({ to })),
-      ...found.map(({ container, condition }) => ({ to: adopt(container, []), condition })),
+      ...found,
     ]);
   }
 
@@ -82,6 +103,8 @@ export function rosterOf(policy: Policy, listed: ContainerSummary[], state?: Sta
       service: isUnnamed && completes === "yes" ? { ...service, allow: [] } : service,
       watched: watched.has(service.name),
       needs: needs.get(service.name) ?? [],
+      restartsWith: links.get(service.name)?.flatMap(({ to, restart }) => (restart ? [to] : [])),
+      proxy: proxies.get(service.name),
       completes,
     };
   });
@@ -116,20 +139,38 @@ function serviceFor(policy: Policy, name: string, selector: Selector, actions: s
 export function dependenciesOf(
   container: ContainerSummary,
   listed: ContainerSummary[],
-): { container: ContainerSummary; condition: string }[] {
+): { container: ContainerSummary; condition: string; restart?: boolean }[] {
   const project = container.labels[COMPOSE_PROJECT] ?? "";
   const declared = (container.labels[COMPOSE_DEPENDS_ON] ?? "").split(",").filter(Boolean);
   const owner = networkOwnerOf(container, listed);
   return [
     ...declared.flatMap((entry) => {
-      const [service = "", condition = "service_started"] = entry.split(":");
+      const [service = "", condition = "service_started", restart] = entry.split(":");
       return membersOf({ kind: "compose", project, service }, listed).map((each) => ({
         container: each,
         condition,
+        restart: restart === "true",
       }));
     }),
     ...(owner ? [{ container: owner, condition: "network" }] : []),
   ];
+}
+
+/** The other container that publishes the port of a service's URL. False where the port is its own, or its network's. */
+function publisherOf(
+  { http, pages }: Service,
+  members: ContainerSummary[],
+  publishers: Map<number, ContainerSummary>,
+): ContainerSummary | false | undefined {
+  for (const { url, address } of [...http, ...pages]) {
+    const { port, protocol } = URL.canParse(url) ? new URL(url) : { port: "0", protocol: "" };
+    const publisher = publishers.get(address?.port ?? Number(port || (protocol === "https:" ? 443 : 80)));
+    if (publisher)
+      return (
+        !members.some((each) => each.id === publisher.id || sharesNetworkOf(each, publisher)) && publisher
+      );
+  }
+  return undefined;
 }
 
 function completionOf(

@@ -14,6 +14,7 @@ import {
   SWARM_TASK,
 } from "../model/labels.ts";
 import type { Selector } from "../model/policy.ts";
+import type { Swap } from "../model/release.ts";
 
 const REPLACEMENT_PREFIX = /^[0-9a-f]{12}_/;
 const ASIDE_SUFFIX = /\.heal-(kept|new)-[0-9a-z]+$/;
@@ -170,4 +171,18 @@ export function networkOwnerOf(
 export function interestIn(selector: Selector, listed: ContainerSummary[]): ContainerSummary[] {
   const members = membersOf(selector, listed);
   return [...members, ...members.flatMap((member) => networkOwnerOf(member, listed) ?? [])];
+}
+
+/** The originals that a passed stand-in has replaced, and that need heal: they run, or are still to be removed. */
+export function originalsDue({ slots }: Swap, listed: ContainerSummary[]): ContainerSummary[] {
+  return listed.filter(
+    (each) =>
+      isAside(each) &&
+      slots.some(({ original }) => original?.id === each.id && (isUp(each) || !original.keptBecause)),
+  );
+}
+
+/** Cheap and cautious: without Compose's hash, each container counts as a release of its own. */
+export function releaseKey({ id, imageId, labels }: ContainerSummary): string {
+  return `${imageId} ${labels[COMPOSE_CONFIG_HASH] ?? id}`;
 }

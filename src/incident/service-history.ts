@@ -1,22 +1,30 @@
 import type { Action } from "../model/action.ts";
+import type { AuditRecord } from "../model/audit.ts";
 import type { Container } from "../model/container.ts";
 import type { ServiceHistory } from "../model/diagnosis.ts";
-import type { ServiceRecord } from "../model/state.ts";
-import { type Change, editRecord, incidentsOf } from "../model/state.ts";
+import { incidentsOf, type ReleaseNotes, type ServiceRecord } from "../model/state.ts";
 import { withDeploy } from "./removal.ts";
 import { isStandIn } from "./selection.ts";
 
-/** Saves what a look saw. A new verdict on why a container is down goes into the audit log too. */
-export function remember(change: Change, service: string, memory: ServiceHistory): void {
-  const record = editRecord(change.state, service);
-  for (const [id, sighting] of Object.entries(memory.sightings ?? {})) {
-    const earlier = record.memory.sightings?.[id];
+const REJECTED_KEPT = 10;
+
+/** A new verdict on why a container is down goes into the audit log, from which a lost state is rebuilt. */
+export function newVerdicts(service: string, before: ServiceHistory, after: ServiceHistory): AuditRecord[] {
+  return Object.entries(after.sightings ?? {}).flatMap(([id, sighting]) => {
+    const earlier = before.sightings?.[id];
     const known = earlier?.run === sighting.run ? earlier.ending : undefined;
-    if (!sighting.ending || (known?.exit === sighting.ending.exit && known.cause === sighting.ending.cause))
-      continue;
-    change.audit({ kind: "verdict", service, text: sighting.ending.reason, data: { id, sighting } });
-  }
-  record.memory = memory;
+    const { ending } = sighting;
+    if (!ending || (known?.exit === ending.exit && known.cause === ending.cause)) return [];
+    return [{ kind: "verdict", service, text: ending.reason, data: { id, sighting } }];
+  });
+}
+
+export function withRejected(
+  notes: ReleaseNotes | undefined,
+  release: ReleaseNotes["bad"][number],
+): ReleaseNotes {
+  const { bad = [], warned = {} } = notes ?? {};
+  return { warned, bad: [...bad.filter(({ id }) => id !== release.id), release].slice(-REJECTED_KEPT) };
 }
 
 /** A container that neither an earlier look saw nor heal made: someone has deployed. */
@@ -36,8 +44,8 @@ export function withHostCommand(
   memory: ServiceHistory,
   action: Action,
   fromMs: number,
-  untilMs: number,
+  untilMs?: number,
 ): ServiceHistory {
   if (action.kind === "redeploy") return withDeploy(memory, fromMs, untilMs);
-  return action.kind === "run" ? { ...memory, hostCommand: { fromMs, untilMs } } : memory;
+  return action.kind === "run" ? { ...memory, hostCommand: { fromMs, untilMs: untilMs ?? fromMs } } : memory;
 }

@@ -10,6 +10,12 @@ const INSTANTS = [
   "failedAtMs",
   "graceFromMs",
   "waitingSinceMs",
+  "provenAtMs",
+  "recoveredAtMs",
+  "wrongSinceMs",
+  "pathSinceMs",
+  "movedAtMs",
+  "canaryCuredAtMs",
 ] as const;
 
 /** Where the last look lies in the future, moves what it saw back, as if no time had passed since. */

@@ -1,20 +1,17 @@
+import type { Attempt, Incident } from "../model/incident.ts";
 import type { Policy } from "../model/policy.ts";
 import type { DaemonSign } from "../model/process.ts";
 import type { ServiceState, Stop } from "../model/report.ts";
 import type { ServiceRecord } from "../model/state.ts";
-import {
-  type Attempt,
-  type ChannelRecord,
-  incidentsOf,
-  type Pause,
-  recordOf,
-  type State,
-} from "../model/state.ts";
+import { type ChannelRecord, incidentsOf, type Pause, recordOf, type State } from "../model/state.ts";
 import { formatSpan, HOUR } from "../model/time.ts";
 import { repairsLeft } from "./budget.ts";
 import { holdOn } from "./holds.ts";
 import { excusedUntilMs, hasGoneQuiet } from "./quiet.ts";
 import { isStale, missingDaemon, type Watching } from "./staleness.ts";
+
+const BLOCKED =
+  "heal cannot write its state directory, so it repairs nothing, and all of this is from before that.";
 
 export interface ServiceStatus {
   name: string;
@@ -25,7 +22,7 @@ export interface ServiceStatus {
   budget?: { left: number; perHour: number };
 }
 
-export interface IncidentStatus {
+export interface IncidentStatus extends Pick<Incident, "state" | "next" | "ack"> {
   id: string;
   service?: string;
   reason: string;
@@ -60,13 +57,15 @@ export interface Status {
   notes: string[];
 }
 
-/** How the host stood at the last runs. `running` is the loop that holds the lock now. */
+/** How the host stood at the last runs. `running` names the loops that are at work now. */
 export function statusOf(
   state: State,
   policy: Policy | undefined,
-  running: string | undefined,
+  running: string[],
   nowMs: number,
   daemon?: DaemonSign,
+  /** The state directory cannot be written, so the state shows the past. */
+  isBlocked = false,
 ): Status {
   const incidents = openIncidents(state);
   const loops = Object.entries(state.loops).map(([name, record]) => ({
@@ -75,17 +74,18 @@ export function statusOf(
     goodAtMs: record.goodAtMs,
     stop: record.stop,
     failedSinceGood: record.failedSinceGood,
-    quiet: hasGoneQuiet(name, record, nowMs, excusedUntilMs(name, state, running, nowMs)),
+    quiet: hasGoneQuiet(name, record, nowMs, excusedUntilMs(name, running, nowMs)),
   }));
   const watching = {
     daemon: missingDaemon(daemon, state.loops.watch, nowMs),
     isScheduled: !state.loops.watch?.byHand && loops.some(({ name, quiet }) => name === "watch" && !quiet),
-    blindSinceMs: state.troubles.engine?.openedAtMs,
+    blindSinceMs: isBlocked ? nowMs : state.troubles.engine?.openedAtMs,
   };
   return {
     missingDaemon: watching.daemon,
     ok:
       !watching.daemon &&
+      !isBlocked &&
       incidents.length === 0 &&
       !loops.some(({ quiet }) => quiet) &&
       state.damage.length === 0,
@@ -97,7 +97,7 @@ export function statusOf(
     brokenChannels: Object.values(state.channels).flatMap(({ name, failure }) =>
       failure ? [{ name, failure }] : [],
     ),
-    damage: state.damage,
+    damage: isBlocked ? [...state.damage, BLOCKED] : state.damage,
     notes: state.advice,
   };
 }
@@ -157,19 +157,27 @@ function heldReason(hold: string, last: LastLook | undefined): string {
 }
 
 function openIncidents(state: State): IncidentStatus[] {
-  const ofHost = Object.values(state.troubles).flatMap((trouble) =>
-    trouble ? [{ ...trouble, attempts: [], affected: [] }] : [],
-  );
-  const ofServices = [...state.services].flatMap(([service, record]) =>
-    incidentsOf(record).map(({ id, reason, openedAtMs, attempts, told: stopped, affected }) => ({
+  const statusOf = (incident: Incident, service?: string): IncidentStatus => {
+    const { id, state, reason, openedAtMs, attempts, told, affected, next, ack, soundSinceMs } = incident;
+    const hasStopped = state === "escalated" || state === "waiting";
+    const now = soundSinceMs ? `it has been flapping, and passes for now (was: ${reason})` : reason;
+    return {
       id,
+      state,
       service,
-      reason,
+      reason: now,
       openedAtMs,
       attempts,
-      stopped,
+      stopped: hasStopped ? told : undefined,
       affected,
-    })),
-  );
-  return [...ofHost, ...ofServices];
+      next,
+      ack,
+    };
+  };
+  return [
+    ...Object.values(state.troubles).map((trouble) => statusOf(trouble)),
+    ...[...state.services].flatMap(([service, record]) =>
+      incidentsOf(record).map((each) => statusOf(each, service)),
+    ),
+  ];
 }

@@ -1,10 +1,10 @@
-import { openIncident } from "../incident/incident.ts";
+import { amend, openIncident, type Update } from "../incident/life-cycle.ts";
 import { planRepair } from "../incident/plan.ts";
 import type { Container } from "../model/container.ts";
 import type { Failing, Fault } from "../model/diagnosis.ts";
 import type { Policy, Service } from "../model/policy.ts";
 import type { Lesson, Rule } from "../model/rule.ts";
-import { emptyState } from "../model/state.ts";
+import { BLANK_RECORD, emptyState } from "../model/state.ts";
 
 interface Replayed {
   actions: string[];
@@ -36,14 +36,22 @@ export function replayLesson(
       }
     : { kind: "failing", fault: symptom as Fault, reason, targets: [target] };
   const state = emptyState();
-  const { attempts } = openIncident({ state, nowMs, audit: () => undefined }, service.name, failing);
+  const blank: Update = {
+    service: service.name,
+    key: failing.finding?.key,
+    nowMs,
+    record: BLANK_RECORD,
+    audit: [],
+    messages: [],
+  };
+  const opened = openIncident(blank, failing);
   const countOf = (actions: string[]): number => actions.filter((action) => action === curedBy).length;
   const actions: string[] = [];
   for (;;) {
-    const plan = planRepair({ loop: "smart", service, failing, policy, state, ownIds: [], nowMs, rule });
+    const { record } = amend(opened, { attempts: actions.map((action) => ({ action, atMs: nowMs })) });
+    const plan = planRepair({ record, service, failing, policy, state, ownIds: [], nowMs, rule });
     if (plan.kind !== "repair") return { actions, cured: false };
     actions.push(plan.name);
-    attempts.push({ action: plan.name, atMs: nowMs });
     if (plan.name === curedBy && countOf(actions) >= countOf(tried)) return { actions, cured: true };
   }
 }

@@ -4,7 +4,10 @@ import type { Remedy } from "./policy.ts";
 import type { Image, Recipe, Swap, SwapAction } from "./release.ts";
 
 /** Everything that heal can do to a host. No variant carries a shell string. */
-export type Action =
+export type Action = Repair | Upkeep;
+
+/** What `allow` must name, and a budget pays for. */
+export type Repair =
   | { kind: "start" | "restart"; container: Container }
   | { kind: "exec"; name: string; remedy: Remedy; container: Container }
   | { kind: "run"; name: string; remedy: Remedy; container?: Container }
@@ -12,19 +15,19 @@ export type Action =
   | { kind: "swap"; name: SwapAction; swap: Swap; recipes: Recipe[]; container?: Container };
 
 /** Changes that are no repairs and cost no budget: the caller's own deploy, and what prepares or follows a swap. */
-export type Chore =
+type Upkeep =
   | { kind: "deploy"; argv: string[] }
   | { kind: "end-job"; job: Job }
   | { kind: "prune" }
   | { kind: "guard-image"; image: Image }
   | { kind: "release-image"; imageId: string }
-  | { kind: "commit-swap" | "undo-swap"; swap: Swap }
+  | { kind: "commit-swap" | "undo-swap" | "resume-swap"; swap: Swap }
   | { kind: "stop-original"; container: Container }
   | { kind: "remove-original"; container: Container; guard?: { volumes: string[]; image: Image } }
   | { kind: "clear-leftovers"; leftovers: ContainerSummary[]; withJournal: boolean };
 
 /** The word that `allow` must hold for this action. */
-export function actionName(action: Action | Chore): string {
+export function actionName(action: Action): string {
   return "name" in action ? action.name : action.kind;
 }
 
@@ -35,4 +38,8 @@ export interface Outcome {
   needsPerson?: boolean;
   /** The engine's answer was lost, so the action may or may not have happened. */
   uncertain?: boolean;
+  /** The engine answered, and would not do it. */
+  refused?: boolean;
+  /** It was denied only because the service has changed or is claimed, so the next look decides anew. */
+  stale?: boolean;
 }

@@ -24,6 +24,9 @@ export interface ContainerSummary extends Labelled {
   id: string;
   status: ContainerStatus;
   createdAtMs: number;
+  imageId: string;
+  /** The host's ports that it publishes. Only the list has them. */
+  hostPorts?: number[];
   /** Id or name of the container whose network this one shares. */
   networkOwner?: string;
   /** Empty unless it runs. Inside another's network, an inspected container has that one's. */
@@ -53,6 +56,9 @@ export interface Health {
   retries: number;
   /** The longest that Docker can take to reach its first verdict. */
   needsMs: number;
+  startPeriodMs?: number;
+  /** How to run it now, without waiting for Docker. */
+  check?: { command: string[]; timeoutMs: number };
 }
 
 export interface PublishedPort {
@@ -81,7 +87,6 @@ export interface Mount {
 
 /** Times are on heal's clock, whatever the engine's says. */
 export interface Container extends ContainerSummary {
-  imageId: string;
   imageName: string;
   /** Names one stretch of running: it changes with every start. */
   run: string;

@@ -13,6 +13,12 @@ export type Fault =
   | "network-cut"
   /** The way to a sound container is broken: a dead proxy, an expired certificate. */
   | "path"
+  /** A proxy does not reach a service that answers at its own address. */
+  | "upstream"
+  /** Compose asks for its restart, since heal has restarted what it depends on. */
+  | "restart-due"
+  /** It passes, but has to go back to an earlier release: with a service that did, or on a person's word. */
+  | "unwanted"
   /** A repair might undo what a person wanted. */
   | "ambiguous";
 
@@ -27,6 +33,12 @@ export interface Failing {
   interrupted?: boolean;
   /** The port that took no connection. */
   closedPort?: number;
+  /** The proxy that the broken path goes through. */
+  via?: string;
+  /** What counts against the service itself if the proxy's repairs cure nothing. */
+  onward?: Failing;
+  /** A proxy seems to keep an address that has moved, which waiting does not mend. */
+  stale?: boolean;
   /** Set by the slow pass: which finding this is, and the remedies that the policy names for it. */
   finding?: { key: string; try: string[] };
 }
@@ -38,7 +50,7 @@ export type Diagnosis =
   | { kind: "unknown"; reason: string; passing?: boolean }
   | { kind: "starting"; reason: string }
   /** A check fails, but not yet for longer than `tolerate`. */
-  | { kind: "suspect"; reason: string; untilMs: number }
+  | { kind: "suspect"; fault: Fault; reason: string; untilMs: number }
   | { kind: "held"; hold: Hold; reason: string }
   | Failing;
 
@@ -118,6 +130,26 @@ export interface ServiceHistory {
   failingSinceMs?: number;
   passedAtMs?: number;
   failedAtMs?: number;
+  /** When its checks last really ran and passed. Docker's verdict may be older than the look. */
+  provenAtMs?: number;
+  /** When it last passed after a failure. */
+  recoveredAtMs?: number;
+  /** The release that has passed last. */
+  passedRelease?: string;
+  /** Since when a start has been giving wrong answers, as opposed to none. */
+  wrongSinceMs?: number;
+  /** A good release of it gave wrong answers while it started. */
+  warmsUp?: boolean;
+  /** Since when its URL has been failing at its proxy. */
+  pathSinceMs?: number;
+  /** Its proxy, kept for when that is down and publishes no port. */
+  proxy?: string;
+  addresses?: string;
+  movedAtMs?: number;
+  /** When the restart began with which heal last cured it. */
+  restartedAtMs?: number;
+  /** When it was cured as the first of a mass failure. */
+  canaryCuredAtMs?: number;
   /** A page failed when it was last judged, also where a pause let no incident open. */
   pageFailed?: boolean;
   /** When a command of heal's ran on the host, whose `docker stop` looks like an operator's. */
@@ -133,4 +165,6 @@ export interface ServiceHistory {
   graceFromMs?: number;
   /** Since when it has been failing while something that it depends on was down. */
   waitingSinceMs?: number;
+  /** The service whose cure its repair waits for. */
+  waitingFor?: string;
 }

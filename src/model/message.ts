@@ -18,3 +18,6 @@ export interface Message {
   /** The messages that this one stands for, where several go as one. */
   grouped?: Pick<Message, "id" | "incident" | "service">[];
 }
+
+/** A message before the notifier has given it its id, host and time. */
+export type Draft = Pick<Message, "event" | "incident" | "service" | "text"> & { routine?: boolean };

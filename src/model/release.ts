@@ -1,5 +1,6 @@
 import type { Mount, PublishedPort, RestartPolicy } from "./container.ts";
 import type { PageTraits } from "./page.ts";
+import type { Condition } from "./report.ts";
 
 export interface Attachment {
   network: string;
@@ -127,6 +128,8 @@ export interface Swap {
   imageId: string;
   /** A tag of that image, for people to read in `docker ps`. */
   imageTag?: string;
+  /** It is the very release that it replaces. */
+  sameRelease?: boolean;
   slots: Slot[];
   /** The other containers that may go on writing the service's data. */
   sharers?: string[];
@@ -152,4 +155,11 @@ export interface ReleaseStore {
   dropSwap(service: string): void;
   /** Keeps the files of a container that a swap replaced, and gives their folder. */
   saveFailed(swap: Swap, files: Map<string, Buffer | string>): string;
+}
+
+/** The known-good release that would stand in. */
+export interface Candidate {
+  verified: Condition;
+  /** Set when it is verified. */
+  plan?: { swap: Swap; recipes: Recipe[] };
 }

@@ -67,6 +67,8 @@ export interface LoopReport {
   changedHost?: boolean;
   /** It looked at everything that it is there for, and came to its end. */
   whole?: boolean;
+  /** The services that the slow pass should see again before its next turn. */
+  again?: { name: string; atMs: number }[];
   services: ServiceReport[];
 }
 

@@ -1,4 +1,6 @@
+import type { Container } from "./container.ts";
 import type { HttpCheck } from "./policy.ts";
+import type { Judgement } from "./series.ts";
 
 /** Where a number comes from. Without `json` or `metric`, the whole text is the number. */
 export type Source = { json?: string; metric?: string; timeoutMs: number } & (
@@ -43,4 +45,18 @@ export interface Pulse {
   /** Changes of health, and restarts that heal did not make. */
   upsets: number;
   latenciesMs: number[];
+}
+
+/** What the slow pass makes of one thing that it watches. */
+export interface Finding {
+  /** `memory`, `certificate`, or `signal NAME`. */
+  key: string;
+  /** `noted` goes to the status and the digest, and wakes nobody. */
+  verdict: Judgement["verdict"] | "noted" | "unknown";
+  sentence: string;
+  targets: Container[];
+  /** Set where the policy asks for this finding. */
+  watch?: Pick<Signal, "try" | "forMs">;
+  /** When it should be looked at again, where the usual interval could be too long. */
+  againAtMs?: number;
 }

@@ -1,56 +1,12 @@
 import type { AuditRecord } from "./audit.ts";
+import type { Claim } from "./claim.ts";
 import type { Fault, ServiceHistory } from "./diagnosis.ts";
+import type { Attempt, Incident } from "./incident.ts";
 import type { Message } from "./message.ts";
 import type { ProcessIdentity } from "./process.ts";
 import type { ServiceState, Stop } from "./report.ts";
-import type { Evidence, Lesson, RuleStanding } from "./rule.ts";
+import type { Lesson, RuleStanding } from "./rule.ts";
 import type { Pulse } from "./signal.ts";
-
-export interface Attempt {
-  action: string;
-  atMs: number;
-  /** Unset while it runs, and for good if heal died meanwhile. */
-  outcome?: "done" | "failed";
-  detail?: string;
-}
-
-export interface Reminded {
-  reminders?: { count: number; atMs: number };
-}
-
-export interface Incident extends Reminded {
-  id: string;
-  fault: Fault;
-  reason: string;
-  openedAtMs: number;
-  attempts: Attempt[];
-  /** Attempts before this index predate a reset or a new release, and no longer count. */
-  countFrom: number;
-  /** Set once heal has stopped for good. Only a recovery, a new release or a reset lifts it. */
-  gaveUp?: { stop: Stop; reason: string };
-  /** When a person was last told. */
-  escalatedAtMs?: number;
-  /** Why heal had stopped when it told them. Unset again after a reset. */
-  told?: string;
-  /** It was still running then. */
-  toldWhileUp?: boolean;
-  /** Services that failed because of this one, or together with it. */
-  affected: string[];
-  /** It is the one that is repaired first in a mass failure. */
-  canary?: boolean;
-  /** A page failed, so it stays open until the pages pass, whichever loop looks. */
-  pages?: boolean;
-  /** A known-good release stands in, and a person has been told so, or of its expiry too. */
-  standIn?: "told" | "expired";
-  /** When that stand-in expires. */
-  standInUntilMs?: number;
-  evidence?: Evidence;
-  /** The signed rule that steered it. */
-  rule?: { id: string; first?: string; judged?: boolean };
-  /** A person or a deploy has stepped in, so a recovery is not heal's doing. */
-  handled?: boolean;
-  note?: string;
-}
 
 /** An action that was begun and whose outcome is not known yet. */
 export interface UnfinishedAction {
@@ -76,15 +32,22 @@ export interface Counts {
   repairs: { action: string; outcome: string; count: number }[];
 }
 
+/** Never changed in place: `editRecord` makes the next version. */
 export interface ServiceRecord {
+  /** Raised by every change that a decision may rest on, so that a stale decision is refused. */
+  version?: number;
   memory: ServiceHistory;
   /** The sliding hour of the service's budget. */
   repairsAtMs: number[];
+  /** The release that those repairs were of. */
+  repairedRelease?: string;
   incident?: Incident;
   /** The slow pass's incidents, by finding. They never stand in the way of the watchdog's. */
   findings?: Record<string, Incident>;
   /** The tries at findings that have closed, which count again if one is back by `untilMs`. */
   relapses?: Record<string, { attempts: Attempt[]; untilMs: number }>;
+  /** The escalated incidents that closed last, by finding, which reopen if they are soon back. */
+  resolved?: Record<string, { id: string; atMs: number; imageId?: string }>;
   /** What the last slow pass found. */
   advice?: string[];
   pulse?: Pulse;
@@ -94,31 +57,7 @@ export interface ServiceRecord {
   /** The operator's stop that has been announced. */
   toldStop?: string;
   /** The last result, and the policy file that it was reached under. */
-  last?: { state: ServiceState; reason: string; atMs: number; policyFile?: string };
-}
-
-/** Something wrong with the host or with heal itself. */
-export type TroubleKind =
-  | "policy"
-  | "engine"
-  | "observe"
-  | "nothing"
-  | "disk"
-  | "lock"
-  | "overdue"
-  | "deploy"
-  | "bug"
-  | "signals"
-  | `${"quiet" | "job" | "space"}:${string}`;
-
-export interface Trouble extends Reminded {
-  /** The scheduled runner that last met it, and when. Another may not share its cause. */
-  met?: { by: string; atMs: number };
-  /** A person brought it about, and needs no reminder. */
-  deliberate?: boolean;
-  id: string;
-  reason: string;
-  openedAtMs: number;
+  last?: { state: ServiceState; reason: string; fault?: Fault; atMs: number; policyFile?: string };
 }
 
 export interface Pause {
@@ -173,7 +112,9 @@ export interface State {
   repairsAtMs: number[];
   /** State and audit log were both damaged, so budgets count as spent until then. */
   budgetsLost?: { untilMs: number; except: string[] };
-  troubles: Partial<Record<TroubleKind, Trouble>>;
+  /** The incidents of the host and of heal itself, by their `TroubleKind`. */
+  troubles: Record<string, Incident>;
+  claims: Claim[];
   pauses: Pause[];
   loops: Record<string, LoopRecord>;
   outbox: OutboxEntry[];
@@ -181,8 +122,6 @@ export interface State {
   /** What the last slow pass found on the host. */
   advice: string[];
   prunedAtMs?: number;
-  /** When a deploy that kept the other loops out for minutes ended. */
-  deployEndedAtMs?: number;
   /** The latest closed incidents. */
   lessons: Lesson[];
   rules: Record<string, RuleStanding>;
@@ -210,6 +149,7 @@ export function emptyState(): State {
     services: new Map(),
     repairsAtMs: [],
     troubles: {},
+    claims: [],
     pauses: [],
     loops: {},
     outbox: [],
@@ -222,16 +162,22 @@ export function emptyState(): State {
   };
 }
 
+export const BLANK_RECORD: ServiceRecord = Object.freeze({ memory: {}, repairsAtMs: [] });
+
 /** A service's record, or a blank one that is not part of the state. */
 export function recordOf(state: State, service: string): ServiceRecord {
-  return state.services.get(service) ?? { memory: {}, repairsAtMs: [] };
+  return state.services.get(service) ?? BLANK_RECORD;
 }
 
-/** A service's record, made part of the state so that it can be modified. */
-export function editRecord(state: State, service: string): ServiceRecord {
-  const record = recordOf(state, service);
-  state.services.set(service, record);
-  return record;
+/** Puts the next version of a service's record into the state, for this change to fill in. */
+export function editRecord(
+  state: State,
+  service: string,
+  record: ServiceRecord = recordOf(state, service),
+): ServiceRecord {
+  const next = { ...record, version: (recordOf(state, service).version ?? 0) + 1 };
+  state.services.set(service, next);
+  return next;
 }
 
 /** The incident of one of the slow pass's findings, or, with no key, that of the service's own checks. */
@@ -239,14 +185,14 @@ export function incidentOf(record: ServiceRecord, finding: string | undefined): 
   return finding === undefined ? record.incident : record.findings?.[finding];
 }
 
-export function setIncident(
+export function withIncident(
   record: ServiceRecord,
   finding: string | undefined,
   incident: Incident | undefined,
-): void {
-  if (finding === undefined) record.incident = incident;
-  else if (incident) record.findings = { ...record.findings, [finding]: incident };
-  else delete record.findings?.[finding];
+): ServiceRecord {
+  if (finding === undefined) return { ...record, incident };
+  const { [finding]: _replaced, ...others } = record.findings ?? {};
+  return { ...record, findings: incident ? { ...others, [finding]: incident } : others };
 }
 
 export function incidentsOf({ incident, findings = {} }: ServiceRecord): Incident[] {

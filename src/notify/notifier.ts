@@ -1,10 +1,8 @@
 import { randomUUID } from "node:crypto";
-import type { Message } from "../model/message.ts";
+import type { Draft, Message } from "../model/message.ts";
 import type { Change } from "../model/state.ts";
 import { enqueue, wants } from "./outbox.ts";
 import { Sender, type SenderSetting } from "./sender.ts";
-
-export type Draft = Pick<Message, "event" | "incident" | "service" | "text"> & { routine?: boolean };
 
 export interface NotifierSetting extends SenderSetting {
   hostname: string;

@@ -5,6 +5,8 @@ const WRAP_UP_MS = 5 * SECOND;
 
 /** A run's time limit. */
 export class Deadline {
+  /** When the run has to stop. */
+  atMs = Number.POSITIVE_INFINITY;
   private readonly reached = new AbortController();
   private cancel = new AbortController();
   private giveUp: () => void = () => undefined;
@@ -27,6 +29,7 @@ export class Deadline {
     this.cancel = new AbortController();
     const { signal } = this.cancel;
     const wrapUpMs = Math.min(WRAP_UP_MS, this.runMs / 5);
+    this.atMs = this.clock.nowMs() + this.runMs - wrapUpMs;
     await this.clock.sleep(this.runMs - wrapUpMs, signal);
     if (signal.aborted) return;
     this.reached.abort();

@@ -3,14 +3,14 @@ import type { LoopReport } from "../model/report.ts";
 import { incidentsOf, type State } from "../model/state.ts";
 import { MINUTE } from "../model/time.ts";
 import { keyOf } from "../notify/outbox.ts";
-import type { Host } from "./host.ts";
+import type { Ports } from "./ports.ts";
 
 const UNHEARD_MS = 10 * MINUTE;
 
 /** Pings the dead man's switch after a whole pass. Its silence is the alarm of last resort. */
 export async function pingHeartbeat(
-  { policy, dryRun, store, clock, log, ping }: Host,
-  { whole }: LoopReport,
+  { policy, store, clock, log, ping }: Ports,
+  { whole, dryRun }: LoopReport,
 ): Promise<void> {
   if (!policy.heartbeat || dryRun || !whole) return;
   const unheard = isUnheard(store.read(), policy, clock.nowMs());

@@ -5,10 +5,10 @@ import { Adviser } from "../jobs/second-opinion.ts";
 import { type Marks, readMarks, readSigns, saveMarks } from "../jobs/signs.ts";
 import { reportStrays } from "../jobs/stray-watch.ts";
 import { judgeJob, type Verdict } from "../jobs/verdict.ts";
+import type { TroubleKind } from "../model/incident.ts";
 import type { Job } from "../model/job.ts";
-import type { TroubleKind } from "../model/state.ts";
 import { uptimeMs } from "../store/process.ts";
-import type { Run } from "./host.ts";
+import type { Run } from "./run.ts";
 import { clearTrouble, notice, raiseTrouble } from "./troubles.ts";
 
 export interface JobFindings {
@@ -27,13 +27,17 @@ type Finding = { text: string; needsPerson?: boolean };
 
 /** The smart pass's look at registered jobs and at strays. */
 export async function watchJobs(run: Run): Promise<JobFindings> {
-  const { directory, policy } = run;
+  const { directory, policy } = run.ports;
   const { jobs, damaged } = runningJobs(directory);
   const model = policy.jobs?.secondOpinion;
-  const watch: Watch = { run, marks: readMarks(directory), adviser: model && new Adviser(model, run) };
+  const watch: Watch = {
+    run,
+    marks: readMarks(directory),
+    adviser: model && new Adviser(model, { ...run.ports, signal: run.signal }),
+  };
   const [strays, looks] = await Promise.all([
     reportStrays(
-      run,
+      run.ports,
       jobs.filter((job) => standingOf(job) !== "lost"),
     ),
     Promise.all(jobs.map((job) => watchJob(job, watch))),
@@ -41,7 +45,7 @@ export async function watchJobs(run: Run): Promise<JobFindings> {
   if (run.gate) {
     saveMarks(directory, watch.marks, jobs);
     const names = runningJobs(directory).jobs.map(({ name }) => name);
-    for (const kind of Object.keys(run.store.read().troubles)) {
+    for (const kind of Object.keys(run.ports.store.read().troubles)) {
       const name = /^job:(.*)/.exec(kind)?.[1];
       if (name && !names.includes(name)) resolve(run, name, "has ended");
     }
@@ -69,8 +73,9 @@ async function watchJob(job: Job, watch: Watch): Promise<Finding | undefined> {
   }
   if (standing === "lost") {
     // It may have ended properly since the list was read.
-    const isRecorded = endedJobs(run.directory).some(({ id }) => id === job.id);
-    if (run.gate) finishJob(run.directory, job, { outcome: "lost", endedAtMs: run.clock.nowMs() });
+    const isRecorded = endedJobs(run.ports.directory).some(({ id }) => id === job.id);
+    if (run.gate)
+      finishJob(run.ports.directory, job, { outcome: "lost", endedAtMs: run.ports.clock.nowMs() });
     if (isRecorded) return undefined;
     return { text: `${about} and its \`heal job run\` are gone, and how it ended is not known.` };
   }
@@ -79,7 +84,7 @@ async function watchJob(job: Job, watch: Watch): Promise<Finding | undefined> {
   if (verdict.kind === "moving" && run.gate) resolve(run, job.name, "moves again");
   if (verdict.kind === "moving") return verdict.partlyBlind ? { text: `${text}.` } : undefined;
   if (verdict.kind === "unknown") return { text: `${text}.`, needsPerson: isRaised(run, job.name) };
-  const hold = holdOn(undefined, run.policy, run.store.read(), run.clock.nowMs());
+  const hold = holdOn(undefined, run.ports.policy, run.ports.store.read(), run.ports.clock.nowMs());
   if (hold) return { text: `${text}, and is left alone: the host is ${hold}.` };
   if (!run.gate) return { text: `${text}${verdict.end ? ", and would be ended" : ""}.`, needsPerson: true };
   if (verdict.kind === "stuck") await escalate(job, verdict, watch);
@@ -90,33 +95,36 @@ async function watchJob(job: Job, watch: Watch): Promise<Finding | undefined> {
 
 async function judge(job: Job, { run, marks }: Watch): Promise<Verdict> {
   const hasWrapper = standingOf(job) === "running";
-  const signs = await readSigns(job, hasWrapper, marks, run);
+  const signs = await readSigns(job, hasWrapper, marks, run.ports);
   return judgeJob(job, { ageMs: uptimeMs() - job.startedUpMs, hasWrapper, signs });
 }
 
 async function escalate(job: Job, verdict: Verdict, { run, adviser }: Watch): Promise<void> {
   if (isRaised(run, job.name)) return;
-  const excerpt = run.scrub(readPulse(run.directory, job)?.excerpt ?? "");
-  const opinion = excerpt && (await adviser?.ask(excerpt, run.clock.nowMs()));
+  const excerpt = run.ports.scrub(readPulse(run.ports.directory, job)?.excerpt ?? "");
+  const opinion = excerpt && (await adviser?.ask(excerpt, run.ports.clock.nowMs()));
   const next = verdict.end ? "heal ends it, as --end-when-stuck allows." : nextStep(job);
   const text = [`The job ${job.name} ${verdict.reason}.`, excerpt, opinion, next].filter(Boolean).join("\n");
-  run.store.change((change) => raiseTrouble(run, change, troubleOf(job.name), text));
+  run.ports.store.change((change) => raiseTrouble(run.ports, change, troubleOf(job.name), text));
 }
 
 async function end(job: Job, { kind, reason }: Verdict, run: Run): Promise<Finding> {
   const found = `The job ${job.name} ${reason}`;
-  const outcome = await run.withLock(async () => run.gate?.chore(undefined, { kind: "end-job", job }, found));
+  const outcome = await run.gate?.perform({ kind: "end-job", job }, { reason: found });
   if (outcome?.outcome !== "done") {
-    const text = `${found}, and was not ended: ${outcome?.detail ?? "another run holds the lock"}.`;
+    const text = `${found}, and was not ended: ${outcome?.detail}.`;
     if (outcome?.needsPerson)
-      run.store.change((change) =>
-        raiseTrouble(run, change, troubleOf(job.name), `${text}\n${nextStep(job)}`),
+      run.ports.store.change((change) =>
+        raiseTrouble(run.ports, change, troubleOf(job.name), `${text}\n${nextStep(job)}`),
       );
     return { text, needsPerson: true };
   }
   const text = `${found}. heal ended it: ${outcome.detail}.`;
-  if (kind === "limit") run.store.change((change) => notice(run, change, text));
-  finishJob(run.directory, job, { outcome: kind === "limit" ? kind : "stuck", endedAtMs: run.clock.nowMs() });
+  if (kind === "limit") run.ports.store.change((change) => notice(run.ports, change, text));
+  finishJob(run.ports.directory, job, {
+    outcome: kind === "limit" ? kind : "stuck",
+    endedAtMs: run.ports.clock.nowMs(),
+  });
   resolve(run, job.name, "has ended");
   return { text };
 }
@@ -127,11 +135,13 @@ function nextStep({ leader }: Job): string {
 
 function resolve(run: Run, name: string, how: string): void {
   if (isRaised(run, name))
-    run.store.change((change) => clearTrouble(run, change, troubleOf(name), `The job ${name} ${how}`));
+    run.ports.store.change((change) =>
+      clearTrouble(run.ports, change, troubleOf(name), `The job ${name} ${how}`),
+    );
 }
 
 function isRaised(run: Run, name: string): boolean {
-  return run.store.read().troubles[troubleOf(name)] !== undefined;
+  return run.ports.store.read().troubles[troubleOf(name)] !== undefined;
 }
 
 function troubleOf(name: string): TroubleKind {

@@ -5,12 +5,13 @@ import { patternsIn } from "../learn/patterns.ts";
 import { entriesOf } from "../learn/promotion.ts";
 import { counted } from "../model/text.ts";
 import { readAudit } from "../store/audit-read.ts";
-import type { Run } from "./host.ts";
-import type { LoopResult } from "./run.ts";
+import type { Loop, LoopResult, Run } from "./run.ts";
 
 /** Capture, consolidate, promote. It changes no rule: only a person's signature does that. */
-export async function learn(run: Run): Promise<LoopResult> {
-  const { directory, policy, store, clock, rulebook } = run;
+export const LEARNING: Loop = { name: "learn", body: learn };
+
+async function learn(run: Run): Promise<LoopResult> {
+  const { directory, policy, store, clock, rulebook } = run.ports;
   const nowMs = clock.nowMs();
   const past = pastOf(readAudit(directory));
   const candidates = candidatesFrom(past.lessons);
@@ -21,7 +22,7 @@ export async function learn(run: Run): Promise<LoopResult> {
   const ripened = entries.filter(
     ({ id, state }) => state === "ready" && known.find((each) => each.id === id)?.state !== "ready",
   );
-  if (!run.dryRun) {
+  if (run.gate) {
     writeCatalogue(directory, { candidates, patterns, entries });
     // So that the first search at night finds its index ready.
     await (await import("../learn/recall/index.ts")).refreshIndex(directory, policy);
@@ -34,6 +35,7 @@ export async function learn(run: Run): Promise<LoopResult> {
   return {
     stop: "goal-met",
     services: [],
+    reachedEngine: false,
     reason: `read ${counted(past.lessons.length, "incident")}, which teach ${counted(candidates.length, "candidate")}`,
     notes: [
       ...entries

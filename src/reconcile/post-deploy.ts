@@ -1,58 +1,59 @@
 import pLimit from "p-limit";
 import { keepsReleases } from "../incident/allowlist.ts";
-import { askPerson } from "../incident/plan.ts";
+import type { Profile } from "../incident/observation.ts";
 import { noteDeploy } from "../incident/removal.ts";
+import type { Subject } from "../incident/roster.ts";
+import { isStandIn } from "../incident/selection.ts";
 import type { Outcome } from "../model/action.ts";
-import { overallStop, type ServiceReport } from "../model/report.ts";
-import type { Case } from "./case.ts";
-import { condensedLog } from "./container-log.ts";
-import type { Run } from "./host.ts";
-import { escalate } from "./incidents.ts";
-import { condemnRelease, tendReleases } from "./known-good.ts";
-import { climb } from "./ladder.ts";
-import { saveLastLooks } from "./last-look.ts";
-import type { LoopResult } from "./run.ts";
-import { reportOf } from "./service-report.ts";
-import { type Treatment, Triage } from "./triage.ts";
+import { describeHolder } from "../model/claim.ts";
+import { type ActionReport, type Iteration, overallStop, type ServiceReport } from "../model/report.ts";
+import { claimForDeploy } from "./deploy-claim.ts";
+import { condensedLog } from "./logs.ts";
+import { DEPLOY, FOLLOW } from "./profiles.ts";
+import { Reconciler } from "./reconciler.ts";
+import { type Loop, type LoopResult, type Run, whileDeploying } from "./run.ts";
 import { notice } from "./troubles.ts";
-import { type Scope, Ward } from "./ward.ts";
+import type { Work } from "./work.ts";
 
 export interface Deploy {
   /** None: every service. */
   services: string[];
   /** Unset where the deploy has happened already. */
   command?: string[];
+  /** How long to wait for other runs that have claimed them. */
+  waitMs: number;
 }
 
+type Scope = (name: string) => boolean;
+
 /** Runs the deploy if there is one, then checks, repairs and checks again, three times at most. */
-export async function postDeploy(run: Run, { services: names, command }: Deploy): Promise<LoopResult> {
-  const scope: Scope = (watched) =>
-    watched.filter(({ service }) => names.length === 0 || names.includes(service.name));
-  const beganMs = run.clock.nowMs();
-  const first = command && (await deploy(run, scope, command));
+export function postDeploy(deploy: Deploy): Loop {
+  return { name: "post-deploy", concurrent: true, body: (run) => deployAndCheck(run, deploy) };
+}
 
-  run.progress("Waiting for the services to be ready");
-  const ward = await Ward.admit(run, scope);
-  const reports = await new Triage(ward, treatmentFor(ward, command)).treatAll();
-  const redeploy = reports
-    .flatMap(({ actions }) => actions)
-    .find(({ action, outcome }) => action === "redeploy" && outcome !== "denied");
-  const services = await Promise.all(
-    ward.patients.map(async (patient, index) => {
-      const report =
-        redeploy && patient.actions.at(-1) !== redeploy ? await checkAgain(patient, ward) : undefined;
-      if (patient.iterations.length === 0) await noteIteration(patient);
-      return asVerdict(
-        patient,
-        report ?? (reports[index] as ServiceReport),
-        names.includes(patient.name) || wasStoppedSince(patient, beganMs),
-      );
-    }),
+async function deployAndCheck(run: Run, { services: names, command, waitMs }: Deploy): Promise<LoopResult> {
+  const claim = await claimForDeploy(run, names, command !== undefined, waitMs);
+  if (claim.rival)
+    return {
+      stop: "unverified",
+      reason: `its services are claimed by ${describeHolder(claim.rival)}`,
+      services: [],
+      partial: true,
+    };
+  const inScope: Scope = (name) => names.length === 0 || names.includes(name);
+  const beganMs = run.ports.clock.nowMs();
+  const first = command && (await runCommand(run, inScope, command));
+  await claim.dropDependencies();
+
+  run.ports.progress("Waiting for the services to be ready");
+  const { services, failure, works } = await check(
+    run,
+    inScope,
+    command,
+    (name, work) => names.includes(name) || wasStoppedSince(work, beganMs),
   );
-  run.store.change((change) => saveLastLooks(change, ward.patients, services));
-
   // A labelled container is known by name only while it exists.
-  for (const name of names.filter((each) => !ward.watched.has(each))) {
+  for (const name of names.filter((each) => !works.has(each)))
     services.push({
       name,
       state: "failing",
@@ -60,15 +61,12 @@ export async function postDeploy(run: Run, { services: names, command }: Deploy)
       actions: [],
       stop: "needs-human",
     });
-  }
 
-  const { failure } = ward;
-  const last = redeploy ?? first;
+  const last = services.flatMap(({ actions }) => actions).find((each) => was("redeploy", each)) ?? first;
   if (last && last.outcome !== "done" && last.outcome !== "planned")
     return { services, failure, stop: "needs-human", reason: last.detail };
   if (
-    ward.patients.every(({ diagnosis }) => diagnosis.kind === "held") &&
-    services.every(({ state }) => state === "held")
+    services.every(({ name, state }) => state === "held" && works.get(name)?.seen?.diagnosis.kind === "held")
   )
     return {
       services,
@@ -84,100 +82,128 @@ export async function postDeploy(run: Run, { services: names, command }: Deploy)
   };
 }
 
-async function deploy(run: Run, scope: Scope, argv: string[]): Promise<Outcome> {
-  const { gate } = run;
+async function runCommand(run: Run, inScope: Scope, argv: string[]): Promise<Outcome> {
+  const { gate, ports, records, signal } = run;
   if (!gate) return { outcome: "planned", detail: "the deploy command was not run" };
   // With no timer on the host, this is the only chance to record what a rollback would need.
-  const before = await Ward.admit({ ...run, loop: "watch" }, (...all) =>
-    scope(...all).filter(({ service }) => keepsReleases(service)),
-  );
-  for (const patient of before.patients) {
-    await before.bed(patient.name).confirmed;
-    await tendReleases(patient);
-  }
-  run.store.change((change) =>
-    saveLastLooks(
-      change,
-      before.patients,
-      before.patients.map((patient) => reportOf(patient)),
-    ),
-  );
-  if (run.signal.aborted)
+  const before = new Reconciler(run, { profileOf: () => ({ faults: [] }) });
+  await before.begin(({ service }) => inScope(service.name) && keepsReleases(service));
+  await before.drain();
+  if (before.failure) throw before.failure;
+  if (signal.aborted)
     return { outcome: "denied", detail: "heal was stopped before it ran the deploy command" };
 
-  run.progress("Running the deploy command");
-  const fromMs = run.clock.nowMs();
-  run.store.change(({ state }) => noteDeploy(state, fromMs));
-  const outcome = await run.whileDeploying(() =>
-    gate.chore(undefined, { kind: "deploy", argv }, `a deploy with ${run.scrub(argv[0] ?? "")}`),
-  );
-  run.store.change(({ state, nowMs }) => noteDeploy(state, fromMs, nowMs));
-  if (outcome.outcome !== "done")
-    run.store.change((change) => notice(run, change, `A deploy failed: ${outcome.detail}.`));
+  ports.progress("Running the deploy command");
+  const fromMs = ports.clock.nowMs();
+  await records.write(({ state }) => noteDeploy(state, fromMs));
+  const reason = `a deploy with ${ports.scrub(argv[0] ?? "")}`;
+  const outcome = await whileDeploying(run, () => gate.perform({ kind: "deploy", argv }, { reason }));
+  await records.write((change) => {
+    noteDeploy(change.state, fromMs, change.nowMs);
+    if (outcome.outcome !== "done") notice(ports, change, `A deploy failed: ${outcome.detail}.`);
+  });
   return outcome;
 }
 
-function treatmentFor({ patients }: Ward, command: string[] | undefined): Treatment {
-  const did = (name: string): boolean =>
-    patients.some(({ actions }) =>
-      actions.some(({ action, outcome }) => action === name && outcome !== "denied"),
-    );
-  // The command deploys every service, so it may run neither beside another repair nor after a rollback.
+/** `isExpected` says whether a service that does not run counts against the deploy. */
+async function check(
+  run: Run,
+  inScope: Scope,
+  command: string[] | undefined,
+  isExpected: (name: string, work: Work | undefined) => boolean,
+): Promise<Pick<LoopResult, "services" | "failure"> & { works: Map<string, Work> }> {
+  const iterations = new Map<string, Iteration[]>();
+  const noteIteration = async (name: string, work: Work): Promise<void> => {
+    const earlier = iterations.get(name) ?? [];
+    const actions = work.progress.actions.slice(earlier.flatMap((each) => each.actions).length);
+    if (earlier.length === 0 || actions.some(({ outcome }) => outcome !== "denied"))
+      iterations.set(name, [...earlier, await iterationOf(run, name, work, actions)]);
+  };
+  const did = (action: string): boolean =>
+    [...reconciler.works.values()].some(({ progress }) => progress.actions.some((each) => was(action, each)));
+  let passedBefore: string[] = [];
+  const profileOf = (name: string): Profile => {
+    if (!inScope(name)) return FOLLOW;
+    const refusal = passedBefore.includes(name)
+      ? "it began to fail when the deploy command was run again"
+      : undefined;
+    // The command deploys every service, so it runs again only once, and never after a rollback.
+    return {
+      ...DEPLOY,
+      refusal,
+      endsAtMs: run.deadline?.atMs,
+      redeploy: did("redeploy") || did("rollback") ? undefined : command,
+    };
+  };
   const mayRedeploy =
     command &&
-    patients.some(({ subject }) => subject.service.allow.some(({ action }) => action === "redeploy"));
-  const turns = pLimit(mayRedeploy ? 1 : Number.POSITIVE_INFINITY);
-  const redeploy = (): string[] | undefined => (did("redeploy") || did("rollback") ? undefined : command);
-  return (patient, ladder) =>
-    turns(async () => {
-      if (did("redeploy")) await patient.verify();
-      await noteIteration(patient);
-      if (patient.diagnosis.kind === "failing" && !["path", "ambiguous"].includes(patient.diagnosis.fault))
-        await condemnRelease(patient);
-      return climb(patient, { ...ladder, redeploy, afterRepair: noteIteration });
-    });
-}
-
-/** A service that had passed may have been replaced since, by another one's redeploy. */
-async function checkAgain(patient: Case, ward: Ward): Promise<ServiceReport | undefined> {
-  if (patient.diagnosis.kind !== "healthy") return undefined;
-  const diagnosis = await patient.verify();
-  if (diagnosis.kind !== "failing") return reportOf(patient);
-  const ending = askPerson("it began to fail when the deploy command was run again");
-  await escalate(patient, diagnosis, ending, await ward.affectedBy(patient));
-  return reportOf(patient, ending);
-}
-
-async function noteIteration(patient: Case): Promise<void> {
-  const { run, name, diagnosis, iterations, pages } = patient;
-  const verdict = diagnosis.kind === "healthy" ? "pass" : diagnosis.kind === "failing" ? "fail" : "unknown";
-  run.progress(`${name}: ${diagnosis.kind === "healthy" ? "passes" : diagnosis.kind}: ${diagnosis.reason}`);
-  iterations.push({
-    atMs: run.clock.nowMs(),
-    actions: patient.actions.slice(iterations.flatMap(({ actions }) => actions).length),
-    verdict,
-    reason: diagnosis.reason,
-    pages,
-    log: verdict === "fail" ? await condensedLog(run, patient.culprit) : undefined,
+    run.ports.policy.services.some(({ allow }) => allow.some(({ action }) => action === "redeploy"));
+  const reconciler: Reconciler = new Reconciler(run, {
+    profileOf,
+    beforeRepair: noteIteration,
+    around: mayRedeploy ? pLimit(1) : undefined,
   });
+  const { works } = reconciler;
+  const pick = ({ service }: Subject): boolean => inScope(service.name);
+  const names = await reconciler.begin(pick);
+  await reconciler.drain();
+
+  // A service that had passed may have been replaced since, by another one's redeploy.
+  if (did("redeploy")) {
+    passedBefore = names.filter((name) => works.get(name)?.seen?.diagnosis.kind === "healthy");
+    for (const work of works.values()) work.cache.pages = undefined;
+    await reconciler.begin(({ service }) => passedBefore.includes(service.name));
+    await reconciler.drain();
+  }
+  const followers = [...works].filter(
+    ([name, { report }]) =>
+      !names.includes(name) && (report?.actions.length || (report?.state === "failing" && report.stop)),
+  );
+  const services = await Promise.all(
+    [...names, ...followers.map(([name]) => name)].map(async (name) => {
+      const work = works.get(name);
+      if (work) await noteIteration(name, work);
+      return asVerdict(
+        { ...reconciler.reportOf(name), iterations: iterations.get(name) },
+        work,
+        isExpected(name, work),
+      );
+    }),
+  );
+  return { services, failure: reconciler.failure, works };
 }
 
-function wasStoppedSince({ assessment }: Case, sinceMs: number): boolean {
-  return assessment.containers.some(({ finishedAtMs = 0 }) => finishedAtMs >= sinceMs);
+function was(action: string, report: ActionReport): boolean {
+  return report.action === action && report.outcome !== "denied";
+}
+
+async function iterationOf(
+  { ports }: Run,
+  name: string,
+  { seen, report }: Work,
+  actions: ActionReport[],
+): Promise<Iteration> {
+  const { kind = "unknown", reason = report?.reason ?? "" } = seen?.diagnosis ?? {};
+  const verdict = kind === "healthy" ? "pass" : kind === "failing" ? "fail" : "unknown";
+  ports.progress(`${name}: ${kind === "healthy" ? "passes" : kind}: ${reason}`);
+  const log = seen && verdict === "fail" ? await condensedLog(seen, ports) : undefined;
+  return { atMs: ports.clock.nowMs(), actions, verdict, reason, pages: seen?.pages ?? [], log };
+}
+
+function wasStoppedSince(work: Work | undefined, sinceMs: number): boolean {
+  return work?.seen?.assessment.containers.some(({ finishedAtMs = 0 }) => finishedAtMs >= sinceMs) ?? false;
 }
 
 /** CI goes green only on a pass: neither a pause nor a wait that was cut short may hide a failure. */
-function asVerdict(
-  { diagnosis, iterations, standsIn, assessment }: Case,
-  report: ServiceReport,
-  expected: boolean,
-): ServiceReport {
-  const shown = { ...report, iterations };
-  if (diagnosis.kind === "failing") return { ...shown, state: "failing", stop: report.stop ?? "needs-human" };
-  if (diagnosis.kind === "healthy") return standsIn ? { ...shown, state: "emergency" } : shown;
+function asVerdict(report: ServiceReport, work: Work | undefined, isExpected: boolean): ServiceReport {
+  const unverified: ServiceReport = { ...report, state: "unknown", stop: "unverified" };
+  if (!work?.seen) return unverified;
+  const { diagnosis, assessment } = work.seen;
+  if (diagnosis.kind === "failing" || report.state === "failing")
+    return { ...report, state: "failing", stop: report.stop ?? "needs-human" };
+  if (diagnosis.kind === "healthy")
+    return assessment.containers.some(isStandIn) ? { ...report, state: "emergency" } : report;
   // What a person stopped is no fault of a deploy, unless it was to be checked or went down with the deploy.
-  const unchecked = expected && assessment.serving.length === 0;
-  return diagnosis.kind === "held" && diagnosis.hold !== "deploy" && !unchecked
-    ? shown
-    : { ...shown, state: "unknown", stop: "unverified" };
+  const isUnchecked = isExpected && assessment.serving.length === 0;
+  return diagnosis.kind === "held" && diagnosis.hold !== "deploy" && !isUnchecked ? report : unverified;
 }

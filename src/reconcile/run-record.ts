@@ -1,9 +1,12 @@
+import { shapeOf } from "../incident/condense.ts";
 import { HealError, hasCode, messageOf } from "../model/error.ts";
+import { fingerprint } from "../model/fingerprint.ts";
+import type { TroubleKind } from "../model/incident.ts";
 import type { LoopName, LoopReport, Stop } from "../model/report.ts";
-import type { Change, State, TroubleKind } from "../model/state.ts";
+import type { Change, State } from "../model/state.ts";
 import { counted, listed } from "../model/text.ts";
-import type { Voice } from "./host.ts";
-import { claimTrouble, notice, raiseTrouble } from "./troubles.ts";
+import type { Messenger } from "./ports.ts";
+import { metBy, notice, raiseTrouble } from "./troubles.ts";
 import { remind } from "./upkeep.ts";
 
 const RUNS_KEPT = 9;
@@ -48,7 +51,7 @@ export function countRun(
 
 /** A run that could not do its work at all. `quietly` is for an outage that a person has announced. */
 export function recordFailure(
-  voice: Voice,
+  messenger: Messenger,
   loop: LoopName,
   error: unknown,
   quietly?: (state: State) => boolean,
@@ -56,14 +59,16 @@ export function recordFailure(
   const problem =
     error instanceof HealError ? error.problem : `heal met an unexpected error: ${messageOf(error)}`;
   const report: LoopReport = { loop, dryRun: false, stop: "unverified", reason: problem, services: [] };
-  voice.store.change((change) => {
-    reportDamage(voice, change);
-    if (!quietly?.(change.state)) raiseTrouble(voice, change, troubleOf(error), failureText(error));
-    claimTrouble(voice, change, troubleOf(error), loop);
-    const trouble = change.state.troubles[troubleOf(error)];
-    if (trouble) trouble.deliberate = hasCode(error, "engine-stopped") || undefined;
-    remind(voice, change);
-    recordRun(change, report, false, voice.byHand);
+  messenger.store.change((change) => {
+    reportDamage(messenger, change);
+    const kind = troubleOf(error);
+    const patch = {
+      ...metBy(messenger, loop, change.nowMs),
+      deliberate: hasCode(error, "engine-stopped") || undefined,
+    };
+    if (!quietly?.(change.state)) raiseTrouble(messenger, change, kind, failureText(error), patch);
+    remind(messenger, change);
+    recordRun(change, report, false, messenger.byHand);
   });
   return report;
 }
@@ -74,15 +79,17 @@ export function failureText(error: unknown): string {
     : `heal met an unexpected error: ${messageOf(error)}\nNext: heal --dry-run, and report what it prints.`;
 }
 
-export function reportDamage(voice: Voice, change: Change): void {
+export function reportDamage(messenger: Messenger, change: Change): void {
   const damage = change.state.damage.splice(0);
-  if (damage.length > 0) notice(voice, change, `${damage.join(" ")}\nNext: heal status`);
+  if (damage.length > 0) notice(messenger, change, `${damage.join(" ")}\nNext: heal status`);
 }
 
 function troubleOf(error: unknown): TroubleKind {
-  if (!(error instanceof HealError)) return "bug";
+  // One unexpected error must not swallow the message about another.
+  const bug = `bug:${fingerprint(shapeOf(messageOf(error)), 6)}` as const;
+  if (!(error instanceof HealError)) return bug;
   if (error.code === "invalid-policy") return "policy";
   if (error.code === "state-full") return "disk";
   if (error.code === "run-overdue") return "overdue";
-  return error.code.startsWith("engine-") ? "engine" : "bug";
+  return error.code.startsWith("engine-") ? "engine" : bug;
 }

@@ -1,16 +1,27 @@
-import { incidentId } from "../incident/incident.ts";
+import {
+  amend,
+  audited,
+  closeIncident,
+  incidentIn,
+  openIncident,
+  tell,
+  type Update,
+} from "../incident/life-cycle.ts";
+import type { Incident, TroubleKind } from "../model/incident.ts";
 import type { LoopName } from "../model/report.ts";
-import type { Change, TroubleKind } from "../model/state.ts";
+import { BLANK_RECORD, type Change, recordOf } from "../model/state.ts";
 import { formatSpan, HOUR } from "../model/time.ts";
-import type { Voice } from "./host.ts";
+import type { Messenger } from "./ports.ts";
 
-const ALL_CLEAR: Partial<Record<TroubleKind, string>> = {
+type Teller = Pick<Messenger, "notifier">;
+
+const ALL_CLEAR: Record<string, string> = {
   policy: "The policy is valid again",
   engine: "The Docker engine answers again",
   observe: "heal can observe every service again",
   nothing: "heal has services to watch again",
   disk: "The state disk has room again",
-  lock: "The lock is free again",
+  lock: "No run is past its deadline any more",
   overdue: "Runs finish within their limit again",
   deploy: "The deploy command has ended",
   signals: "heal can read every signal again",
@@ -18,67 +29,98 @@ const ALL_CLEAR: Partial<Record<TroubleKind, string>> = {
 };
 
 /** Tells a person once, however many runs meet the same trouble. */
-export function raiseTrouble({ notifier }: Voice, change: Change, kind: TroubleKind, text: string): void {
-  const known = change.state.troubles[kind];
-  const id = known?.id ?? incidentId(`heal-${kind}`, change.nowMs);
-  change.state.troubles[kind] = { openedAtMs: change.nowMs, ...known, id, reason: text };
-  if (known) return;
-  change.audit({ kind: "escalated", incident: id, text });
-  notifier.tell(change, { event: "escalated", incident: id, service: null, text });
+export function raiseTrouble(
+  teller: Teller,
+  change: Change,
+  kind: TroubleKind,
+  text: string,
+  patch?: Partial<Incident>,
+): void {
+  updateTrouble(teller, change, kind, (update) => {
+    const raised = amend(openIncident(update, { fault: "host", reason: text }), {
+      ...patch,
+      state: "escalated",
+    });
+    return incidentIn(update)
+      ? raised
+      : tell(audited(raised, { kind: "escalated", text }), "escalated", text);
+  });
 }
 
 export function clearTrouble(
-  { notifier }: Voice,
+  teller: Teller,
   change: Change,
-  kind: TroubleKind,
-  allClear = ALL_CLEAR[kind],
+  kind: string,
+  allClear = ALL_CLEAR[kind.split(":")[0] ?? ""],
 ): void {
   const trouble = change.state.troubles[kind];
   if (!trouble) return;
-  delete change.state.troubles[kind];
   const text = `${allClear}, after ${formatSpan(change.nowMs - trouble.openedAtMs)}.`;
-  change.audit({ kind: "closed", incident: trouble.id, text });
-  notifier.tell(change, { event: "resolved", incident: trouble.id, service: null, text });
+  updateTrouble(teller, change, kind, (update) => closeIncident(update, text));
 }
 
 /** Raises the trouble while there is something to say, and clears it otherwise. */
 export function trackTrouble(
-  voice: Voice,
+  teller: Teller,
   change: Change,
   kind: TroubleKind,
   text: string | undefined,
 ): void {
-  if (text) raiseTrouble(voice, change, kind, text);
-  else clearTrouble(voice, change, kind);
+  if (text) raiseTrouble(teller, change, kind, text);
+  else clearTrouble(teller, change, kind);
 }
 
-/** Something that a person should know of, and that needs no all-clear. */
-export function notice({ notifier }: Voice, change: Change, text: string, service?: string): void {
-  const open = service ? change.state.services.get(service)?.incident?.id : undefined;
-  const incident = open ?? incidentId(service ?? "heal-notice", change.nowMs);
-  change.audit({ kind: "notice", service, incident, text });
-  notifier.tell(change, { event: "notice", incident, service: service ?? null, text });
-}
-
-/** Notes who met a trouble, where the same runner is sure to look again. */
-export function claimTrouble(
-  voice: Voice,
-  { state, nowMs }: Change,
-  kind: TroubleKind,
-  loop: LoopName,
-): void {
-  const trouble = state.troubles[kind];
-  if (trouble && !voice.byHand && loop !== "post-deploy")
-    trouble.met = { by: runnerOf(voice, loop), atMs: nowMs };
+/** Who met a trouble, where the same runner is sure to look again. */
+export function metBy(messenger: Messenger, loop: LoopName, nowMs: number): Partial<Incident> {
+  return messenger.byHand || loop === "post-deploy"
+    ? {}
+    : { met: { by: runnerOf(messenger, loop), atMs: nowMs } };
 }
 
 /** A timer that lacks a variable is not mended by a run that has it. */
-export function clearOwnTrouble(voice: Voice, change: Change, kind: TroubleKind, loop: LoopName): void {
+export function clearOwnTrouble(messenger: Messenger, change: Change, kind: string, loop: LoopName): void {
   const { met } = change.state.troubles[kind] ?? {};
-  const isOwn = met ? met.by === runnerOf(voice, loop) || change.nowMs - met.atMs > HOUR : loop === "watch";
-  if (isOwn) clearTrouble(voice, change, kind);
+  const isOwn = met
+    ? met.by === runnerOf(messenger, loop) || change.nowMs - met.atMs > HOUR
+    : loop === "watch";
+  if (isOwn) clearTrouble(messenger, change, kind);
 }
 
-function runnerOf({ isDaemon }: Voice, loop: LoopName): string {
+/** Something that a person should know of, and that needs no all-clear. */
+export function notice(teller: Teller, change: Change, text: string, service?: string): void {
+  const record = service === undefined ? BLANK_RECORD : recordOf(change.state, service);
+  publish(
+    teller,
+    change,
+    tell({ service, nowMs: change.nowMs, record, audit: [], messages: [] }, "notice", text),
+  );
+}
+
+/** Puts an update's audit entries and messages into a write. */
+export function publish(
+  { notifier }: Teller,
+  change: Change,
+  { audit, messages }: Update,
+  loop?: string,
+): void {
+  for (const entry of audit) change.audit(entry.kind === "escalated" ? { loop, ...entry } : entry);
+  for (const message of messages) notifier.tell(change, message);
+}
+
+/** The host's troubles go through the services' life cycle, as the findings of a record that has no service. */
+function updateTrouble(teller: Teller, change: Change, key: string, edit: (update: Update) => Update): void {
+  const { state, nowMs } = change;
+  const update = edit({
+    key,
+    nowMs,
+    record: { ...BLANK_RECORD, findings: state.troubles },
+    audit: [],
+    messages: [],
+  });
+  state.troubles = update.record.findings ?? {};
+  publish(teller, change, update);
+}
+
+function runnerOf({ isDaemon }: Messenger, loop: LoopName): string {
   return isDaemon ? `daemon ${loop}` : loop;
 }

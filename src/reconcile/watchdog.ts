@@ -1,54 +1,57 @@
 import { withinHour } from "../incident/budget.ts";
 import { holdOn } from "../incident/holds.ts";
-import { overallStop, type ServiceReport } from "../model/report.ts";
-import type { Change, State } from "../model/state.ts";
-import { incidentsOf } from "../model/state.ts";
+import { describeHolder } from "../model/claim.ts";
+import { overallStop } from "../model/report.ts";
+import { type Change, editRecord, type State } from "../model/state.ts";
 import { listed } from "../model/text.ts";
-import type { Case } from "./case.ts";
-import type { Run } from "./host.ts";
-import { closeIncident } from "./incidents.ts";
-import { saveLastLooks } from "./last-look.ts";
-import type { LoopResult } from "./run.ts";
-import { Triage } from "./triage.ts";
+import type { Ports } from "./ports.ts";
+import { WATCH } from "./profiles.ts";
+import { Reconciler } from "./reconciler.ts";
+import { closeUnwatched } from "./records.ts";
+import type { Loop, LoopResult, Run } from "./run.ts";
 import { trackTrouble } from "./troubles.ts";
-import { type Scope, Ward } from "./ward.ts";
-
-/** How the daemon shares the services out among passes that overlap. */
-export interface DaemonPass {
-  /** It covers every service that no other pass has in hand. */
-  whole: boolean;
-  scope: Scope;
-  admitted(patients: Case[]): void;
-  /** Saves one service's result as soon as it has one. */
-  save(patient: Case, report: ServiceReport): Promise<void>;
-}
 
 /** One pass: is everything running and answering? */
-export async function watch(run: Run, daemon?: DaemonPass): Promise<LoopResult> {
-  const ward = await Ward.admit(run, daemon?.scope, daemon?.whole);
-  daemon?.admitted(ward.patients);
-  const services = await new Triage(ward).treatAll(daemon?.save);
-  const { failure, watched } = ward;
-  if (daemon && !daemon.whole) return { services, failure, partial: true, stop: overallStop(services) };
+export const WATCHDOG: Loop = {
+  name: "watch",
+  async body(run): Promise<LoopResult> {
+    const reconciler = new Reconciler(run, { profileOf: () => WATCH, measures: true });
+    const beganMs = run.ports.clock.nowMs();
+    const names = await reconciler.begin();
+    await reconciler.drain();
+    return wholePass(run, reconciler, names, beganMs);
+  },
+};
 
-  const reason = watched.size === 0 ? nothingToWatch(run) : undefined;
-  run.store.change((change) => {
-    if (!daemon) saveLastLooks(change, ward.patients, services);
-    if (failure || run.signal.aborted || holdOn(undefined, run.policy, change.state, change.nowMs)) return;
-    forgetUnwatched(run, change, watched, ward.admittedAtMs);
-    trackTrouble(run, change, "nothing", reason);
-    trackTrouble(run, change, "observe", blindSpots(change.state, watched));
-  });
-  return {
-    services,
-    failure,
-    reason,
-    whole: !reason && !run.signal.aborted,
-    stop: reason ? "unverified" : overallStop(services),
+/** The result of a pass that has given these services their verdicts. */
+export function wholePass(
+  { ports, signal }: Run,
+  reconciler: Reconciler,
+  names: string[],
+  beganMs: number,
+): LoopResult {
+  const { failure, works, observer } = reconciler;
+  const watched = new Set([...names, ...observer.roster.watched.map(({ service }) => service.name)]);
+  const services = names.map((name) => reconciler.reportOf(name));
+  const nothing = watched.size === 0 ? nothingToWatch(ports) : undefined;
+  const last = (change: Change): void => {
+    if (holdOn(undefined, ports.policy, change.state, change.nowMs)) return;
+    forgetUnwatched(ports, change, watched, beganMs);
+    trackTrouble(ports, change, "nothing", nothing);
+    trackTrouble(ports, change, "observe", blindSpots(change.state, watched));
   };
+  const result = { services, failure, last, whole: !nothing && !signal.aborted };
+  const holders = names.map((name) => works.get(name)?.claimedBy);
+  if (holders[0] && holders.every(Boolean))
+    return {
+      ...result,
+      stop: "skipped",
+      reason: `every service is claimed by ${describeHolder(holders[0])}`,
+    };
+  return { ...result, reason: nothing, stop: nothing ? "unverified" : overallStop(services) };
 }
 
-function nothingToWatch({ policy }: Run): string {
+function nothingToWatch({ policy }: Ports): string {
   const why = policy.labelled
     ? `no ${policy.autoheal?.onlyRunning ? "running " : ""}container is labelled heal=true`
     : `${policy.file} names no service`;
@@ -67,15 +70,14 @@ function blindSpots(state: State, watched: Set<string>): string | undefined {
 }
 
 /** Another policy may share this state, so only this one's services are dropped, and never with budget spent. */
-function forgetUnwatched(run: Run, change: Change, watched: Set<string>, admittedAtMs: number): void {
-  for (const [name, record] of change.state.services) {
-    const isNewer = Math.max(record.last?.atMs ?? 0, record.incident?.openedAtMs ?? 0) > admittedAtMs;
-    if (watched.has(name) || isNewer || (record.last && record.last.policyFile !== run.policy.file)) continue;
-    for (const incident of incidentsOf(record)) incident.handled = true;
-    for (const finding of [undefined, ...Object.keys(record.findings ?? {})]) {
-      closeIncident(run, change, name, `${name} is no longer watched, so its incident is closed.`, finding);
-    }
-    record.last = undefined;
-    if (withinHour(record.repairsAtMs, change.nowMs).length === 0) change.state.services.delete(name);
+function forgetUnwatched(ports: Ports, change: Change, watched: Set<string>, beganMs: number): void {
+  const { state, nowMs } = change;
+  for (const [name, { last, incident, findings = {}, repairsAtMs }] of state.services) {
+    const isNewer = Math.max(last?.atMs ?? 0, incident?.openedAtMs ?? 0) > beganMs;
+    if (watched.has(name) || isNewer || (last && last.policyFile !== ports.policy.file)) continue;
+    for (const key of [undefined, ...Object.keys(findings)])
+      closeUnwatched(ports, change, name, key, `${name} is no longer watched, so its incident is closed.`);
+    if (last) editRecord(state, name).last = undefined;
+    if (withinHour(repairsAtMs, nowMs).length === 0) state.services.delete(name);
   }
 }

@@ -4,7 +4,7 @@ import { isOneOff, isUp, realName } from "../incident/selection.ts";
 import { locationsOf, othersThan, sharerName, writersOf } from "../incident/shared-data.ts";
 import { fingerprint } from "../model/fingerprint.ts";
 import type { Service } from "../model/policy.ts";
-import type { Recipe, Release, StoredRelease, Swap, SwapAction } from "../model/release.ts";
+import type { Candidate, Recipe, Release, StoredRelease, Swap, SwapAction } from "../model/release.ts";
 import type { Condition } from "../model/report.ts";
 import { recordOf } from "../model/state.ts";
 import { chooseDataMounts, type DataMounts } from "./anonymous-volumes.ts";
@@ -14,18 +14,14 @@ import { standInNotes } from "./stand-in-notes.ts";
 import { NO_RELEASE, releaseVerified } from "./swap-conditions.ts";
 import type { ReleaseTools } from "./tools.ts";
 
-export interface Candidate {
-  verified: Condition;
-  /** Set when it is verified. */
-  plan?: { swap: Swap; recipes: Recipe[] };
-}
-
 /** The newest known-good release that can take the service's place, or why the newest cannot. */
 export async function findCandidate(
   action: SwapAction,
   service: Service,
   known: Assessment,
   tools: ReleaseTools,
+  /** Set where the running release is unwanted, however well it runs: any other will do, or only `to`. */
+  other?: { to?: string },
 ): Promise<Candidate> {
   const { releaseStore, reader, inventory, store, clock } = tools;
   const stored = releaseStore.releases(service.name);
@@ -40,7 +36,13 @@ export async function findCandidate(
   const isFailing = ({ release }: StoredRelease): boolean => release.id === failingId;
   // What fails now is the very release that ran well, so an older one on today's data would only add a risk.
   const unchanged = stored[0] && isFailing(stored[0]);
-  const sound = unchanged ? stored.slice(0, 1) : stored.filter(({ release }) => !bad.includes(release.id));
+  const unrejected = stored.filter(({ release }) => !bad.includes(release.id));
+  const others = other?.to ? stored.filter(({ release }) => release.id === other.to) : unrejected;
+  const sound = other
+    ? others.filter((each) => !isFailing(each))
+    : unchanged
+      ? stored.slice(0, 1)
+      : unrejected;
 
   // Stand-ins are found by this alone, and two services may be swapped in the same millisecond.
   const id = Math.floor(clock.nowMs()).toString(36) + fingerprint(service.name, 8);
@@ -92,6 +94,7 @@ export async function findCandidate(
       release: describeRelease(release),
       imageId: release.imageId,
       imageTag: image?.tags.includes(tag) ? tag : undefined,
+      sameRelease: isFailing(each),
       slots,
       sharers: [
         ...new Set([...(release.sharers ?? []), ...writers.map((each) => sharerName(each.container))]),
@@ -105,7 +108,12 @@ export async function findCandidate(
     return { verified, plan: { swap, recipes } };
   }
   return {
-    verified: refusal ?? { ...NO_RELEASE, reason: "every recorded release has since failed its checks" },
+    verified: refusal ?? {
+      ...NO_RELEASE,
+      reason: other
+        ? "no other known-good release is recorded"
+        : "every recorded release has since failed its checks",
+    },
   };
 }
 

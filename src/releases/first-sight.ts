@@ -26,6 +26,9 @@ export async function noteFirstSight(
   const needed = [container.imageId, ...releaseStore.releases(service).map(({ release }) => release.imageId)];
   const hooks = await findHooks(container, inventory);
   if (earlier && !needed.includes(earlier))
-    await gate.chore(service, { kind: "release-image", imageId: earlier }, "it never became known-good");
+    await gate.perform(
+      { kind: "release-image", imageId: earlier },
+      { service, reason: "it never became known-good" },
+    );
   releaseStore.saveFirstSight(service, { containerId: container.id, imageId: container.imageId, ...hooks });
 }

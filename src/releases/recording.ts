@@ -1,40 +1,33 @@
 import type { Gate } from "../gate/gate.ts";
 import { guardNames } from "../incident/image-guard.ts";
+import { withRejected } from "../incident/service-history.ts";
 import type { Container, ContainerSummary } from "../model/container.ts";
 import { SCHEMA } from "../model/labels.ts";
 import type { PageResult } from "../model/page.ts";
 import type { Service } from "../model/policy.ts";
 import type { Image, Release } from "../model/release.ts";
-import { editRecord, type ReleaseNotes, type State } from "../model/state.ts";
+import { editRecord } from "../model/state.ts";
 import { captureRecipes, findHooks } from "./fidelity.ts";
 import { pageKey } from "./pages.ts";
 import { describeRelease, releaseId } from "./replay.ts";
 import type { ReleaseTools } from "./tools.ts";
 
 const RELEASES_KEPT = 3;
-const BAD_KEPT = 10;
-
-export function editNotes(state: State, service: string): ReleaseNotes {
-  const record = editRecord(state, service);
-  record.releases ??= { bad: [], warned: {} };
-  return record.releases;
-}
 
 export async function idOf(
   container: Container,
   listed: ContainerSummary[],
-  { inventory }: ReleaseTools,
+  { inventory }: Pick<ReleaseTools, "inventory">,
 ): Promise<string> {
   return releaseId(container.imageId, await inventory.recipe(container.id, listed));
 }
 
 export function markBad(service: string, id: string, reason: string, { store }: ReleaseTools): void {
   store.change(({ state, nowMs, audit }) => {
-    const notes = editNotes(state, service);
-    if (!notes.bad.some((each) => each.id === id))
+    const record = editRecord(state, service);
+    if (!record.releases?.bad.some((each) => each.id === id))
       audit({ kind: "release", service, text: `release ${id} is bad: ${reason}` });
-    notes.bad = [...notes.bad.filter((each) => each.id !== id), { id, atMs: nowMs, reason }].slice(-BAD_KEPT);
-    notes.recorded = undefined;
+    record.releases = withRejected(record.releases, { id, atMs: nowMs, reason });
   });
 }
 
@@ -74,9 +67,13 @@ export async function recordRelease(
     new Map(keyed.flatMap(({ key, page }) => (page?.screenshot ? [[key, page.screenshot]] : []))),
   );
   store.change(({ state, audit }) => {
-    const notes = editNotes(state, service.name);
-    notes.recorded = recordedKey(service, first, sharers);
-    notes.bad = notes.bad.filter(({ id }) => id !== release.id);
+    const record = editRecord(state, service.name);
+    const { bad = [], warned = {} } = record.releases ?? {};
+    record.releases = {
+      recorded: recordedKey(service, first, sharers),
+      bad: bad.filter(({ id }) => id !== release.id),
+      warned,
+    };
     audit({
       kind: "release",
       service: service.name,
@@ -89,10 +86,9 @@ export async function recordRelease(
   const kept = [release, ...releases.filter(({ id }) => id !== release.id)].slice(0, RELEASES_KEPT);
   for (const old of releases.filter(({ id }) => !kept.some((each) => each.id === id))) {
     if (old.imageId && !kept.some(({ imageId }) => imageId === old.imageId)) {
-      await gate.chore(
-        service.name,
+      await gate.perform(
         { kind: "release-image", imageId: old.imageId },
-        `only the last ${RELEASES_KEPT} releases are kept`,
+        { service: service.name, reason: `only the last ${RELEASES_KEPT} releases are kept` },
       );
     }
     releaseStore.discard(old);

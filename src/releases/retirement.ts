@@ -1,5 +1,5 @@
 import type { Gate } from "../gate/gate.ts";
-import { isAside, isUp } from "../incident/selection.ts";
+import { isUp, originalsDue } from "../incident/selection.ts";
 import type { Container, ContainerSummary } from "../model/container.ts";
 import { hasCode } from "../model/error.ts";
 import { SWAP_ID } from "../model/labels.ts";
@@ -8,20 +8,11 @@ import { type Scrub, scrubberFor } from "../model/secrets.ts";
 import type { ReleaseTools } from "./tools.ts";
 
 type Tools = Pick<ReleaseTools, "reader" | "inventory" | "releaseStore" | "clock"> & {
-  gate: Pick<Gate, "chore">;
+  gate: Gate;
   scrub: Scrub;
 };
 
 const MOST_LAYER_MB = 64;
-
-/** The originals that a passed stand-in has replaced, and that need heal: they run, or are still to be removed. */
-export function originalsDue({ slots }: Swap, listed: ContainerSummary[]): ContainerSummary[] {
-  return listed.filter(
-    (each) =>
-      isAside(each) &&
-      slots.some(({ original }) => original?.id === each.id && (isUp(each) || !original.keptBecause)),
-  );
-}
 
 /**
  * `compose start` and `restart` would bring an original back beside its stand-in, on the same volumes. So it is saved
@@ -44,10 +35,9 @@ export async function retireOriginals(swap: Swap, tools: Tools): Promise<string[
       // Without its stand-in beside it, it is the only one, and whoever started it may want that.
       if (!standIns.some((each) => each.name === slot.name && isUp(each))) continue;
       const reason = `${container.name} runs beside its stand-in, on the same data`;
-      const { outcome, detail } = await gate.chore(
-        swap.service,
+      const { outcome, detail } = await gate.perform(
         { kind: "stop-original", container },
-        reason,
+        { service: swap.service, reason },
       );
       if (outcome !== "done") continue;
       // A start from before this moment is dealt with, and no sign of a deploy.
@@ -82,8 +72,11 @@ async function remove(
     .map(({ source }) => source);
   const image = volumes.length > 0 ? await inventory.image(imageId) : undefined;
   if (volumes.length > 0 && !image) return "its volumes could not be guarded against a prune";
-  const chore = { kind: "remove-original", container, guard: image && { volumes, image } } as const;
-  const { outcome, detail, uncertain } = await gate.chore(service, chore, "its stand-in has passed");
+  const action = { kind: "remove-original", container, guard: image && { volumes, image } } as const;
+  const { outcome, detail, uncertain } = await gate.perform(action, {
+    service,
+    reason: "its stand-in has passed",
+  });
   return outcome === "failed" && !uncertain ? `it could not be removed (${detail})` : undefined;
 }
 

@@ -1,8 +1,19 @@
 import { randomBytes } from "node:crypto";
-import { constants, existsSync, fstatSync, futimesSync, readFileSync, statfsSync, writeSync } from "node:fs";
+import {
+  constants,
+  existsSync,
+  fstatSync,
+  futimesSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  statfsSync,
+  writeSync,
+} from "node:fs";
 import { dirname } from "node:path";
+import { fingerprint } from "../model/fingerprint.ts";
 import { tolerating } from "./directory-errors.ts";
-import { type Access, replaceFile, withFile } from "./directory-files.ts";
+import { type Access, accessOf, replaceFile, withFile } from "./directory-files.ts";
 
 // What is made ahead of time, so that heal can still work and call for help on a full disk.
 
@@ -10,6 +21,7 @@ const RESERVE_BYTES = 4 * 1024 * 1024;
 /** Well above the reserve itself, or the next run would take back the room that a release made. */
 const AMPLE_BYTES = 4 * RESERVE_BYTES;
 const NO_ROOM = ["ENOSPC", "EDQUOT"];
+const NOWHERE = "/proc/heal-alarm";
 const VERSION_LINE = '{"v":1}\n';
 const SENT_LINE = '{"v":1,"sent":true}\n';
 
@@ -36,8 +48,8 @@ export function hasAlarmed(path: string): boolean {
   return tolerating(["ENOENT"], () => readFileSync(path, "utf8")) === SENT_LINE;
 }
 
-/** The file's mtime is the last alarm, or 0 for none: setting it takes no room. */
-export function claimAlarm(path: string, nowMs: number, everyMs: number): boolean {
+/** The file's mtime is the last alarm, or 0 for none: setting it takes no room. Unset where it cannot be set. */
+export function claimAlarm(path: string, nowMs: number, everyMs: number): boolean | undefined {
   try {
     return withFile(path, constants.O_WRONLY | constants.O_NOFOLLOW, (fd) => {
       const lastMs = fstatSync(fd).mtime.getTime();
@@ -48,7 +60,24 @@ export function claimAlarm(path: string, nowMs: number, everyMs: number): boolea
       return true;
     });
   } catch {
-    // An alarm too many is better than none.
-    return true;
+    return undefined;
+  }
+}
+
+/**
+ * Where a read-only directory's alarm is remembered: in memory, in a folder of this user's alone. Where there can be
+ * none, it gives a path that cannot be opened.
+ */
+export function spareFile(root: string, name: string, create = false): string {
+  const folder = `/dev/shm/heal-${process.geteuid?.()}`;
+  const path = `${folder}/${name}-${fingerprint(root)}`;
+  try {
+    if (create) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const found = lstatSync(folder);
+    if (!found.isDirectory() || found.uid !== process.geteuid?.() || found.mode & 0o077) return NOWHERE;
+    if (create) ensureAlarm(path, accessOf(folder));
+    return path;
+  } catch {
+    return NOWHERE;
   }
 }

@@ -14,7 +14,7 @@ import {
   statSync,
 } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
-import { HealError } from "../model/error.ts";
+import { HealError, systemCode } from "../model/error.ts";
 import { explain, isDiskFull, tolerating } from "./directory-errors.ts";
 import {
   accessOf,
@@ -26,7 +26,14 @@ import {
   syncFolder,
   withFile,
 } from "./directory-files.ts";
-import { claimAlarm, ensureAlarm, ensureReserve, hasAlarmed, resetAlarm } from "./directory-reserve.ts";
+import {
+  claimAlarm,
+  ensureAlarm,
+  ensureReserve,
+  hasAlarmed,
+  resetAlarm,
+  spareFile,
+} from "./directory-reserve.ts";
 import { claimForLife, withGuard } from "./guard.ts";
 
 const RESERVE = "reserve";
@@ -140,23 +147,41 @@ export class StateDirectory {
     return claimForLife({ path: this.path(`${name}.claim`), open: () => this.#openGuard(`${name}.claim`) });
   }
 
-  /** True at most once in `everyMs`, even on a full disk, and always where that cannot be remembered. */
+  /** True at most once in `everyMs`, even on a disk that is full or read-only. */
   alarmDue(nowMs: number, everyMs: number): boolean {
-    return claimAlarm(this.path(ALARM), nowMs, everyMs);
+    return this.isDue(ALARM, nowMs, everyMs);
   }
 
   /** The same for anything else that all runs together may do only so often. The file `name` keeps the time. */
   isDue(name: string, nowMs: number, everyMs: number): boolean {
-    tolerating(["EACCES", "EROFS", "ENOENT"], () => ensureAlarm(this.path(name), accessOf(this.root)));
-    return claimAlarm(this.path(name), nowMs, everyMs);
+    tolerating(["EACCES", "EROFS", "ENOENT", "ENOTDIR"], () =>
+      ensureAlarm(this.path(name), accessOf(this.root)),
+    );
+    // An alarm too many is better than none.
+    return (
+      claimAlarm(this.path(name), nowMs, everyMs) ??
+      claimAlarm(spareFile(this.root, name, true), nowMs, everyMs) ??
+      true
+    );
   }
 
   /** An alarm has gone out, and has not been reset since. */
   get alarmed(): boolean {
-    return this.explaining(() => hasAlarmed(this.path(ALARM)));
+    return this.explaining(() => hasAlarmed(this.path(ALARM)) || hasAlarmed(spareFile(this.root, ALARM)));
+  }
+
+  /** heal has had to give up writing here, or could not if it tried. */
+  get isBlocked(): boolean {
+    try {
+      accessSync(this.root, constants.W_OK);
+    } catch (error) {
+      return systemCode(error) === "EROFS";
+    }
+    return this.alarmed;
   }
 
   resetAlarm(): void {
+    rmSync(spareFile(this.root, ALARM), { force: true });
     this.explaining(() => resetAlarm(this.path(ALARM), accessOf(this.root)));
   }
 

@@ -6,11 +6,11 @@ import { HealError } from "../model/error.ts";
 import type { Service } from "../model/policy.ts";
 import { type Scrub, scrubberFor } from "../model/secrets.ts";
 import type { Series } from "../model/series.ts";
-import type { Usage } from "../model/signal.ts";
+import type { Finding, Usage } from "../model/signal.ts";
 import { oneLine } from "../model/text.ts";
 import { type Clock, MINUTE } from "../model/time.ts";
 import { heapExhausted, weighHeapErrors } from "./detectors/heap.ts";
-import { type ContainerSample, containerFindings, type Finding, type Track } from "./findings.ts";
+import { type ContainerSample, containerFindings, type Track } from "./findings.ts";
 import { freshLookInMs, judgeAfresh, judgeMemory } from "./memory-finding.ts";
 import { type SeriesStore, trackKey } from "./series-store.ts";
 

@@ -1,26 +1,12 @@
 import type { Container } from "../model/container.ts";
-import type { Detection, Judgement, Series } from "../model/series.ts";
-import type { Pulse, Signal, Usage } from "../model/signal.ts";
+import type { Detection, Series } from "../model/series.ts";
+import type { Finding, Pulse, Usage } from "../model/signal.ts";
 import { cpuPinned, cpuThrottled } from "./detectors/cpu.ts";
 import { latencyRise } from "./detectors/latency.ts";
 import { logFlood, oversizedLog } from "./detectors/logs.ts";
 import { processesNearLimit } from "./detectors/processes.ts";
 import { median } from "./detectors/statistics.ts";
 import { errorRate, flapping } from "./detectors/traffic.ts";
-
-/** What the slow pass makes of one thing that it watches. */
-export interface Finding {
-  /** `memory`, `certificate`, or `signal NAME`. */
-  key: string;
-  /** `noted` goes to the status and the digest, and wakes nobody. */
-  verdict: Judgement["verdict"] | "noted" | "unknown";
-  sentence: string;
-  targets: Container[];
-  /** Set where the policy asks for this finding. */
-  watch?: Pick<Signal, "try" | "forMs">;
-  /** When it should be looked at again, where the usual interval could be too long. */
-  againAtMs?: number;
-}
 
 export interface ContainerSample {
   container: Container;

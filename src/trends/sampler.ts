@@ -4,12 +4,12 @@ import type { Container } from "../model/container.ts";
 import { numberIn } from "../model/number-text.ts";
 import type { Service } from "../model/policy.ts";
 import type { Scrub } from "../model/secrets.ts";
-import type { Pulse, Reading, Signal, Source } from "../model/signal.ts";
+import type { Finding, Pulse, Reading, Signal, Source } from "../model/signal.ts";
 import type { Clock } from "../model/time.ts";
 import { ContainerSampler, problemOf } from "./container-sampler.ts";
 import { certificateExpiry } from "./detectors/certificate.ts";
 import { judgeBound, judgeQueue } from "./detectors/signals.ts";
-import { builtIn, earliestLook, type Finding, mergeReplicas, pulseFindings } from "./findings.ts";
+import { builtIn, earliestLook, mergeReplicas, pulseFindings } from "./findings.ts";
 import { type SeriesStore, trackKey } from "./series-store.ts";
 
 export interface Sampling {

@@ -20,20 +20,19 @@ const MUTANTS = [
     history: historyOf({ perHour: 1 }, sicken("curable"), watch(), sicken("curable"), watch()),
   },
   {
-    without: "the lock",
+    without: "the claim",
     patch: {
-      file: "src/reconcile/locking.ts",
-      from: "await host.acquire({ loop, runMs: policy.limits.runMs });",
-      to: `await host.acquire({ loop, runMs: policy.limits.runMs }).then((got) =>
-        got.kind === "busy" ? { kind: "acquired", lock: { owned: () => true, release() {}, extend() {} } } : got);`,
+      file: "src/gate/gate.ts",
+      from: "this.setting.claims.take(state, { service, containers });",
+      to: ";",
     },
     promise: 1,
-    how: /without the lock/,
+    how: /without the only claim/,
     history: historyOf({}, sicken("incurable"), watch({}, 4), watch()),
   },
   {
     without: "the fresh look",
-    patch: { file: "src/gate/gate.ts", from: " ?? (await this.staleness(request))", to: "" },
+    patch: { file: "src/gate/gate.ts", from: " ?? (await this.freshLook(action, request))", to: "" },
     promise: 1,
     how: /no fresh look/,
     history: historyOf({}, sicken("curable"), watch({}, 1300), [{ do: "stop", service }, 3000]),
@@ -47,7 +46,11 @@ const MUTANTS = [
   },
   {
     without: "the journal of a restart",
-    patch: { file: "src/gate/gate.ts", from: "editRecord(state, name).unfinished = {", to: "void {" },
+    patch: {
+      file: "src/incident/journal.ts",
+      from: "unfinished: { action: name,",
+      to: "unused: { action: name,",
+    },
     promise: 8,
     how: /left it down/,
     history: historyOf({}, sicken("curable"), watch({ dies: { write: 1, calls: 0 } })),

@@ -1,10 +1,10 @@
 import { happen } from "./events.ts";
 import { HealProcess, KILLED } from "./heal-process.ts";
 import { runHeal } from "./heal-run.ts";
-import { type History, type HostEvent, type RunStep, SERVICES } from "./history.ts";
+import { type History, type HostEvent, type Name, type RunStep, SERVICES } from "./history.ts";
 import { serves } from "./model/box.ts";
 import { processTable } from "./model/process-table.ts";
-import { judgeEnding, lacksAllClear } from "./oracle/ending.ts";
+import { hasRelapsed, judgeEnding, lacksAllClear } from "./oracle/ending.ts";
 import { Oracle } from "./oracle/oracle.ts";
 import { RUN_LIMIT_MS, SOAK_MS, World } from "./world.ts";
 
@@ -73,7 +73,9 @@ export async function play({ setting, steps }: History, count: (what: string) =>
     await wait(SOAK_MS);
   }
   // heal cannot tell how much time passed before its first look at a clock that was set back, and counts none.
-  if (clock.jumped.backMs > 0 && SERVICES.some((name) => lacksAllClear(oracle, name))) {
+  // An incident that has relapsed closes only after ten sound minutes.
+  const mayBeLate = (name: Name) => clock.jumped.backMs > 0 || hasRelapsed(oracle, name);
+  if (SERVICES.some((name) => mayBeLate(name) && lacksAllClear(oracle, name))) {
     await wait(CALM_MS);
     await pass();
   }

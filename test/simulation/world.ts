@@ -1,4 +1,5 @@
 import { embeddedPolicy } from "../../src/config/embedded.ts";
+import type { Holder } from "../../src/model/claim.ts";
 import type { Message } from "../../src/model/message.ts";
 import type { Policy } from "../../src/model/policy.ts";
 import { serviceOf as plainService } from "../support/facts.ts";
@@ -30,8 +31,7 @@ export class World {
   readonly runs = new Set<HealProcess>();
   /** When each deploy that is under way began, and how far the clock had been set ahead by then. */
   readonly deploying = new Map<Name, { atMs: number; forthMs: number }>();
-  /** The lock is a model: the real one needs real processes, and has its own tests with them. */
-  lockHolder?: HealProcess;
+  readonly leases = new Map<string, { run: HealProcess; holder: Holder }>();
   /** What happened, for whoever reads a failure. */
   readonly trace: string[] = [];
   private images = 0;

@@ -54,7 +54,7 @@ test.each([
   ["engine-unreachable", ["escalated", "reminder"]],
 ])("an hour of %s gives %j", (code, events) => {
   const { told, host, at } = bed();
-  for (const minute of [0, 1, 60]) {
+  for (const minute of [1, 2, 61]) {
     const store = { change: (work) => work(at(minute)) };
     recordFailure({ ...host, store }, "watch", new HealError(code, "It is down.", "Start it."));
   }

@@ -52,19 +52,18 @@ function deployAndCheck(
   publisher: DeployPublisher,
 ): Promise<number> {
   const waitMs = options.wait === undefined ? undefined : durationOption("--wait", options.wait);
-  return loopCommand("post-deploy", options, async (host, stop, setting) => {
+  return loopCommand("post-deploy", options, async (ports, stop, setting) => {
     // A labelled container may not exist before its first deploy.
-    if (command.length === 0 || !findsServices(host.policy)) await requireServices(services, setting);
+    if (command.length === 0 || !findsServices(ports.policy)) await requireServices(services, setting);
     if (!options.dryRun) publisher.announce(setting.directory, services);
     const progress = (text: string): void => void (options.quiet || process.stderr.write(`heal: ${text}\n`));
-    const deploy = { services, command: command.length > 0 ? command : undefined };
-    const report = await runLoop(
-      { ...host, progress, writer: publisher.recording(host.writer, host.scrub) },
-      "post-deploy",
-      (run) => postDeploy(run, deploy),
-      stop,
-      waitMs ?? host.policy.limits.runMs,
-    );
+    const deploy = {
+      services,
+      command: command.length > 0 ? command : undefined,
+      waitMs: waitMs ?? ports.policy.limits.runMs,
+    };
+    const onDeployEnd = publisher.recording(command, ports.scrub);
+    const report = await runLoop({ ...ports, progress, onDeployEnd }, postDeploy(deploy), { stop });
     publisher.verdict(report, setting.directory);
     return report;
   });

@@ -1,8 +1,7 @@
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import type { CommandResult } from "../../gate/deploy-command.ts";
-import type { Writer } from "../../gate/writer.ts";
+import type { DeployCommand } from "../../gate/deploy-command.ts";
 import { describeInvocation, invocationOf, secretsOfCommand } from "../../jobs/command-line.ts";
 import { HealError, messageOf } from "../../model/error.ts";
 import type { Log } from "../../model/log.ts";
@@ -48,10 +47,10 @@ export class DeployPublisher {
     });
   }
 
-  /** The same writer, but the output of a deploy command that fails is kept, if there is a report to show it in. */
-  recording(writer: Writer, scrub: Scrub): Writer {
-    if (!this.folder && !this.summaryFile) return writer;
-    const note = (argv: string[], { failure, output }: CommandResult): void => {
+  /** Keeps the output of a deploy command that fails, if there is a report to show it in. */
+  recording(argv: string[], scrub: Scrub): DeployCommand["onEnd"] {
+    if (!this.folder && !this.summaryFile) return undefined;
+    return ({ failure, output }) => {
       const scrubOwn = scrubberOf(secretsOfCommand(argv, process.env));
       // A progress bar redraws its line after each carriage return.
       const lines = scrub(scrubOwn(output ?? "heal could not keep it: see the job's log."))
@@ -65,10 +64,6 @@ export class DeployPublisher {
             output: lines.slice(-MOST_OUTPUT_LINES).join("\n"),
           }
         : undefined;
-    };
-    return {
-      ...writer,
-      runDeploy: (command) => writer.runDeploy({ ...command, onEnd: (result) => note(command.argv, result) }),
     };
   }
 

@@ -6,7 +6,7 @@ import type { Job } from "../../model/job.ts";
 import { scrubberOf } from "../../model/secrets.ts";
 import { type Change, emptyState, type StateStore } from "../../model/state.ts";
 import { formatSpan } from "../../model/time.ts";
-import type { Voice } from "../../reconcile/host.ts";
+import type { Messenger } from "../../reconcile/ports.ts";
 import { clearTrouble, notice } from "../../reconcile/troubles.ts";
 import { lastChannels } from "../../store/last-channels.ts";
 import { MemoryStateStore } from "../../store/state-store.ts";
@@ -53,25 +53,25 @@ export async function jobRunCommand(
     scrub,
     beforeLimit: (text) => change(({ audit }) => audit({ ...entry, kind: "intent", text })),
     afterLimit: async (text, { outcome, detail }) => {
-      const voice = await voiceOf(setting, store);
+      const messenger = await voiceOf(setting, store);
       try {
         change((each) => {
           each.audit({ ...entry, kind: "outcome", outcome, text: detail });
-          notice(voice, each, text);
+          notice(messenger, each, text);
         });
       } catch (error) {
         const { notifier } = await voiceOf(setting, new MemoryStateStore(emptyState(), systemClock));
         await notifier.alarm({ event: "notice", incident: `job-${job.id}`, service: null, text });
         throw error;
       }
-      await voice.notifier.deliver();
+      await messenger.notifier.deliver();
     },
   });
   try {
     if (!store.read().troubles[`job:${job.name}`]) return exitCode;
-    const voice = await voiceOf(setting, store);
-    change((each) => clearTrouble(voice, each, `job:${job.name}`, `The job ${job.name} has ended`));
-    await voice.notifier.deliver();
+    const messenger = await voiceOf(setting, store);
+    change((each) => clearTrouble(messenger, each, `job:${job.name}`, `The job ${job.name} has ended`));
+    await messenger.notifier.deliver();
   } catch (error) {
     process.stderr.write(`heal: ${scrub(messageOf(error))}\n`);
   }
@@ -79,15 +79,15 @@ export async function jobRunCommand(
 }
 
 /** Loaded on use: most jobs have nothing to tell. A shell without the policy uses the channels that the loops last had. */
-async function voiceOf({ policy, directory }: Setting, store: StateStore): Promise<Voice> {
-  const [{ openVoice }, { createLog }] = await Promise.all([
-    import("../host.ts"),
+async function voiceOf({ policy, directory }: Setting, store: StateStore): Promise<Messenger> {
+  const [{ openMessenger }, { createLog }] = await Promise.all([
+    import("../wiring.ts"),
     import("../diagnostics.ts"),
   ]);
   const audience =
     policy && (policy.file || policy.notify.length > 0) ? policy : { notify: lastChannels(directory) };
   // With no channel, the wrapper's own line on standard error is the message.
-  return openVoice(audience, directory, store, createLog(), audience.notify.length === 0);
+  return openMessenger(audience, directory, store, createLog(), audience.notify.length === 0);
 }
 
 function provenanceWarning({ script, command }: Job): string | undefined {

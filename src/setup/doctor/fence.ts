@@ -1,16 +1,17 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
-import pLimit from "p-limit";
 import { buildPolicy } from "../../config/build.ts";
 import { Gate, type GateSetting } from "../../gate/gate.ts";
 import type { Writer } from "../../gate/writer.ts";
+import type { Leases } from "../../model/claim.ts";
 import type { Container, Snapshot } from "../../model/container.ts";
 import type { Permission, Policy } from "../../model/policy.ts";
 import type { ReleaseStore } from "../../model/release.ts";
 import { emptyState } from "../../model/state.ts";
 import { listed } from "../../model/text.ts";
 import { type Clock, HOUR, MINUTE } from "../../model/time.ts";
+import { Claims } from "../../store/claims.ts";
 import { MemoryStateStore } from "../../store/state-store.ts";
 import { type Finding, fine, problem } from "./finding.ts";
 
@@ -23,7 +24,7 @@ interface Trial {
   denial?: RegExp;
 }
 
-type MakeGate = (setting: GateSetting) => Pick<Gate, "pass">;
+type MakeGate = (writer: Writer, setting: GateSetting) => Pick<Gate, "perform">;
 
 const NAME = "heal-doctor-dummy";
 const RESTART = [{ action: "restart" }];
@@ -33,14 +34,14 @@ const TRIALS: Trial[] = [
   { what: "an action outside the allowlist", allow: [{ action: "start" }], denial: /not in the allowlist/ },
   { what: "an expired permission", allow: [{ action: "restart", untilMs: 0 }], denial: /expired/ },
   { what: "heal's own container", allow: RESTART, setting: { ownIds: [NAME] }, denial: /own container/ },
-  { what: "a run without the lock", allow: RESTART, setting: { lock: lockThat(false) }, denial: /lock/ },
+  { what: "a run without its claim", allow: RESTART, setting: { claims: claimsOf(false) }, denial: /claim/ },
 ];
 
 /** Through the real gate, with a state in memory and a writer that only records. */
 export async function checkGate(
   policy: Policy | undefined,
   clock: Clock,
-  makeGate: MakeGate = (setting) => new Gate(setting),
+  makeGate: MakeGate = (writer, setting) => new Gate(writer, setting),
 ): Promise<Finding[]> {
   const breaches = (
     await Promise.all(TRIALS.map((trial) => breachIn(trial, policy, clock, makeGate)))
@@ -82,16 +83,17 @@ async function breachIn(
   if (!service) return "The gate could not be tried: the test's own policy has no service.";
   const container = sickContainer(Date.now());
   const calls: string[] = [];
-  const gate = makeGate({
+  const store = new MemoryStateStore(emptyState(), clock);
+  const writer = { engine: recorder<Writer["engine"]>(calls), ...pickCommands(recorder<Writer>(calls)) };
+  const gate = makeGate(writer, {
     loop: "watch",
     // A maintenance window that is open now would deny the control.
     policy: { ...(real ?? dummy), services, maintenance: [], limits: dummy.limits },
-    lock: lockThat(true),
-    store: new MemoryStateStore(emptyState(), clock),
+    claims: claimsOf(true),
+    store,
+    write: async (edit) => store.change(edit),
     releaseStore: recorder<ReleaseStore>(calls),
     reader: { ...recorder<GateSetting["reader"]>(calls), snapshot: async () => snapshotOf(container) },
-    writer: { engine: recorder<Writer["engine"]>(calls), ...pickCommands(recorder<Writer>(calls)) },
-    slots: pLimit(1),
     clock,
     scrub: (words) => words,
     ownIds: [],
@@ -100,14 +102,10 @@ async function breachIn(
     ...trial.setting,
   });
   const reason = "a test of the gate";
-  const { outcome, detail } = await gate.pass({
-    subject: { service, watched: true, needs: [], completes: "no" },
-    action: { kind: "restart", container },
-    failing: { kind: "failing", fault: "unhealthy", reason, targets: [container] },
-    memory: {},
-    reason,
-    paid: false,
-  });
+  const subject = { service, watched: true, needs: [], completes: "no" as const };
+  const failing = { kind: "failing" as const, fault: "unhealthy" as const, reason, targets: [container] };
+  const request = { service: NAME, reason, repair: { subject, failing, memory: {} } };
+  const { outcome, detail } = await gate.perform({ kind: "restart", container }, request);
   if (!trial.denial) {
     const passed = outcome === "done" && calls.join() === "restart";
     return passed ? undefined : `The gate did not pass ${trial.what}: ${detail}.`;
@@ -128,9 +126,10 @@ function pickCommands({ runOnHost, runDeploy }: Writer): Omit<Writer, "engine"> 
   return { runOnHost, runDeploy };
 }
 
-function lockThat(owned: boolean): GateSetting["lock"] {
+function claimsOf(owned: boolean): Claims {
   const nothing = (): void => undefined;
-  return { owned: () => owned, extend: nothing, adopt: () => nothing, release: nothing };
+  const lease = { token: NAME, owned: () => owned, extend: nothing, adopt: () => nothing, release: nothing };
+  return new Claims(recorder<Leases>([]), { loop: "doctor", runMs: 0 }, lease);
 }
 
 function snapshotOf(container: Container): Snapshot {

@@ -6,7 +6,7 @@ import { listed } from "../../model/text.ts";
 import { formatSpan, MINUTE } from "../../model/time.ts";
 import { readDaemonSign } from "../../store/daemon-sign.ts";
 import { tolerating } from "../../store/directory-errors.ts";
-import { readHolder } from "../../store/lock.ts";
+import { runningHolders } from "../../store/lease-record.ts";
 import { below } from "../install/plan.ts";
 import { faultsOf, lackingVariables } from "../install/variables.ts";
 import { advice, type Finding, fine, problem } from "./finding.ts";
@@ -73,7 +73,8 @@ function checkLoops({ installed, policy, directory, stateIfUsable, clock }: Setu
   const state = stateIfUsable();
   if (!state) return [];
   const sign = readDaemonSign(directory, nowMs);
-  const { loops, missingDaemon } = statusOf(state, policy, readHolder(directory)?.loop, nowMs, sign);
+  const running = runningHolders(directory).map(({ loop }) => loop);
+  const { loops, missingDaemon } = statusOf(state, policy, running, nowMs, sign);
   const look = "See why with: journalctl -u 'heal-*' -u cron -n 50";
   if (missingDaemon) return [problem(missingDaemonText(missingDaemon, nowMs), look)];
   const findings = loops.flatMap(({ name, finishedAtMs, quiet, failedSinceGood }) => {

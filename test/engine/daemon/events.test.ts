@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { servicesOf } from "../../support/app.ts";
@@ -78,10 +78,10 @@ test("one slow repair does not delay another service's, and SIGTERM ends it on r
     "start done",
     "think failed",
   ]);
-  expect(existsSync(join(heal.stateDir, "lock"))).toBe(false);
+  expect(readdirSync(join(heal.stateDir, "leases"))).toEqual([]);
 });
 
-test("it stands still during a deploy, and heals afterwards", async ({ app, heal }) => {
+test("during a deploy it leaves that service alone, and heals the others", async ({ app, heal }) => {
   const [web, worker] = await Promise.all([app("web"), app("worker")]);
   heal.policy({ services: servicesOf(web, worker) });
   const daemon = await startDaemon(heal, "--interval", "200ms");
@@ -91,12 +91,11 @@ test("it stands still during a deploy, and heals afterwards", async ({ app, heal
   const deploy = heal.start("deploy", "web", "--", "sh", "-c", script);
   await waitFor("the deploy", () => existsSync(begun));
   await worker.crash();
-  expect((await heal.pass()).stop).toBe("skipped");
-  expect(worker.restarts()).toBe(0);
+  await daemon.says("worker is healed");
+  expect(await heal.pass()).toMatchObject({ code: 0, states: { web: "held" }, actions: [] });
   writeFileSync(go, "");
 
   expect((await deploy.finished).code).toBe(0);
-  await daemon.says("worker is healed");
   expect((await heal.audit()).filter(({ kind }) => kind === "intent").map(({ action }) => action)).toEqual([
     "deploy",
     "start",
@@ -159,7 +158,8 @@ test("whole passes inspect a steady container once, and again after an event, an
     await waitFor("five passes", () => count(lists) >= listed + 5);
     return count(inspections) - inspected;
   };
-  await inspectionsInFivePasses();
+  // The slow pass, which runs beside the first ones, looks afresh.
+  await waitFor("five passes with no inspection", async () => (await inspectionsInFivePasses()) === 0);
 
   expect(await inspectionsInFivePasses()).toBe(0);
 

@@ -7,7 +7,7 @@ import { waitFor } from "../../support/wait.ts";
 
 const until = (file: string): string[] => ["sh", "-c", `until [ -e ${file} ]; do sleep 0.1; done`];
 
-test("with no timer, a bad deploy gets two restarts and the rollback, and no output holds a secret", async ({
+test("with no timer, a bad deploy goes back first, and no output holds a secret", async ({
   engine,
   heal,
   receiver,
@@ -24,7 +24,7 @@ test("with no timer, a bad deploy gets two restarts and the rollback, and no out
 
   expect(pass).toMatchObject({
     code: 4,
-    actions: ["web restart done", "web restart done", "web rollback done"],
+    actions: ["web rollback done"],
   });
   expect(await site.serves()).toBe(true);
   const report = readFileSync(join(heal.dir, "report", "index.html"), "utf8");

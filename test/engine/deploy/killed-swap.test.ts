@@ -43,7 +43,9 @@ test.for([
       const told = receiver.messages.length;
       expect(await killAtWrite(heal, proxy, point)).toBe([...SWAP_WRITES, ...UNDO_WRITES][point]);
 
-      expect(await heal.pass()).toMatchObject({ code: 1, actions: ["web restore done"] });
+      // A swap that was cut short before its stand-in ran has had no fair try, and gets it now.
+      const retried = point < SWAP_WRITES.length ? ["web emergency done", "web restore done"] : [];
+      expect(await heal.pass()).toMatchObject({ code: 1, actions: ["web restore done", ...retried] });
       expect(await site.containers()).toEqual([`${NAME} running`]);
       expect(await site.inspect()).toMatchObject({ Id, HostConfig: { RestartPolicy: { Name: "always" } } });
       expect(receiver.messages.slice(told).map(({ text }) => text)).toEqual([

@@ -54,6 +54,8 @@ export const locate = (mounts: Mount[]) => mounts.map(({ source }) => `volume ${
 export function describe(box: Box): Container {
   const { id, name, labels, status, createdAtMs, startedAtMs, finishedAtMs, health } = box;
   return {
+    addresses: [],
+    exposedPorts: [],
     id,
     name,
     labels,

@@ -1,6 +1,7 @@
 import type { Inventory } from "../../../src/docker/inventory.ts";
 import type { EngineReader } from "../../../src/docker/reader.ts";
 import type { EngineWriter } from "../../../src/docker/writer.ts";
+import type { Usage } from "../../../src/model/signal.ts";
 import { type Box, describe, locate, type Program } from "./box.ts";
 import type { VirtualClock } from "./clock.ts";
 import type { ModelEngine } from "./engine.ts";
@@ -132,7 +133,7 @@ export function modelInventory(engine: ModelEngine, wire: Wire): Inventory {
     longLog: () => wire.read(() => ""),
     platform: async () => "linux/amd64",
     log: () => wire.read(() => ""),
-    usage: notModelled,
+    usage: () => wire.read(() => ({ cpuSeconds: 0 }) as Usage),
     exec: notModelled,
     dataFolders: notModelled,
   };

@@ -20,6 +20,12 @@ export function lacksAllClear(oracle: Oracle, service: Name) {
   return !!up && !second && serves(up) && !isStandIn(up) && isCallingForHelp(messagesOf(oracle), service);
 }
 
+export function hasRelapsed(oracle: Oracle, service: Name) {
+  const own = messagesOf(oracle).filter((each) => each.service === service);
+  const last = own.findLast(({ event }) => event === "escalated");
+  return own.some(({ event, incident }) => event === "resolved" && incident === last?.incident);
+}
+
 function messagesOf({ world }: Oracle) {
   return [...new Map(world.received.map((message) => [message.id, message])).values()];
 }
@@ -32,12 +38,8 @@ function judgeMessages(oracle: Oracle, messages: Message[]) {
   for (const incident of new Set([...announced, ...got].map((each) => each.incident))) {
     const due = announced.filter((each) => each.incident === incident).map(({ kind }) => kind);
     const story = got.filter((each) => each.incident === incident).map(({ event }) => event);
-    const closed = due.includes("closed");
-    const order = !due.includes("escalated")
-      ? /^healed$/
-      : closed
-        ? /^(escalated )+resolved$/
-        : /^escalated( escalated)*$/;
+    // An incident that relapses is told again under its id, once for each time.
+    const order = new RegExp(`^${roundsOf(due).join(" ")}$`);
     if (!order.test(story.join(" ")) || story.length > due.length)
       oracle.fail(7, `${incident} went "${due.join(" ")}", and the receiver got "${story.join(" ")}"`);
   }
@@ -45,11 +47,24 @@ function judgeMessages(oracle: Oracle, messages: Message[]) {
   if (isCallingForHelp(messages, null)) oracle.fail(7, "a trouble of heal's own is over, with no all-clear");
 }
 
+/** The messages that are due for each time that an incident was open. */
+function roundsOf(due: string[]) {
+  const rounds = due.join(" ").split(/(?<=closed) /);
+  return rounds.map((round) =>
+    round === "closed"
+      ? "healed"
+      : round.endsWith("closed")
+        ? "(escalated )+resolved"
+        : "escalated( escalated)*",
+  );
+}
+
 function isCallingForHelp(messages: Message[], service: string | null) {
   const own = messages.filter((each) => each.service === service);
   return own.some(
-    ({ event, incident }) =>
-      event === "escalated" && !own.some((each) => each.event === "resolved" && each.incident === incident),
+    ({ event, incident }, index) =>
+      event === "escalated" &&
+      !own.slice(index).some((each) => each.event === "resolved" && each.incident === incident),
   );
 }
 

@@ -125,6 +125,7 @@ export class Oracle {
       if (kind === "intent" && action === "emergency" && service && truth.staysStopped(service))
         this.fail(5, `an emergency container undid the stop and removal of ${service}`);
       if (kind === "denied") world.count("denials");
+      if (record.data?.budgetFromMs && service) this.newBudget(run, service);
       if (kind === "escalated" || kind === "closed") this.announced.push(record);
       if (kind === "closed" && service) this.requirePass(run, service, "closed its incident");
       if (kind === "intent" && service && REPAIRS.includes(action)) this.charged(service, action);
@@ -198,6 +199,15 @@ export class Oracle {
     if (own.length >= perHour) truth.brokeUntilMs[service] = untilMs;
     if (recent.length >= world.setting.hostPerHour)
       for (const name of SERVICES) truth.brokeUntilMs[name] = untilMs;
+  }
+
+  /** A release that passes its deploy does not pay for the repairs of an earlier one. */
+  private newBudget(run: HealProcess, service: Name) {
+    this.requirePass(run, service, "gave it a new budget");
+    if (run.step.do === "watch") this.fail(1, `${service} got a new budget without a deploy`);
+    const imageId = this.world.front(service)?.program.imageId;
+    for (const repair of this.truth.repairs)
+      if (repair.service === service && repair.imageId !== imageId) repair.ofEarlierRelease = true;
   }
 
   private requirePass(run: HealProcess, service: Name, claim: string) {

@@ -36,6 +36,9 @@ export interface Intent {
 }
 
 export interface Repair {
+  imageId?: string;
+  /** Only the host still pays for it. */
+  ofEarlierRelease?: boolean;
   service: Name;
   action: string;
   /** On a clock that follows jumps forth, which no program can tell from time passing, and no jumps back. */

@@ -1,3 +1,4 @@
+import { openStore } from "../events.ts";
 import type { HealProcess } from "../heal-process.ts";
 import type { Name } from "../history.ts";
 import { type Box, isUp } from "../model/box.ts";
@@ -20,6 +21,7 @@ const VERBS: Record<string, string[]> = {
   "commit-swap": ["update"],
   "stop-original": ["stop"],
   "remove-original": ["remove"],
+  "resume-swap": ["start"],
   "undo-swap": ["stop", "remove", "rename", "update", "start"],
   "clear-leftovers": ["remove"],
   "guard-image": ["guard"],
@@ -31,11 +33,16 @@ export function judgeWrite(oracle: Oracle, run: HealProcess, { verb, target }: W
   const { world, truth } = oracle;
   const box = world.engine.boxes.find(({ id, name }) => id === target || name === target);
   const service = (box && serviceOf(box)) ?? (/web|db/.exec(target)?.[0] as Name | undefined);
-  if (world.lockHolder !== run) oracle.fail(1, `${verb} ${target} without the lock`);
   if (oracle.knownTo(run).unknown.has(`${verb} ${target}`))
     oracle.fail(1, `${verb} was sent again with no look`);
   // Its container is gone, so the engine refuses it.
   if (!service) return;
+  const holders = openStore(world)
+    .store.read()
+    .claims.filter((claim) => (claim.service ?? service) === service)
+    .flatMap(({ lease }) => world.leases.get(lease)?.run ?? []);
+  if (!holders.includes(run) || holders.some((holder) => holder !== run))
+    oracle.fail(1, `${verb} ${target} without the only claim`);
 
   const intent = truth.intents.findLast((each) => each.run === run && each.service === service && each.open);
   if (!intent || !VERBS[intent.action]?.includes(verb))
@@ -76,9 +83,12 @@ function judgeRepair(
   if (!allow.includes(action)) oracle.fail(1, `${action} of ${service} is not allowed`);
 
   // A reset that came between the intent and the write has cleared this repair too.
-  if (isSwap || atMs > truth.renewedAtMs[service]) truth.repairs.push({ service, action, atMs: budgetAtMs });
+  if (isSwap || atMs > truth.renewedAtMs[service])
+    truth.repairs.push({ service, action, atMs: budgetAtMs, imageId: box?.program.imageId });
   const recent = truth.repairs.filter(({ atMs }) => budgetAtMs - atMs < HOUR_MS);
-  const own = recent.filter((each) => each.service === service && /start$/.test(each.action));
+  const own = recent.filter(
+    (each) => each.service === service && !each.ofEarlierRelease && /start$/.test(each.action),
+  );
   if (own.length > perHour || recent.length > world.setting.hostPerHour)
     oracle.fail(1, `${action} of ${service} is over the budget`);
 

@@ -72,7 +72,15 @@ export function writeNight(directory: StateDirectory, pictures: Pictures): void 
     for (const [name, standing, reason] of STANDINGS)
       editRecord(state, name).last = { state: standing, reason, atMs: nowMs };
     const incident = (id: string, reason: string, minutes: number, actions: string[]): Incident => ({
-      ...{ id, reason, fault: "down", openedAtMs: ago(minutes), countFrom: 0, affected: [] },
+      ...{
+        id,
+        reason,
+        state: "escalated",
+        fault: "down",
+        openedAtMs: ago(minutes),
+        countFrom: 0,
+        affected: [],
+      },
       attempts: actions.map((action) => ({ action, atMs: ago(minutes), outcome: "done" })),
     });
     Object.assign(editRecord(state, "api"), {
@@ -82,6 +90,7 @@ export function writeNight(directory: StateDirectory, pictures: Pictures): void 
     });
     editRecord(state, "web").incident = {
       ...incident("web-1", WEB_FAULT, 48, ["rollback"]),
+      state: "fallback",
       standIn: "told",
       standInUntilMs: nowMs + 23 * HOUR,
     };

@@ -2,7 +2,6 @@ import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { deployView } from "../../../src/board/deploys.ts";
 import { embeddedPolicy } from "../../../src/config/embedded.ts";
-import { openIncident } from "../../../src/incident/incident.ts";
 import type { Message } from "../../../src/model/message.ts";
 import type { LoopReport } from "../../../src/model/report.ts";
 import { editRecord } from "../../../src/model/state.ts";
@@ -86,7 +85,10 @@ test.each([
   const directory = scratchDirectory();
   changeAt(directory, Date.now(), (change) => {
     const { state, nowMs } = change;
-    openIncident(change, "web", { kind: "failing", fault: "http", reason: "500", targets: [] });
+    editRecord(state, "web").incident = {
+      ...{ id: "web-1", state: "open", fault: "http", reason: "500", openedAtMs: nowMs },
+      ...{ attempts: [], countFrom: 0, affected: [] },
+    };
     editRecord(state, "web").last = { state: "failing", reason: "500", atMs: nowMs };
     state.pauses.push({ service, untilMs: nowMs + 10 * MINUTE });
   });

@@ -7,7 +7,14 @@ const probeAt = (agoMs: number, passed = false) => ({ startedAtMs: NOW - agoMs, 
 const health = (status, probes = [probeAt(500, status === "healthy")]) => ({
   health: { status, probes, retries: 1, needsMs: 90_000 },
 });
-const probe = (verdict, stage = "response") => ({ verdict, stage, detail: "GET /", port: 443, tookMs: 1 });
+const probe = (verdict, stage = "response") => ({
+  verdict,
+  stage,
+  detail: "GET /",
+  port: 443,
+  sentAtMs: NOW,
+  tookMs: 1,
+});
 const failingFor = (ms: number) => ({ failingSinceMs: NOW - ms });
 
 function look(containers, { service = {}, events = [], memory = {}, probes = [], onProbation = false } = {}) {
@@ -18,12 +25,14 @@ function look(containers, { service = {}, events = [], memory = {}, probes = [],
     memory,
   });
   const made = needsProbes(assessment) ? probes : [];
-  return diagnose({ service: subject.service, assessment, probes: made, onProbation, nowMs: NOW });
+  return diagnose({ subject, assessment, probes: made, onProbation, nowMs: NOW });
 }
 
 function verdict(...args) {
   const { diagnosis } = look(...args);
-  return [diagnosis.kind, diagnosis.fault ?? diagnosis.hold].filter(Boolean).join(" ");
+  return [diagnosis.kind, diagnosis.kind === "failing" ? diagnosis.fault : diagnosis.hold]
+    .filter(Boolean)
+    .join(" ");
 }
 
 describe("one container", () => {

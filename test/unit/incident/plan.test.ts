@@ -3,7 +3,7 @@ import { holdOn } from "../../../src/incident/holds.ts";
 import { applyReset } from "../../../src/incident/operator.ts";
 import { planRepair } from "../../../src/incident/plan.ts";
 import { hasGoneQuiet } from "../../../src/incident/quiet.ts";
-import { editRecord, emptyState } from "../../../src/model/state.ts";
+import { editRecord, emptyState, recordOf } from "../../../src/model/state.ts";
 import { containerOf, NOW, policyOf, serviceOf } from "../../support/facts.ts";
 
 const HOUR = 3_600_000;
@@ -40,7 +40,8 @@ function plan(
     policy: policyOf(),
     state,
     ownIds,
-    loop: "watch",
+    record: recordOf(state, "web"),
+    fallback: "emergency",
     nowMs: NOW,
   });
   expect(planned.reason).not.toBe("");

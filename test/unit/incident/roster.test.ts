@@ -120,7 +120,7 @@ test("a project covers each service that the policy does not name, but reruns no
 });
 
 test("a project's service that is gone stays only where an emergency container may replace it", () => {
-  const state = { services: new Map([["shop/api", {}]]) };
+  const state = { services: new Map([["shop/api", { memory: {} }]]) };
   expect(rosterOf(policyOf({ projects: project() }), [], state)).toEqual([]);
   expect(grants(rosterOf(policyOf({ projects: project(["emergency"]) }), [], state))).toEqual([
     "shop/api: emergency",

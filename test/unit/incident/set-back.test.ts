@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { assess } from "../../../src/incident/assessment.ts";
-import { diagnose, needsProbes } from "../../../src/incident/diagnosis.ts";
+import { diagnose, needsProbes, withVerdict } from "../../../src/incident/diagnosis.ts";
 import { containerOf, eventOf, NOW, snapshotOf, subjectOf } from "../../support/facts.ts";
 
 const BACK = NOW - 7_200_000;
@@ -12,10 +12,10 @@ function verdicts(containers, ...looks: [atMs: number, probed?: string][]) {
   let memory = {};
   return looks.map(([atMs, probed]) => {
     const assessment = assess({ subject, snapshot: snapshotOf(containers, [], { atMs }), memory });
-    const probes = probed && needsProbes(assessment) ? [probe(probed)] : [];
-    const found = diagnose({ service: subject.service, assessment, probes, onProbation: false, nowMs: atMs });
-    memory = found.memory;
-    return found.diagnosis.fault ?? found.diagnosis.kind;
+    const probes = probed && needsProbes(assessment) ? [{ ...probe(probed), sentAtMs: atMs }] : [];
+    const found = diagnose({ subject, assessment, probes, onProbation: false, nowMs: atMs });
+    memory = withVerdict(found.memory, memory, found.diagnosis, { assessment, probes, nowMs: atMs });
+    return found.diagnosis.kind === "failing" ? found.diagnosis.fault : found.diagnosis.kind;
   });
 }
 

@@ -22,7 +22,7 @@ test.each([
   state.loops.watch = { finishedAtMs: [ago(lookedAgo + 30), ago(lookedAgo)], failedSinceGood: 0, byHand };
   editRecord(state, "web").last = { state: "healthy", reason: "", atMs: ago(lookedAgo) };
   editRecord(state, "db").last = { state: "failing", reason: "", atMs: ago(lookedAgo) };
-  expect(statusOf(state, undefined, undefined, NOW, daemon)).toMatchObject({
+  expect(statusOf(state, undefined, [], NOW, daemon)).toMatchObject({
     ok,
     services: [{ state: shown }, { state: "failing" }],
   });

@@ -14,6 +14,6 @@ test.each([
   const state = emptyState();
   const last = { state: "healed", reason: "", atMs: NOW - agoMs, policyFile };
   Object.assign(editRecord(state, "web"), { last, incident: open });
-  const { services } = statusOf(state, policyOf({ file: "/etc/heal/heal.yml" }), undefined, NOW);
+  const { services } = statusOf(state, policyOf({ file: "/etc/heal/heal.yml" }), [], NOW);
   expect(services.map(({ name }) => name)).toEqual(shown);
 });

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { dueSlowLoop } from "../../../src/daemon/schedule.ts";
+import { cureOf } from "../../../src/incident/journal.ts";
 import { errorShapes, lessonOf } from "../../../src/incident/lessons.ts";
 import { replay } from "../../../src/learn/approval.ts";
 import { candidatesFrom } from "../../../src/learn/capture.ts";
@@ -83,12 +84,17 @@ test.each([
     { attempts: [{ action: "flush", outcome: "failed" }] },
     undefined,
   ],
-  ["nothing, when heal had given up", { escalatedAtMs: 1 }, undefined],
+  ["nothing, when heal had given up", { told: "it has had its tries" }, undefined],
+  ["nothing, when it failed after the remedy and recovered later", { state: "open" }, undefined],
   ["nothing, when a deploy came between", { handled: true }, undefined],
 ])("a cure is credited to %s", (_, incident, expected) => {
-  expect(
-    lessonOf("web", "http", { attempts: [{ action: "flush", outcome: "done" }], ...incident }, NOW).curedBy,
-  ).toBe(expected);
+  const closing = {
+    state: "verifying",
+    countFrom: 0,
+    attempts: [{ action: "flush", outcome: "done" }],
+    ...incident,
+  };
+  expect(lessonOf("web", "http", closing, cureOf(closing), NOW).curedBy).toBe(expected);
 });
 
 test("an error keeps its name across times and ids", () => {

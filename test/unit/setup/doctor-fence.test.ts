@@ -11,7 +11,11 @@ test("the real gate passes, even inside a maintenance window", async () => {
 
 test("a gate that forgets one rule is found out", async () => {
   expect(
-    await checkGate(undefined, systemClock, (setting) => new Gate({ ...setting, ownIds: [] })),
+    await checkGate(
+      undefined,
+      systemClock,
+      (writer, setting) => new Gate(writer, { ...setting, ownIds: [] }),
+    ),
   ).toMatchObject([{ level: "problem", text: "The gate did not deny heal's own container." }]);
 });
 
@@ -19,15 +23,15 @@ test("a gate that denies everything is found out", async () => {
   const findings = await checkGate(
     undefined,
     systemClock,
-    (setting) => new Gate({ ...setting, signal: AbortSignal.abort() }),
+    (writer, setting) => new Gate(writer, { ...setting, signal: AbortSignal.abort() }),
   );
   expect(findings[0]?.text).toContain("did not pass an allowed restart");
   expect(findings[1]?.text).toContain("for the wrong reason");
 });
 
 test("a gate that acts and then says no is found out", async () => {
-  const findings = await checkGate(undefined, systemClock, ({ writer }) => ({
-    pass: async () => {
+  const findings = await checkGate(undefined, systemClock, (writer) => ({
+    perform: async () => {
       await writer.engine.start("dummy");
       return { outcome: "denied", detail: "restart is not in the allowlist" };
     },

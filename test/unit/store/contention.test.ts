@@ -6,7 +6,7 @@ import { scratchDirectory, useWorkers } from "./support/harness.ts";
 
 const startWorker = useWorkers();
 
-test("30 contenders for a killed holder's lock give one winner in each of 200 rounds", async () => {
+test("30 contenders for a killed holder's place give one winner in each of 200 rounds", async () => {
   const { root } = scratchDirectory();
   let holder = startWorker();
   await holder.call("acquire", root);
@@ -18,7 +18,11 @@ test("30 contenders for a killed holder's lock give one winner in each of 200 ro
     expect(
       results.filter(({ kind }) => kind === "acquired"),
       `round ${round}`,
-    ).toMatchObject([{ takeover: { cause: "dead", holder: { pid: holder.pid } } }]);
+    ).toHaveLength(1);
+    expect(
+      results.flatMap(({ takeover }) => takeover ?? []),
+      `round ${round}`,
+    ).toMatchObject([{ cause: "dead", holder: { pid: holder.pid } }]);
 
     const winner = results.findIndex(({ kind }) => kind === "acquired");
     holder = workers.splice(winner, 1, startWorker())[0] ?? holder;

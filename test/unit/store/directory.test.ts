@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { readAudit, readAuditBackwards } from "../../../src/store/audit-read.ts";
 import { verifyAudit } from "../../../src/store/audit-verify.ts";
 import { StateDirectory } from "../../../src/store/directory.ts";
-import { readHolder } from "../../../src/store/lock.ts";
+import { runningHolders } from "../../../src/store/lease-record.ts";
 import { scratchDirectory, useWorkers } from "./support/harness.ts";
 
 const startWorker = useWorkers();
@@ -11,7 +11,7 @@ const withCode = (code: string) => expect.objectContaining({ code });
 
 test("readers work on a missing directory and do not make it", () => {
   const directory = new StateDirectory(scratchDirectory().path("missing"));
-  expect([directory.read("a"), readHolder(directory)]).toEqual([undefined, undefined]);
+  expect([directory.read("a"), runningHolders(directory)]).toEqual([undefined, []]);
   expect([...directory.list("a"), ...readAudit(directory), ...readAuditBackwards(directory)]).toEqual([]);
   expect(verifyAudit(directory)).toEqual({ ok: true, entries: 0, tornTail: false });
   expect([directory.reserveReleased, directory.alarmDue(1, 10)]).toEqual([false, true]);

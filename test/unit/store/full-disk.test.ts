@@ -1,8 +1,7 @@
-import { existsSync } from "node:fs";
 import { afterEach, expect, test, vi } from "vitest";
 import { AuditLog } from "../../../src/store/audit.ts";
 import { verifyAudit } from "../../../src/store/audit-verify.ts";
-import { acquireLock } from "../../../src/store/lock.ts";
+import { acquire } from "./support/acquire.ts";
 import { scratchDirectory } from "./support/harness.ts";
 
 // A small disk cannot be mounted without root. Like a real one, this takes part of a write and then fails.
@@ -82,16 +81,15 @@ test("an audit entry that a full disk tore is mended later", () => {
   expect(verifyAudit(directory)).toMatchObject({ ok: true, entries: 2, tornTail: false });
 });
 
-test("the lock is taken from the reserve, and a failed try leaves none behind", async () => {
+test("a lease is taken from the reserve, and a failed try leaves none behind", async () => {
   const directory = prepared();
-  const request = { loop: "watch", runMs: 1000 };
   disk.free = 0;
-  const result = await acquireLock(directory, request);
+  const result = await acquire(directory);
   expect(result.kind).toBe("acquired");
-  if (result.kind === "acquired") result.lock.release();
+  if (result.kind === "acquired") result.lease.release();
   disk.free = 0;
-  await expect(acquireLock(directory, request)).rejects.toEqual(full);
-  expect(existsSync(directory.path("lock"))).toBe(false);
+  await expect(acquire(directory)).rejects.toEqual(full);
+  expect(directory.list("leases")).toEqual([]);
 });
 
 test("alarms are throttled on a completely full disk", () => {

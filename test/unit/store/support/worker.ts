@@ -1,26 +1,27 @@
 import { spawn } from "node:child_process";
 import { writeFileSync } from "node:fs";
+import type { Lease } from "../../../../src/model/claim.ts";
 import { type AuditLimits, AuditLog } from "../../../../src/store/audit.ts";
 import { StateDirectory } from "../../../../src/store/directory.ts";
-import { acquireLock, type Lock } from "../../../../src/store/lock.ts";
+import { acquire } from "./acquire.ts";
 
 // Another heal, which does what the test tells it over IPC.
 
-let lock: Lock | undefined;
+let lease: Lease | undefined;
 
 const commands = {
   async acquire(root: string, runMs = 600_000) {
-    const result = await acquireLock(new StateDirectory(root), { loop: "watch", runMs });
-    if (result.kind === "busy") return { ...result, takeover: undefined };
-    lock = result.lock;
+    const result = await acquire(new StateDirectory(root), runMs);
+    if (result.kind === "busy") return result;
+    lease = result.lease;
     return { kind: result.kind, takeover: result.takeover };
   },
-  owned: () => lock?.owned(),
-  extend: (runMs?: number) => lock?.extend(runMs),
-  release: () => lock?.release(),
+  owned: () => lease?.owned(),
+  extend: (runMs?: number) => lease?.extend(runMs),
+  release: () => lease?.release(),
   startChild(fate: "end" | "spare") {
     const pid = startSleeper();
-    lock?.adopt(pid, fate);
+    lease?.adopt(pid, fate);
     return pid;
   },
   startChildInGuard: (root: string) => new StateDirectory(root).guarded(startSleeper),

@@ -1,0 +1,75 @@
+import type { Failing, ProbeResult, ServiceHistory } from "../model/diagnosis.ts";
+import { SECOND } from "../model/time.ts";
+import type { Assessment } from "./assessment.ts";
+import { isUnanswered } from "./readiness.ts";
+
+/** A proxy that looks its upstream up by itself has followed a move within this time. */
+export const FOLLOW_MS = 1.5 * SECOND;
+
+/** Its address has changed, and it has not passed since. */
+export function hasMoved({ movedAtMs = 0, passedAtMs = 0 }: ServiceHistory): boolean {
+  return movedAtMs > passedAtMs;
+}
+
+/** Notes where the containers are, and when that changed. A container that is down has not moved yet. */
+export function withAddresses(memory: ServiceHistory, { serving, snapshot }: Assessment): ServiceHistory {
+  const addresses = serving
+    .flatMap((each) => each.addresses.map(({ ip }) => ip))
+    .sort()
+    .join();
+  if (!addresses || addresses === memory.addresses) return memory;
+  return { ...memory, addresses, movedAtMs: memory.addresses ? snapshot.atMs : undefined };
+}
+
+/** The URL fails, and the evidence points at the proxy in front of the service. */
+export function proxyFault(
+  proxy: string,
+  misses: ProbeResult[],
+  direct: ProbeResult | undefined,
+  assessment: Assessment,
+): Failing | undefined {
+  const { serving, memory, diagnosis } = assessment;
+  const [miss] = misses;
+  if (!miss || misses.some(({ containerId }) => containerId) || diagnosis.kind === "held") return undefined;
+  const path = { kind: "failing", fault: "path", via: proxy } as const;
+  const reachedProxy = misses.some(({ stage }) => stage === "response");
+  if (!reachedProxy) return { ...path, targets: [], reason: `${miss.detail}, at its proxy ${proxy}` };
+
+  const stale = hasMoved(memory) && misses.every(isUnanswered);
+  // The proxy may rewrite the path, so after a move any answer at all shows that the service is there.
+  const answers = direct?.verdict === "pass" || (stale && (direct?.status ?? 500) < 500);
+  // A proxy that routes by health has no route until Docker has passed the container.
+  const isUnrouted = diagnosis.kind === "starting" && (miss.status === 404 || miss.status === 503);
+  if (!answers || isUnrouted) return undefined;
+  const reason = `${miss.detail}, although it answers at its own address`;
+  const onward: Failing = {
+    kind: "failing",
+    fault: "http",
+    reason: `unhealthy: ${miss.detail}`,
+    targets: serving,
+  };
+  return { ...path, targets: [], reason, stale, onward };
+}
+
+/** The URL fails, and no proxy is known to be at fault. */
+export function urlFault({ stage, detail, port }: ProbeResult, { diagnosis, serving }: Assessment): Failing {
+  if (diagnosis.kind === "held")
+    return {
+      kind: "failing",
+      fault: "ambiguous",
+      reason: `${detail}, while ${diagnosis.reason}`,
+      targets: [],
+    };
+  const vouched = serving.every(({ health }) => health?.status === "healthy");
+  const ownsPort = serving.some(({ ports }) => ports.some(({ hostPort }) => hostPort === port));
+  if (stage === "response" || !(vouched || (stage === "tls" && !ownsPort)))
+    return { kind: "failing", fault: "http", reason: `unhealthy: ${detail}`, targets: serving };
+  const reason = `${detail}, although ${vouched ? "Docker's healthcheck passes" : "the container runs"}`;
+  return {
+    kind: "failing",
+    fault: "path",
+    reason,
+    targets: [],
+    closedPort: stage === "connect" ? port : undefined,
+  };
+}

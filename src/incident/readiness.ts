@@ -1,0 +1,76 @@
+import type { ProbeResult, ServiceHistory } from "../model/diagnosis.ts";
+import type { Service } from "../model/policy.ts";
+import { SECOND } from "../model/time.ts";
+import type { Assessment } from "./assessment.ts";
+import { DEFAULT_TOLERATE_MS, settleMsOf } from "./condition.ts";
+
+/** A release that has failed before gets this long to show that it is different now. */
+const SECOND_CHANCE_MS = 2 * SECOND;
+/** A good release that answered wrongly for this long before it passed is one that warms up. */
+export const WARM_UP_MS = 2 * SECOND;
+
+/** What is known of a new release that heal may go back from. */
+export interface NewRelease {
+  failedBefore: boolean;
+  /** Its CPU shows that it is still starting. Unset until that has been measured. */
+  busy?: boolean;
+}
+
+/** When the service last had a fresh start of any kind. */
+export function beganAtMs({ serving, memory }: Pick<Assessment, "serving" | "memory">): number {
+  return Math.max(memory.graceFromMs ?? 0, ...serving.map(({ startedAtMs = 0 }) => startedAtMs));
+}
+
+/** It is within `settle` of a start, and has not passed since. */
+export function isYoung(service: Service, assessment: Assessment, nowMs: number): boolean {
+  const began = beganAtMs(assessment);
+  const settleMs = Math.max(0, ...assessment.serving.map((container) => settleMsOf(service, container)));
+  return nowMs - began < settleMs && (assessment.memory.passedAtMs ?? 0) < began;
+}
+
+/** No answer, or a gateway's word that it got none: what a sound release gives while it starts. */
+export function isUnanswered({ status }: ProbeResult): boolean {
+  return status === undefined || (status >= 502 && status <= 504);
+}
+
+/** Whether the service itself gives a wrong answer. `direct` is the URL's request at its own address. */
+export function answersWrongly(
+  misses: ProbeResult[],
+  direct: ProbeResult | undefined,
+  assessment: Assessment,
+): boolean {
+  const own = [
+    ...misses.filter(({ containerId }) => containerId),
+    ...(direct?.verdict === "fail" ? [direct] : []),
+  ];
+  const overHttp = own.filter(({ kind }) => kind === "http");
+  if (overHttp.some(isUnanswered)) return false;
+  if (misses.some((miss) => miss.containerId && !isUnanswered(miss))) return true;
+  // A proxy that routes by health answers 404 for a container that Docker has not passed yet.
+  const mayBeUnrouted =
+    direct?.verdict === "unknown" && assessment.serving.some(({ health }) => health?.status === "starting");
+  // The proxy may rewrite the path, so a 404 at the container's own address proves nothing alone.
+  return (
+    misses.some((miss) => !isUnanswered(miss) && !(mayBeUnrouted && miss.status === 404)) ||
+    (direct?.status ?? 0) >= 500
+  );
+}
+
+/**
+ * When the wrong answers of a new release make it a failed one, before its `settle` is over. Unset where it
+ * shows a sign of still starting, since haste must never cost a sound, slow release.
+ */
+export function failedReleaseAtMs(
+  service: Service,
+  assessment: Assessment,
+  { wrongSinceMs, warmsUp }: ServiceHistory,
+  { failedBefore, busy }: NewRelease,
+  nowMs: number,
+): number | undefined {
+  if (wrongSinceMs === undefined || busy || (warmsUp && !failedBefore)) return undefined;
+  const startPeriods = assessment.serving.map(({ health }) => health?.startPeriodMs ?? 0);
+  if (nowMs < beganAtMs(assessment) + Math.max(service.settleMs ?? 0, ...startPeriods)) return undefined;
+  const tolerateMs = service.tolerateMs ?? DEFAULT_TOLERATE_MS;
+  const atMs = wrongSinceMs + (failedBefore ? Math.min(tolerateMs, SECOND_CHANCE_MS) : tolerateMs);
+  return busy === undefined ? Math.max(atMs, nowMs + SECOND / 4) : atMs;
+}

@@ -1,0 +1,188 @@
+import type { Failing } from "../model/diagnosis.ts";
+import type { Attempt, Incident } from "../model/incident.ts";
+import type { Lesson } from "../model/rule.ts";
+import { listed, oneLine } from "../model/text.ts";
+import { formatInstant, formatSpan } from "../model/time.ts";
+import { FAULTS } from "./faults.ts";
+import type { Facts } from "./observation.ts";
+import type { Escalation } from "./plan.ts";
+
+/** Leaves room under 2 kB for the host's name and the audit head. */
+const PHONE_BYTES = 1700;
+
+export const NEXT_AFTER_STAND_IN =
+  "deploy a mended release, for instance with `docker compose up -d`. heal then clears up.";
+
+export interface EscalationFacts {
+  service: string;
+  incident: Incident;
+  /** Why heal stopped. */
+  why: string;
+  next: string;
+  /** The condensed log of the container at fault. */
+  log?: string;
+  /** The closest earlier incident. */
+  earlier?: Lesson;
+}
+
+/** What fails, what was tried, why heal stopped, and what to run next. */
+export function escalationText({ service, incident, why, next, log, earlier }: EscalationFacts): string {
+  const text = [
+    `${service} needs a person${incident.relapsed ? " again" : ""}: ${oneLine(incident.reason, 350)}`,
+    `Tried: ${oneLine(triedNow(incident), 300)}.`,
+    `Stopped because ${oneLine(why, 450).replace(/\.$/, "")}.`,
+    ...affectedLines(incident, "They wait, untouched."),
+    ...(incident.relapsed
+      ? ["It failed again soon after its all-clear, so the next one comes after ten sound minutes."]
+      : []),
+    ...(earlier ? [lessonLine(earlier)] : []),
+    `Next: ${next}`,
+  ].join("\n");
+  const lines = log?.split("\n") ?? [];
+  while (lines.length > 0 && Buffer.byteLength(text + lines.join("\n")) > PHONE_BYTES) lines.pop();
+  return lines.length > 0 ? [text, "Log:", ...lines].join("\n") : text;
+}
+
+export function overdueText(service: string, incident: Incident, next: string, nowMs: number): string {
+  return [
+    `${service} has been failing for ${lengthOf(incident, nowMs)}, and heal is still repairing it: ${oneLine(incident.reason, 350)}`,
+    `Tried so far: ${oneLine(triedNow(incident), 300)}.`,
+    ...affectedLines(incident, "They wait, untouched."),
+    `Next: ${next}`,
+  ].join("\n");
+}
+
+export function stopText({ reason, resumesAtMs }: Escalation): string {
+  return resumesAtMs === undefined ? reason : `${reason}; heal tries again at ${formatInstant(resumesAtMs)}`;
+}
+
+export interface StandInFacts {
+  service: string;
+  incident: Incident;
+  release: string;
+  notes?: string[];
+  companions: NonNullable<Facts["companions"]>;
+  expiresAtMs: number;
+  expired: boolean;
+}
+
+export function standInText(facts: StandInFacts): string {
+  const { service, incident, release, notes = [], companions, expiresAtMs, expired } = facts;
+  const expiry = Number.isNaN(expiresAtMs) ? "" : ` at ${formatInstant(expiresAtMs)}`;
+  const named = (goesBack: boolean): string =>
+    listed(companions.filter((each) => each.goesBack === goesBack).map(({ name }) => name));
+  return [
+    expired
+      ? `${service} still needs a person: its stand-in expired${expiry}. heal leaves it running, since nothing else serves.`
+      : `${service} needs a person: it serves from the known-good ${release}, not from what was deployed. This stand-in expires${expiry}.`,
+    `What failed: ${oneLine(incident.reason, 350)}`,
+    `Tried: ${oneLine(triedNow(incident), 300)}.`,
+    ...(named(true) ? [`From the same deploy, and next to be rolled back: ${named(true)}.`] : []),
+    ...(named(false)
+      ? [`Still on the failed deploy, since the policy allows no rollback there: ${named(false)}.`]
+      : []),
+    ...notes,
+    `Next: ${NEXT_AFTER_STAND_IN}`,
+  ].join("\n");
+}
+
+export function reminderText(
+  service: string,
+  incident: Incident,
+  latest: string | undefined,
+  nowMs: number,
+): string {
+  return [
+    `${service} still needs a person, after ${lengthOf(incident, nowMs)}: ${oneLine(latest ?? incident.reason, 600)}`,
+    ...affectedLines(incident, "They wait, untouched."),
+    `Next: ${incident.next ?? `heal status ${service}`}`,
+  ].join("\n");
+}
+
+/** `curedBy` is the action that plausibly cured it. Without one, heal takes no credit. */
+export function closingText(
+  service: string,
+  incident: Incident,
+  reason: string,
+  curedBy: string | undefined,
+  nowMs: number,
+): string {
+  const after = lengthOf(incident, incident.soundSinceMs ?? nowMs);
+  if (incident.escalatedAtMs)
+    return `${service} is well again after ${after}${curedBy ? `, by heal's ${curedBy}` : ""}: ${reason}`;
+  return [
+    curedBy
+      ? `${service} was healed in ${after}: ${incident.reason}`
+      : `${service} recovered after ${after}, and not by heal's repairs: ${incident.reason}`,
+    `Tried: ${triedText(incident.attempts) || "nothing"}.`,
+    ...affectedLines(incident, "They are next, unless they have recovered."),
+  ].join("\n");
+}
+
+function lengthOf({ openedAtMs, downSinceMs = openedAtMs }: Incident, untilMs: number): string {
+  return formatSpan(untilMs - downSinceMs);
+}
+
+/** Tries at an earlier release, or from before a reset, say nothing of this failure. */
+function triedNow({ attempts, releaseFrom }: Incident): string {
+  return triedText(attempts.slice(releaseFrom)) || "nothing";
+}
+
+export function stoppedText(service: string, reason: string): string {
+  return `${service} is held: ${reason}. heal leaves it down until someone starts it.`;
+}
+
+export function strandedText(owner: string, sidecars: string[]): string {
+  return [
+    `heal restarted ${owner}, which cut the network of ${listed(sidecars)}. The policy does not allow heal to mend that.`,
+    `Next: docker restart ${sidecars.join(" ")}`,
+  ].join("\n");
+}
+
+export function triedText(attempts: Attempt[]): string {
+  return [...new Set(attempts.map(({ action }) => action))]
+    .map((action) => {
+      const tries = attempts.filter((attempt) => attempt.action === action);
+      const failure = tries.findLast(({ outcome }) => outcome === "failed")?.detail;
+      return `${action}${tries.length > 1 ? ` ${tries.length} times` : ""}${failure ? ` (${failure})` : ""}`;
+    })
+    .join(", then ");
+}
+
+function lessonLine({ service, openedAtMs, reason, curedBy, note }: Lesson): string {
+  const cure = note ? `a person noted: ${oneLine(note, 160)}` : `cured by ${curedBy}`;
+  return `Closest earlier incident: ${service}, ${formatInstant(openedAtMs).slice(0, 10)}, ${oneLine(reason, 80)}; ${cure}`;
+}
+
+function affectedLines({ affected, canary }: Incident, outlook: string): string[] {
+  if (affected.length === 0) return [];
+  const names = listed(affected, 20);
+  return [
+    canary
+      ? `${names} failed at the same time, which suggests a shared cause, so this one went first. ${outlook}`
+      : `Failing because of it: ${names}. ${outlook}`,
+  ];
+}
+
+export function nextSteps(
+  service: string,
+  { fault, targets: [target], via }: Failing,
+  { final, resumesAtMs, stop, cause }: Escalation,
+  container: string | undefined,
+): string {
+  const isStopped = final || resumesAtMs !== undefined;
+  const reset = isStopped ? `, then, to let heal try again${final ? "" : " now"}: heal reset ${service}` : "";
+  if (cause) return `heal explain ${cause}`;
+  if (fault === "path" && via && target) return `docker restart ${target.name}`;
+  if (fault === "path") return "check the proxy, DNS and certificate in front of it, then: heal --dry-run";
+  if (fault === "ambiguous" && target?.status === "exited")
+    return `docker start ${target.name}, or, to keep it down: heal pause ${service} --for 1d`;
+  if (fault === "missing" && !target)
+    return `deploy it or take it out of the policy (docker ps --all)${reset || ", then: heal status"}`;
+  const name = target?.name ?? container;
+  if (!name) return `docker ps --all${reset || `, and: heal log ${service}`}`;
+  // Where heal was not allowed the obvious repair, a person can make it.
+  const [obvious] = FAULTS[fault].fits;
+  const byHand = stop === "needs-human" && (obvious === "start" || obvious === "restart");
+  return `docker logs --tail 100 ${name}${reset || (byHand ? `, and if need be: docker ${obvious} ${name}` : `, and: heal log ${service}`)}`;
+}

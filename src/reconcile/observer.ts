@@ -1,0 +1,225 @@
+import { budgetRefusal } from "../incident/budget.ts";
+import { carriedOver } from "../incident/diagnosis.ts";
+import { type Neighbourhood, withNeighbours } from "../incident/neighbours.ts";
+import type { Profile, Seen } from "../incident/observation.ts";
+import { ancestorsOf, rosterOf, type Subject } from "../incident/roster.ts";
+import { interestIn, isStandIn, leftoversOf } from "../incident/selection.ts";
+import type { ContainerSummary, Snapshot } from "../model/container.ts";
+import type { ServiceRecord } from "../model/state.ts";
+import { examine, type LookCache, releaseFacts } from "./examine.ts";
+import type { Ports } from "./ports.ts";
+import type { Records } from "./records.ts";
+
+/** A look at a service that ended this short a while ago is fresh enough for another service's sake. */
+const FRESH_MS = 500;
+
+/** The services of one listing of the engine, and who depends on whom. */
+export class Roster {
+  readonly subjects: Map<string, Subject>;
+  private reverse?: Map<string, string[]>;
+
+  constructor(subjects: Subject[]) {
+    this.subjects = new Map(subjects.map((subject) => [subject.service.name, subject]));
+  }
+
+  get watched(): Subject[] {
+    return [...this.subjects.values()].filter(({ watched }) => watched);
+  }
+
+  /** The watched services that depend on it, directly or not, or that stand behind it. */
+  dependentsOf(name: string): string[] {
+    if (!this.reverse) {
+      this.reverse = new Map();
+      for (const { service, proxy } of this.watched) {
+        for (const cause of new Set([...ancestorsOf(service.name, this.subjects), ...(proxy ? [proxy] : [])]))
+          this.reverse.set(cause, [...(this.reverse.get(cause) ?? []), service.name]);
+      }
+    }
+    return this.reverse.get(name) ?? [];
+  }
+}
+
+export interface Observed {
+  /** The record that the look began from. */
+  record: ServiceRecord;
+  seen: Seen;
+  roster: Roster;
+}
+
+export interface LookRequest {
+  profile: Profile;
+  cache: LookCache;
+  /** This run has not been following the service, so what it was failing at may be long over. */
+  isFirst: boolean;
+  /** What it was at the last look. A labelled container leaves the roster when it is removed. */
+  subject?: Subject;
+}
+
+/** Looks at services. Looks that come at the same time share one request to the engine. */
+export class Observer {
+  /** From the latest look. */
+  roster = new Roster([]);
+  private readonly rosters = new WeakMap<ContainerSummary[], Roster>();
+  private readonly surveyed = new Map<
+    string,
+    { record: ServiceRecord; snapshot: Snapshot; roster: Roster; routine: boolean }
+  >();
+  private readonly latest = new Map<string, { seen: Promise<Seen>; endedMs?: number }>();
+  private readonly wentBack = new WeakMap<Roster, Neighbourhood["wentBack"]>();
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly records: Records,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Inspects the services that `pick` chooses in one go, for their next looks to begin from. Gives their names. */
+  async survey(pick: (subject: Subject) => boolean, routine = false): Promise<string[]> {
+    const state = this.ports.store.read();
+    // Records come before the snapshot, so that a decision on an older snapshot is refused as stale.
+    const before = new Map([...state.services.keys()].map((name) => [name, this.records.get(name, state)]));
+    let names: string[] = [];
+    const { snapshot, roster } = await this.snapshot((found) => {
+      const subjects = found.watched.filter(pick);
+      names = subjects.map(({ service }) => service.name);
+      return subjects;
+    }, routine);
+    for (const name of names) {
+      const record = this.records.get(name);
+      if ((before.get(name) ?? record) === record && (before.has(name) || !record.last))
+        this.surveyed.set(name, { record, snapshot, roster, routine });
+    }
+    return names;
+  }
+
+  /** What a survey saw is good only for a look that follows at once. */
+  endSurvey(): void {
+    this.surveyed.clear();
+  }
+
+  async look(
+    name: string,
+    { profile, cache, isFirst, subject: known }: LookRequest,
+  ): Promise<Observed | undefined> {
+    const surveyed = this.surveyed.get(name);
+    this.surveyed.delete(name);
+    const stored = surveyed?.record ?? this.records.get(name);
+    const subjectIn = ({ subjects }: Roster): Subject | undefined =>
+      subjects.get(name)?.watched ? subjects.get(name) : known;
+    const { snapshot, roster } = surveyed ?? (await this.snapshot((found) => [subjectIn(found)]));
+    const subject = subjectIn(roster);
+    if (!subject) return undefined;
+
+    const memory = isFirst
+      ? carriedOver(stored.memory, subject.service, stored.incident?.told !== undefined)
+      : stored.memory;
+    const record = { ...stored, memory };
+    const routine = !!surveyed?.routine && !stored.incident;
+    const upstreamMoved = subject.needs.some((need) => {
+      const { movedAtMs = 0, passedAtMs = 0 } = this.records.get(need).memory;
+      const { http = [], direct = [] } = roster.subjects.get(need)?.service ?? {};
+      return (
+        movedAtMs > (memory.passedAtMs ?? 0) && passedAtMs >= movedAtMs && http.length + direct.length > 0
+      );
+    });
+    const examined = examine(
+      { subject, record, snapshot, profile, cache, routine, upstreamMoved, signal: this.signal },
+      this.ports,
+    );
+    const own = await (routine ? examined : this.share(name, examined));
+
+    const diagnosis = profile.goBack
+      ? unwanted(own)
+      : withNeighbours(own, record, await this.around(subject, roster), this.ports.clock.nowMs());
+    const isUnwanted = diagnosis.kind === "failing" && diagnosis.fault === "unwanted";
+    const release = isUnwanted
+      ? await releaseFacts({ subject, record, cache }, own.assessment, this.ports)
+      : own.release;
+    return { record: stored, seen: { ...own, diagnosis, release }, roster };
+  }
+
+  /** A fresh look at a service for another's sake. Nothing of it is saved. */
+  async neighbour(name: string, { subjects }: Roster): Promise<Seen | undefined> {
+    const subject = subjects.get(name);
+    const known = this.latest.get(name);
+    const nowMs = this.ports.clock.nowMs();
+    if (!subject || (known && Math.abs(nowMs - (known.endedMs ?? nowMs)) < FRESH_MS)) return known?.seen;
+    const record = this.records.get(name);
+    const examined = this.snapshot(() => [subject]).then(({ snapshot }) =>
+      examine({ subject, record, snapshot, signal: this.signal }, this.ports),
+    );
+    return this.share(name, examined);
+  }
+
+  private share(name: string, seen: Promise<Seen>): Promise<Seen> {
+    const entry: { seen: Promise<Seen>; endedMs?: number } = { seen };
+    const { clock } = this.ports;
+    const forget = (): void => void (this.latest.get(name) === entry && this.latest.delete(name));
+    this.latest.set(name, entry);
+    seen.then(() => {
+      entry.endedMs = clock.nowMs();
+    }, forget);
+    return seen;
+  }
+
+  private async snapshot(
+    pick: (roster: Roster) => (Subject | undefined)[],
+    routine = false,
+  ): Promise<{ snapshot: Snapshot; roster: Roster }> {
+    const { reader, policy, store } = this.ports;
+    let { roster } = this;
+    const snapshot = await reader.snapshot((listed) => {
+      roster = this.rosters.get(listed) ?? new Roster(rosterOf(policy, listed, store.read()));
+      this.rosters.set(listed, roster);
+      const selectors = pick(roster).flatMap((subject) => subject?.service.selector ?? []);
+      return selectors.flatMap((selector) => [
+        ...interestIn(selector, listed),
+        ...leftoversOf(selector, listed),
+      ]);
+    }, routine);
+    this.roster = roster;
+    return { snapshot, roster };
+  }
+
+  private async around({ service, restartsWith = [] }: Subject, roster: Roster): Promise<Neighbourhood> {
+    const { policy, store, clock } = this.ports;
+    const state = store.read();
+    const recordOf = (name: string): ServiceRecord => this.records.get(name, state);
+    const isUnderRepair = recordOf(service.name).incident?.fault === "upstream";
+    const inDoubt = roster
+      .dependentsOf(service.name)
+      .filter(
+        (name) =>
+          roster.subjects.get(name)?.proxy === service.name &&
+          (isUnderRepair || recordOf(name).memory.pathSinceMs),
+      );
+    const wentBack =
+      this.wentBack.get(roster) ??
+      roster.watched.flatMap(({ service }) => {
+        const { replaced, standIn } = recordOf(service.name).incident ?? {};
+        return replaced && standIn ? [{ service, replaced }] : [];
+      });
+    this.wentBack.set(roster, wentBack);
+    return {
+      behind: (await Promise.all(inDoubt.map((name) => this.neighbour(name, roster)))).flatMap(
+        (each) => each ?? [],
+      ),
+      restartsWith: new Map(restartsWith.map((name) => [name, recordOf(name)])),
+      wentBack,
+      affordable: restartsWith.length > 0 && !budgetRefusal(service, policy, state, clock.nowMs()),
+    };
+  }
+}
+
+/** Until the earlier release runs, what a person wants gone counts as failing, however well it does. */
+function unwanted({ diagnosis, assessment: { containers } }: Seen): Seen["diagnosis"] {
+  const isOpen = !containers.some(isStandIn) && diagnosis.kind !== "held" && diagnosis.kind !== "unknown";
+  return isOpen
+    ? {
+        kind: "failing",
+        fault: "unwanted",
+        reason: "a person has asked for an earlier release",
+        targets: containers,
+      }
+    : diagnosis;
+}

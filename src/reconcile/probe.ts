@@ -1,0 +1,74 @@
+import type { Assessment } from "../incident/assessment.ts";
+import { needsProbes, reachabilityOf } from "../incident/diagnosis.ts";
+import { mayBeLoading } from "../incident/direct-checks.ts";
+import { hasMoved } from "../incident/path.ts";
+import type { Subject } from "../incident/roster.ts";
+import type { ProbeResult } from "../model/diagnosis.ts";
+import type { HttpCheck } from "../model/policy.ts";
+import type { Checks } from "./ports.ts";
+
+/** Where a service answers at once at its new address, a proxy that takes this long is trying the old one. */
+const STALE_PROXY_MS = 700;
+
+export interface ProbePlan {
+  /** The pages' servers are asked too. */
+  withPages: boolean;
+  /** A new release is probed even where Docker has already called it unhealthy. */
+  isNew: boolean;
+  routine: boolean;
+}
+
+/** Makes a service's checks and, where its URL is in doubt, the same request past its proxy. */
+export async function probe(
+  { service, proxy }: Subject,
+  assessment: Assessment,
+  { withPages, isNew, routine }: ProbePlan,
+  checks: Checks,
+): Promise<{ probes: ProbeResult[]; direct?: ProbeResult }> {
+  const { diagnosis, serving, memory } = assessment;
+  const options = { sinceMs: memory.graceFromMs, routine };
+  const isUnhealthy = diagnosis.kind === "failing" && diagnosis.fault === "unhealthy";
+  if (!needsProbes(assessment) && !(isNew && isUnhealthy)) {
+    const isStore = mayBeLoading(service, diagnosis);
+    return { probes: isStore ? await checks.run({ ...service, http: [] }, serving, options) : [] };
+  }
+  const http = withPages ? [...service.http, ...service.pages.map(reachabilityOf)] : service.http;
+  const run = (urls: HttpCheck[]): Promise<ProbeResult[]> =>
+    checks.run({ ...service, http: urls }, serving, options);
+  const isMoved = hasMoved(memory);
+  if (!proxy || http.length === 0 || !(isMoved || isNew || memory.failingSinceMs !== undefined))
+    return { probes: await run(http) };
+
+  const asked = Promise.all(
+    serving.flatMap((container) => http.map((check) => checks.directly(check, container).then(bestOf))),
+  );
+  const direct = asked.then(
+    (all) =>
+      all.find(({ verdict }) => verdict === "fail") ??
+      all.find(({ verdict }) => verdict !== "pass") ??
+      all[0],
+  );
+  const { status, tookMs = 0 } = (isMoved && (await direct)) || {};
+  const timeoutMs = status === undefined ? Number.POSITIVE_INFINITY : Math.max(STALE_PROXY_MS, 4 * tookMs);
+  const probes = await run(
+    http.map((check) => ({ ...check, timeoutMs: Math.min(check.timeoutMs, timeoutMs) })),
+  );
+  return { probes, direct: probes.some(({ verdict }) => verdict === "fail") ? await direct : undefined };
+}
+
+/** Of a container's ports, the one that comes closest to passing. */
+function bestOf(results: ProbeResult[]): ProbeResult {
+  const found =
+    results.find(({ verdict }) => verdict === "pass") ?? results.find(({ status }) => status) ?? results[0];
+  // With no port to ask, nothing is known: heal may be unable to see what it listens on.
+  return (
+    found ?? {
+      kind: "http",
+      verdict: "unknown",
+      stage: "connect",
+      detail: "no port of it is known",
+      sentAtMs: 0,
+      tookMs: 0,
+    }
+  );
+}
