@@ -39,6 +39,8 @@ export interface Facts {
   rules: RuleEntry[];
   /** A timer or a daemon runs the watchdog. */
   isScheduled: boolean;
+  /** heal cannot write its state, which therefore shows the past. */
+  isBlocked: boolean;
   deploying: RunningDeploy[];
   deploys: DeployedService[];
   timelines: Map<string, Timeline>;
@@ -99,7 +101,8 @@ export class FactReader {
     const holders = lesser("the leases", () => runningHolders(directory)) ?? [];
     const running = holders.filter(({ overdue }) => !overdue).map(({ loop }) => loop);
     const daemon = lesser("the daemon's sign of life", () => readDaemonSign(directory, nowMs));
-    const status = statusOf(state, policy, running, nowMs, daemon);
+    const isBlocked = lesser("the alarm", () => directory.isBlocked) ?? false;
+    const status = statusOf(state, policy, running, nowMs, daemon, isBlocked);
     const tracks = lesser("the samples", () =>
       files.read(SAMPLES_FILE, () => tracksOf(readSamples<Stored>(directory) ?? {})),
     );
@@ -113,6 +116,7 @@ export class FactReader {
       tracks: tracks ?? new Map(),
       jobs: lesser("the jobs", () => listJobs(directory)) ?? { running: [], ended: [] },
       rules: rules?.filter(awaitsReview) ?? [],
+      isBlocked,
       isScheduled: state.loops.watch !== undefined && !state.loops.watch.byHand,
       deploying: lesser("the running deploys", () => runningDeploys(directory, nowMs)) ?? [],
       deploys:

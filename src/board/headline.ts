@@ -16,7 +16,11 @@ export function headlineOf(facts: Facts, services: Standing[], incidents: Incide
 }
 
 /** It outranks all else, which may then be out of date. */
-function silenceOf({ status: { missingDaemon, loops }, nowMs }: Facts): Headline | undefined {
+function silenceOf({ status: { missingDaemon, loops }, isBlocked, nowMs }: Facts): Headline | undefined {
+  if (isBlocked) {
+    const text = "It repairs nothing, and what is shown here is from before that. Next: heal doctor";
+    return { tone: "bad", title: "heal cannot write its state", text };
+  }
   if (missingDaemon) {
     const text = `${missingDaemonText(missingDaemon, nowMs)} Next: start it again, then run heal doctor`;
     return { tone: "bad", title: "heal's daemon is not running", text };

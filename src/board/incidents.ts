@@ -10,10 +10,11 @@ export function needsPerson({ told, gaveUp, standIn }: Incident): boolean {
 }
 
 /** What is wrong, what heal did and what it waits for. Those that need a person come first, then the newest. */
-export function openIncidents({ state, status, timelines }: Facts): IncidentView[] {
+export function openIncidents({ state, status, timelines, nowMs }: Facts): IncidentView[] {
   const holds = new Map(
     status.services.filter((each) => each.state === "held").map((each) => [each.name, each.reason]),
   );
+  const reasons = new Map(status.incidents.map(({ id, reason }) => [id, reason]));
   const ofServices = [...state.services].flatMap(([service, record]) =>
     incidentsOf(record).map((incident) => {
       const { trouble } = timelines.get(service) ?? {};
@@ -24,10 +25,11 @@ export function openIncidents({ state, status, timelines }: Facts): IncidentView
         needsPerson: needsPerson(incident),
         held: holds.has(service),
         openedAtMs: incident.openedAtMs,
-        reason: failure ?? incident.reason,
+        reason: failure ?? reasons.get(incident.id) ?? incident.reason,
         tried: triedText(incident.attempts) || "Nothing",
         waiting: waitingFor(incident, record, holds.get(service), failure !== undefined),
-        next: `heal log ${service}`,
+        next: incident.next ?? `heal log ${service}`,
+        ack: incident.ack && incident.ack.untilMs > nowMs ? incident.ack : undefined,
         affected: incident.affected,
         steps: sketchOf(incident),
       };
@@ -47,29 +49,29 @@ export function withTimeline(incident: IncidentView, chronicle: Chronicle): Inci
   const isWhole = steps.some(({ kind }) => kind === "opened");
   const fromMs = steps[0]?.atMs ?? Number.POSITIVE_INFINITY;
   const earlier = isWhole ? [] : incident.steps.filter(({ atMs }) => atMs < fromMs);
-  const told = incident.needsPerson ? steps.findLast(({ kind }) => kind === "escalated") : undefined;
-  const next = /^Next: (.+)$/m.exec(told?.text ?? "")?.[1] ?? incident.next;
-  return { ...incident, next, steps: [...earlier, ...steps] };
+  return { ...incident, steps: [...earlier, ...steps] };
 }
 
 function waitingFor(
   incident: Incident,
-  { unfinished }: ServiceRecord,
+  { unfinished, last }: ServiceRecord,
   hold: string | undefined,
   isDown: boolean,
 ): string {
   if (incident.standIn && isDown)
     return "A person. The known-good release that stands in fails too, so nothing serves.";
   if (incident.standIn) return "A person to deploy a mended release. A known-good one serves meanwhile.";
+  if (incident.soundSinceMs) return "Ten sound minutes, since it has failed again soon after an all-clear.";
   if (incident.gaveUp) return `A person. heal stopped because ${incident.gaveUp.reason}`;
   if (hold) return `The end of a hold: ${hold}`;
   if (unfinished) return `The outcome of ${unfinished.action}`;
-  if (incident.told) return `A person. heal stopped because ${incident.told}`;
+  if (incident.state === "escalated") return `A person. heal stopped because ${incident.told}`;
+  if (incident.state === "waiting") return last?.reason.replace(`${incident.reason}; `, "") ?? "Its turn";
   return "Its checks to pass. If they do not, heal tries the next remedy or wakes a person.";
 }
 
-function troubleView({ id, reason: text, openedAtMs }: Incident): IncidentView {
-  const [reason = "", next] = text.split("\nNext: ");
+function troubleView({ id, reason: text, openedAtMs, next: advice }: Incident): IncidentView {
+  const [reason = "", next = advice] = text.split("\nNext: ");
   return {
     id,
     needsPerson: true,

@@ -6,6 +6,7 @@ const PROSE = new Set([
   "tried",
   "waiting",
   "next",
+  "note",
   "cause",
   "failure",
   "detail",

@@ -119,6 +119,8 @@ export interface IncidentView {
   waiting: string;
   /** What a person should run. */
   next: string;
+  /** Somebody is on it. */
+  ack?: { by: string; untilMs: number; note?: string };
   affected: string[];
   steps: Step[];
 }

@@ -3,7 +3,7 @@ import type { Diagnosis, ProbeResult, ServiceHistory } from "../model/diagnosis.
 import type { Crash, Look } from "../model/history.ts";
 
 import type { Attempt } from "../model/incident.ts";
-import { SECOND } from "../model/time.ts";
+import { MINUTE, SECOND } from "../model/time.ts";
 
 export interface LookFacts {
   service: string;
@@ -49,6 +49,18 @@ export function lookOf(facts: LookFacts): Look {
     },
     crashes: containers.flatMap((each) => crashesOf(each, facts)).sort((a, b) => a.atMs - b.atMs),
   };
+}
+
+/** Nobody looks at a service while its deploy command runs. That time is planned, and must not pass for up. */
+export function looksDuringDeploy(services: string[], fromMs: number, toMs: number): Look[] {
+  const hold = "the deploy command runs";
+  const minutes = Array.from(
+    { length: Math.max(0, Math.ceil((toMs - fromMs) / MINUTE)) },
+    (_, index) => fromMs + index * MINUTE,
+  );
+  return [...minutes, toMs].flatMap((atMs) =>
+    services.map((service): Look => ({ service, atMs, state: "starting", reason: hold, hold })),
+  );
 }
 
 function stateOf({ diagnosis, checks, containers, nowMs }: LookFacts): Look["state"] {

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { keepsReleases } from "../incident/allowlist.ts";
+import { looksDuringDeploy } from "../incident/look.ts";
 import type { Profile } from "../incident/observation.ts";
 import { noteDeploy } from "../incident/removal.ts";
 import type { Subject } from "../incident/roster.ts";
@@ -98,6 +99,8 @@ async function runCommand(run: Run, inScope: Scope, argv: string[]): Promise<Out
   await records.write(({ state }) => noteDeploy(state, fromMs));
   const reason = `a deploy with ${ports.scrub(argv[0] ?? "")}`;
   const outcome = await whileDeploying(run, () => gate.perform({ kind: "deploy", argv }, { reason }));
+  const deployed = [...ports.store.read().services.keys()].filter((name) => inScope(name));
+  ports.recordLooks(looksDuringDeploy(deployed, fromMs, ports.clock.nowMs()));
   await records.write((change) => {
     noteDeploy(change.state, fromMs, change.nowMs);
     if (outcome.outcome !== "done") notice(ports, change, `A deploy failed: ${outcome.detail}.`);

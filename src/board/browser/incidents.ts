@@ -15,7 +15,8 @@ const MOST_AFFECTED = 6;
 const COMMAND = /`([^`]+)`|(?<=^|: )((?:docker|heal|df|journalctl|systemctl) [^,;]+)/;
 
 export function drawIncident(incident: IncidentView): HTMLElement {
-  const { service, needsPerson, held, openedAtMs, reason, tried, waiting, next, affected, steps } = incident;
+  const { service, needsPerson, held, openedAtMs, reason, tried, waiting, next, ack, affected, steps } =
+    incident;
   const tone = needsPerson ? "bad" : "warn";
   const fact = (name: string, ...content: (string | HTMLElement)[]): HTMLElement =>
     el("div", "", el("dt", "", name), el("dd", "", ...content));
@@ -38,6 +39,8 @@ export function drawIncident(incident: IncidentView): HTMLElement {
       fact("What heal did", tried),
       fact("Next", ...withCommands(next)),
       fact("Waiting for", waiting),
+      ack &&
+        fact("Taken by", ack.note ? `${ack.by}: ${ack.note} ` : `${ack.by} `, since(ack.untilMs, "expiry")),
       affected.length > 0 && fact("Also affected", affected.slice(0, MOST_AFFECTED).join(", ") + others),
     ),
     fold,

@@ -15,6 +15,9 @@ test("the report shows a failed command's output, and no older verdict outlasts 
   await deploy("true").finished;
   expect(report()).toMatch(/<h1>Passed.*Deployed<\/b><span>[^<]+ \(image \w{12}\)/s);
 
+  const [{ planned }] = JSON.parse((await heal.run("uptime", "--json")).stdout).services;
+  expect(planned).toMatchObject([{ reason: "the deploy command runs" }]);
+
   expect((await heal.run("deploy", "wbe", "--report", "report", "--", "true")).code).toBe(2);
   expect(report()).toMatch(/<h1>No verdict.*Did you mean web/s);
 

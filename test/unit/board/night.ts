@@ -13,6 +13,7 @@ import { writeSamples } from "../../../src/store/samples.ts";
 import { FileStateStore } from "../../../src/store/state-store.ts";
 import { API_FAULT, WEB_FAULT, writeHistory } from "./night-history.ts";
 
+const API_NEXT = "docker logs --tail 100 shop-api-1, then, to let heal try again: heal reset api";
 const API_STOP = "restart has had its 2 tries, and nothing changed";
 const STANDINGS: [string, ServiceState, string][] = [
   ["api", "failing", API_FAULT],
@@ -84,13 +85,18 @@ export function writeNight(directory: StateDirectory, pictures: Pictures): void 
       attempts: actions.map((action) => ({ action, atMs: ago(minutes), outcome: "done" })),
     });
     Object.assign(editRecord(state, "api"), {
-      incident: { ...incident("api-1", API_FAULT, 12, ["restart", "restart"]), told: API_STOP },
+      incident: {
+        ...incident("api-1", API_FAULT, 12, ["restart", "restart"]),
+        told: API_STOP,
+        next: API_NEXT,
+      },
       repairsAtMs: [ago(12), ago(11)],
       counts: { incidents: 1, escalations: 1, repairs: [{ action: "restart", outcome: "done", count: 2 }] },
     });
     editRecord(state, "web").incident = {
       ...incident("web-1", WEB_FAULT, 48, ["rollback"]),
       state: "fallback",
+      next: "deploy a mended release, for instance with `docker compose up -d`.",
       standIn: "told",
       standInUntilMs: nowMs + 23 * HOUR,
     };
@@ -161,7 +167,7 @@ function story(): [number, AuditRecord][] {
       {
         ...web,
         kind: "escalated",
-        text: "web needs a person: it serves from the known-good shop/web:1.41\nNext: deploy a mended release, for instance with `docker compose up -d`.",
+        text: "web needs a person: it serves from the known-good shop/web:1.41",
       },
     ],
     [12, { ...api, kind: "opened", text: API_FAULT }],
@@ -172,7 +178,7 @@ function story(): [number, AuditRecord][] {
       {
         ...api,
         kind: "escalated",
-        text: `api needs a person: ${API_FAULT}\nNext: docker logs --tail 100 shop-api-1, then, to let heal try again: heal reset api\n${log}`,
+        text: `api needs a person: ${API_FAULT}\nNext: ${API_NEXT}\n${log}`,
       },
     ],
     [6, { ...cache, kind: "opened", text: "exited with code 137" }],

@@ -208,3 +208,17 @@ test("a stand-in that fails no longer serves meanwhile, and a paused service tha
     { state: "held", isDown: true, reason: expect.stringMatching(/reindexing \(refused\)$/) },
   ]);
 });
+
+test.each([
+  [MINUTE, { by: "root", note: "on it" }],
+  [-1, undefined],
+])("an acknowledgement that ends in %i ms shows as %o", async (leftMs, shown) => {
+  const directory = scratchDirectory();
+  writeNight(directory, {});
+  const untilMs = Date.now() + leftMs;
+  changeAt(directory, Date.now(), ({ state }) => {
+    Object.assign(editRecord(state, "api").incident ?? {}, { ack: { by: "root", note: "on it", untilMs } });
+  });
+  const [incident] = (await (await open(directory)).view("?service=api")).incidents.shown;
+  expect(incident?.ack).toEqual(shown && { ...shown, untilMs });
+});
