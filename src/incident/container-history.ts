@@ -3,7 +3,7 @@ import type { ContainerHistory } from "../model/diagnosis.ts";
 import { COMPOSE_PROJECT } from "../model/labels.ts";
 import type { UnfinishedAction } from "../model/state.ts";
 import { MINUTE, SECOND } from "../model/time.ts";
-import { failedHook } from "./held-back.ts";
+import { whyHeldBack } from "./held-back.ts";
 import { recentExits } from "./recycling.ts";
 import { isComposeReplica, isStandIn } from "./selection.ts";
 
@@ -128,7 +128,7 @@ export function sight(
     ending: sameRun?.ending?.exit === container.exit ? sameRun.ending : undefined,
     project: isComposeReplica(container) ? container.labels[COMPOSE_PROJECT] : undefined,
     standIn: isStandIn(container) || undefined,
-    heldBack: failedHook(container, snapshot.listed) ?? sameRun?.heldBack,
+    heldBack: whyHeldBack(container, snapshot, sameRun?.heldBack),
   };
 }
 

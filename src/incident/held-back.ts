@@ -1,11 +1,19 @@
-import type { Container, ContainerSummary } from "../model/container.ts";
+import type { Container, ContainerSummary, Snapshot } from "../model/container.ts";
 import type { ContainerHistory, Diagnosis } from "../model/diagnosis.ts";
 import { COMPOSE_HOOK, COMPOSE_PROJECT, COMPOSE_SERVICE } from "../model/labels.ts";
+import { SECOND } from "../model/time.ts";
+import { dependenciesOf } from "./roster.ts";
 import { isComposeReplica, isUp } from "./selection.ts";
+
+/** By then Compose has started a job again whose failure is that of an earlier deploy. */
+const RERUN_MS = 30 * SECOND;
+
+function isUnstarted(container: Container): boolean {
+  return container.status === "created" && isComposeReplica(container);
+}
 
 /** Compose runs `pre_start` hooks in containers of their own, and keeps the one that fails. */
 function hooksBefore(container: Container, listed: ContainerSummary[]): ContainerSummary[] {
-  if (container.status !== "created" || !isComposeReplica(container)) return [];
   return listed.filter(
     ({ labels }) =>
       labels[COMPOSE_HOOK] &&
@@ -13,10 +21,28 @@ function hooksBefore(container: Container, listed: ContainerSummary[]): Containe
   );
 }
 
-/** Why Compose created this container and did not start it, if a hook is the reason. */
-export function failedHook(container: Container, listed: ContainerSummary[]): string | undefined {
+function jobsBefore(container: Container, listed: ContainerSummary[]): ContainerSummary[] {
+  return dependenciesOf(container, listed)
+    .filter(({ condition }) => condition === "service_completed_successfully")
+    .map((each) => each.container);
+}
+
+/** Why Compose created this container and did not start it. `known` outlasts the removal of what failed. */
+export function whyHeldBack(container: Container, snapshot: Snapshot, known?: string): string | undefined {
+  if (!isUnstarted(container)) return undefined;
+  const { listed, history, atMs } = snapshot;
   const hook = hooksBefore(container, listed).find(({ listedExitCode }) => listedExitCode);
-  return hook && `its pre_start hook ${hook.name} exited with code ${hook.listedExitCode}`;
+  if (hook) return `its pre_start hook ${hook.name} exited with code ${hook.listedExitCode}`;
+
+  const isNews = ({ id }: ContainerSummary): boolean =>
+    atMs - container.createdAtMs > RERUN_MS ||
+    history.events.some(
+      (event) => event.containerId === id && event.action === "die" && event.atMs >= container.createdAtMs,
+    );
+  const job = jobsBefore(container, listed).find(
+    (each) => each.status === "exited" && each.listedExitCode && isNews(each),
+  );
+  return job ? `the job ${job.name} that it awaits exited with code ${job.listedExitCode}` : known;
 }
 
 /** A release that Compose holds back is never started. Its service counts as missing, so a known-good one may return. */
@@ -25,8 +51,9 @@ export function heldBack(
   { heldBack: why }: ContainerHistory,
   listed: ContainerSummary[],
 ): Diagnosis | undefined {
+  if (!isUnstarted(container)) return undefined;
   if (hooksBefore(container, listed).some(isUp))
     return { kind: "held", hold: "deploy", reason: "Compose is running its pre_start hook" };
-  if (!why || container.status !== "created") return undefined;
+  if (!why) return undefined;
   return { kind: "failing", fault: "missing", reason: `Compose held it back: ${why}`, targets: [container] };
 }

@@ -182,6 +182,20 @@ test("a release that a hook holds back is not started, also once the hook's cont
 });
 
 test.each([
+  ["has failed", { listedExitCode: 1 }, 60_000, /^missing: Compose held it back: the job migrate/],
+  ["failed in an earlier deploy, and is about to run again", { listedExitCode: 1 }, 1000, /^(deploy|down)/],
+  ["has passed", { listedExitCode: 0 }, 600_000, /^down/],
+])("a created release whose job %s", (_, ending, ageMs, expected) => {
+  const labels = {
+    ...web.labels,
+    "com.docker.compose.depends_on": "migrate:service_completed_successfully:false",
+  };
+  const created = { ...web, labels, status: "created", startedAtMs: undefined, createdAtMs: NOW - ageMs };
+  const job = containerOf({ name: "migrate", labels: replica("migrate"), status: "exited", ...ending });
+  expect(after([[[created, job]]], { selector: SHOP_WEB })).toMatch(expected);
+});
+
+test.each([
   ["an earlier release is history", { imageName: "web:0", imageId: "sha256:0" }, /^healthy/],
   ["a replica of the same release is down", {}, /^down/],
   ["another program is down", { imageName: "worker:1", imageId: "sha256:0" }, /^down/],
