@@ -121,7 +121,10 @@ function daemonPorts(
     if (ports.fullDisk()) directory.prepare();
     return ports.fullDisk();
   };
-  return { ...ports, fullDisk, byHand: false, isDaemon: true, awakeSinceMs: Date.now() };
+  // --quiet still shows what was done, so that each repair is in the journal.
+  const repairs = createLog("info");
+  const progress = (text: string): void => repairs.info(text);
+  return { ...ports, fullDisk, progress, byHand: false, isDaemon: true, awakeSinceMs: Date.now() };
 }
 
 /** The host under the new policy, or, loudly, under the old one. */

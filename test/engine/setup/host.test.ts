@@ -65,6 +65,7 @@ test("the daemon follows autoheal's variables", async ({ app, heal, proxy, expec
     DOCKER_SOCK: proxy.host,
     AUTOHEAL_START_PERIOD: "2",
     AUTOHEAL_INTERVAL: "7",
+    AUTOHEAL_DEFAULT_STOP_TIMEOUT: "23",
     AUTOHEAL_ONLY_MONITOR_RUNNING: "true",
     POST_RESTART_SCRIPT: "/notify.sh",
   });
@@ -78,6 +79,6 @@ test("the daemon follows autoheal's variables", async ({ app, heal, proxy, expec
   daemon.child.kill();
 
   expect((await daemon.finished).stderr).toMatch(/POST_RESTART_SCRIPT is not run.*whole pass every 7s/s);
-  expect(proxy.writes()).toEqual([expect.stringContaining("/restart")]);
+  expect(proxy.writes()).toEqual([expect.stringContaining("/restart?t=23")]);
   expect(await job.status()).toBe("exited");
 });
