@@ -7,8 +7,9 @@ import { checkOf } from "../fixtures/pages/site.ts";
 import { SOUND } from "../fixtures/pages/sound.ts";
 import { SETTING, startSites } from "./page-sites.ts";
 
-/** A broken page may use up its whole time twice. */
-const BROKEN_TIMEOUT_MS = 1500;
+const SHORT_TIMEOUT_MS = 1500;
+const WAITING = BROKEN.filter(({ waits }) => waits);
+const PROMPT = [...BROKEN, ...SOUND].filter(({ waits }) => !waits);
 const { site } = await startSites();
 
 async function judgeAll(cases: Case[], timeoutMs: number): Promise<PageResult[]> {
@@ -30,10 +31,10 @@ async function judgeAll(cases: Case[], timeoutMs: number): Promise<PageResult[]>
 describe("a page", { concurrent: false }, () => {
   let results: PageResult[];
   beforeAll(async () => {
-    results = (await Promise.all([judgeAll(BROKEN, BROKEN_TIMEOUT_MS), judgeAll(SOUND, 15_000)])).flat();
+    results = (await Promise.all([judgeAll(WAITING, SHORT_TIMEOUT_MS), judgeAll(PROMPT, 15_000)])).flat();
   }, 300_000);
 
-  for (const [index, each] of [...BROKEN, ...SOUND].entries()) {
+  for (const [index, each] of [...WAITING, ...PROMPT].entries()) {
     const verdict = BROKEN.includes(each) ? "fail" : "pass";
     test(`${each.name}: ${verdict}`, () => {
       expect(results[index]).toMatchObject({ verdict, detail: expect.stringMatching(each.reason) });

@@ -18,7 +18,7 @@ const MOST_ERROR_LINES = 8;
 const NEARBY = 4;
 
 export function phpFatal({ seen, fresh }: View): Screen | undefined {
-  // PHP's own markup gives it away anywhere, even inside an article or a menu that is hidden.
+  // PHP's own markup gives it away anywhere, even inside an article.
   const isBold = seen.pieces.some(
     (piece) => /^(?:Fatal|Parse) error$/.test(piece.text) && !isIn(piece, "quote"),
   );
