@@ -106,7 +106,7 @@ async function watch(visit: Visit): Promise<Take> {
   const { page, check, deadlineMs } = visit;
   const startMs = performance.now();
   let progress: Progress | undefined;
-  for (; ; await sleep(pollMs(performance.now() - startMs))) {
+  for (; ; await sleep(pollMs(performance.now() - startMs, progress))) {
     const isLast = performance.now() >= deadlineMs;
     const surveyed = await look(visit);
     if (surveyed === LATE) {

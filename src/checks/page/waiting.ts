@@ -8,6 +8,7 @@ const LULL_MS = 1000;
 const LONGEST_WAIT_MS = 5000;
 /** A request that was answered once, and is now open for this long, is a long poll. */
 const REPEAT_MS = 500;
+const POLL_MS = 100;
 const MOST_TAKES = 4;
 const PAUSE_MS = 1000;
 
@@ -21,9 +22,9 @@ export interface Progress {
   quietLooks: number;
 }
 
-/** Looks often at first, and then less: a page that takes long is often short of CPU. */
-export function pollMs(elapsedMs: number): number {
-  return Math.min(Math.max(100, elapsedMs / 15), 400);
+/** Looks less often the longer a verdict takes to come: such a page is often short of CPU. */
+export function pollMs(elapsedMs: number, progress?: Progress): number {
+  return progress?.decidedAtMs ? POLL_MS : Math.min(Math.max(POLL_MS, elapsedMs / 15), 4 * POLL_MS);
 }
 
 export function progressOf(
