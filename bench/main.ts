@@ -1,6 +1,7 @@
 import { cpus, loadavg } from "node:os";
 import { benchBoard } from "./board.ts";
 import { benchDetectors } from "./detectors.ts";
+import { benchDowntime } from "./downtime.ts";
 import type { Figure } from "./figure.ts";
 import { benchHistory } from "./history.ts";
 import { benchHost } from "./host.ts";
@@ -15,6 +16,7 @@ import { benchRecallQuality } from "./recall-quality.ts";
 import { benchScale } from "./scale.ts";
 
 const BENCHMARKS: Record<string, (folder?: string) => Figure[] | Promise<Figure[]>> = {
+  downtime: benchDowntime,
   reaction: benchReaction,
   crowd: benchCrowd,
   host: benchHost,
@@ -44,9 +46,9 @@ for (const [place, name] of chosen.entries()) {
   console.log(`\n${name}`);
   for (const { name: what, value, unit, target, met } of await run(folder)) {
     const verdict = target === "none" ? "" : `${met ? "met" : "MISSED"}: ${target}`;
-    console.log(
-      `  ${what.padEnd(62)} ${`${Number(value.toPrecision(3))} ${unit}`.padEnd(18)} ${verdict}`.trimEnd(),
-    );
+    const amount =
+      value === Number.POSITIVE_INFINITY ? "never ended" : `${Number(value.toPrecision(3))} ${unit}`;
+    console.log(`  ${what.padEnd(62)} ${amount.padEnd(18)} ${verdict}`.trimEnd());
   }
 }
 process.exit(0);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-const EVERY_MS = 100;
+const EVERY_MS = 50;
 const PATIENCE_MS = 2000;
 
 export interface Visits {
@@ -21,7 +21,7 @@ export async function shows(url: string, text: string): Promise<boolean> {
   }
 }
 
-/** Asks for a page ten times a second, whether or not the last answer has come, until `leave`. */
+/** Asks for a page twenty times a second, whether or not the last answer has come, until `leave`. */
 export function visit(url: string, text: string): { leave(): Promise<Visits> } {
   const visits: Promise<{ good: boolean; lastedMs: number }>[] = [];
   let staying = true;
