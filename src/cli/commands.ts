@@ -68,10 +68,23 @@ function defineControls(define: Define): void {
     async () => (await import("./init.ts")).initCommand,
   );
   define(
-    "status",
-    "services, incidents and the last runs",
+    "status [service]",
+    "services, incidents and the last runs, or one service in full",
     async () => (await import("./status.ts")).statusCommand,
   ).option("--prometheus", "print metrics, for the textfile collector");
+  define(
+    "explain [service]",
+    "look at a service now: what heal sees, would do, and may not do",
+    async () => (await import("./service/explain.ts")).explainCommand,
+  ).usage("[options] service");
+  define(
+    "ack [service]",
+    "you are on it: no reminders; repairs and the all-clear go on",
+    async () => (await import("./service/ack.ts")).ackCommand,
+  )
+    .usage("[options] service")
+    .option("--for <duration>", "how long", "4h")
+    .option("--note <text>", "what you are doing, for whoever reads the status");
   addBoardOptions(
     define(
       "board",

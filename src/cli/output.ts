@@ -49,6 +49,11 @@ export function table(rows: string[][]): string[] {
   );
 }
 
+/** "Label: text", for each that has a text. Unlike a table, it survives a narrow screen. */
+export function labelled(facts: [label: string, text: string | false | undefined][]): string[] {
+  return facts.flatMap(([label, text]) => (text ? [`${colors.bold(`${label}:`)} ${text}`] : []));
+}
+
 export function isoOf(ms: number | undefined): string | null {
   return ms === undefined ? null : new Date(ms).toISOString();
 }

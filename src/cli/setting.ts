@@ -90,6 +90,24 @@ export async function requireServices(names: string[], { policy, directory }: Se
   throw new HealError("usage", `heal watches no service named "${unknown}".`, cureFor(unknown, known));
 }
 
+/** The one service that a command is about. */
+export async function requireService(
+  command: string,
+  name: string | undefined,
+  setting: Setting,
+): Promise<string> {
+  if (name === undefined) {
+    const example = setting.policy?.services[0]?.name ?? "web";
+    throw new HealError(
+      "usage",
+      `\`heal ${command}\` needs a service.`,
+      `Write it like: heal ${command} ${example}\nFor the names: heal status`,
+    );
+  }
+  await requireServices([name], setting);
+  return name;
+}
+
 function cureFor(unknown: string, known: string[]): string {
   if (known.length === 0) return "Run `heal init` to write a policy.";
   const guess = nearest(unknown, known);

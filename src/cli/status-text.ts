@@ -1,17 +1,25 @@
+import { ackText } from "../incident/operator.ts";
 import { missingDaemonText } from "../incident/staleness.ts";
 import type { IncidentStatus, LoopStatus, ServiceStatus, Status } from "../incident/status.ts";
 import { triedText } from "../incident/wording.ts";
 import { STATES_GRAVEST_FIRST } from "../model/report.ts";
 import { counted, listed, oneLine } from "../model/text.ts";
 import { formatInstant, formatSpan } from "../model/time.ts";
+import type { Overview } from "../releases/overview.ts";
 import { colors, paintState, table } from "./output.ts";
 
 const MOST_SERVICES = 10;
 const MOST_INCIDENTS = 3;
 const MOST_NOTES = 3;
+const MOST_TARGETS = 2;
 
 /** One screen, however large the host: the worst is named and the rest is counted. */
-export function statusLines(status: Status, lock: string | undefined, nowMs: number): string[] {
+export function statusLines(
+  status: Status,
+  releases: Map<string, Overview>,
+  lock: string | undefined,
+  nowMs: number,
+): string[] {
   const { incidents, pauses, loops, undelivered, brokenChannels, damage } = status;
   const hidden = incidents.length - MOST_INCIDENTS;
   const paused = pauses.map(
@@ -30,6 +38,7 @@ export function statusLines(status: Status, lock: string | undefined, nowMs: num
     ...incidents.slice(0, MOST_INCIDENTS).flatMap((incident) => incidentLines(incident, nowMs)),
     ...(hidden > 0 ? [`  and ${hidden} more (heal status --json)`] : []),
     ...status.notes.slice(0, MOST_NOTES).map((note) => oneLine(`Host: ${note}`, 160)),
+    ...targetLines(releases),
     ...(paused.length > 0 ? [`Paused: ${listed(paused, 3)}.`] : []),
     ...(loops.length === 0 ? ["No loop has run yet."] : loops.map((loop) => loopLine(loop, nowMs))),
     ...(lock ? [`Running now: ${lock}.`] : []),
@@ -67,10 +76,11 @@ function serviceLines(services: ServiceStatus[]): string[] {
 }
 
 function incidentLines(
-  { service, reason, openedAtMs, attempts, stopped, affected }: IncidentStatus,
+  { service, reason, openedAtMs, attempts, stopped, affected, ack }: IncidentStatus,
   nowMs: number,
 ): string[] {
   const details = [
+    ackText({ ack }, nowMs),
     attempts.length > 0 && `tried ${triedText(attempts)}`,
     stopped && `stopped because ${stopped}`,
     affected.length > 0 && `waiting for it: ${listed(affected, 4)}`,
@@ -79,6 +89,23 @@ function incidentLines(
     `  ${service ?? "heal"}, for ${formatSpan(nowMs - openedAtMs)}: ${oneLine(reason, 150)}`,
     ...(details.length > 0 ? [`    ${oneLine(details.join("; "), 200)}`] : []),
   ];
+}
+
+function targetLines(releases: Map<string, Overview>): string[] {
+  const lines = [...releases].flatMap(([name, overview]) =>
+    overview.releases.length > 0
+      ? [oneLine(`Rollback target of ${name}: ${targetText(overview)}.`, 160)]
+      : [],
+  );
+  const hidden = lines.length - MOST_TARGETS;
+  return hidden > 1 ? [...lines.slice(0, MOST_TARGETS), `  and ${hidden} more (heal releases)`] : lines;
+}
+
+export function targetText({ releases, target, standIn }: Overview): string {
+  if (target) return target.image;
+  if (standIn) return `${standIn}, which stands in now`;
+  const running = releases.find((each) => each.running && each.standing === "known-good");
+  return running ? `none earlier; a failed deploy goes back to ${running.image}` : "none is known-good";
 }
 
 function loopLine(

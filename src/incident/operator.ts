@@ -1,5 +1,6 @@
 import type { Incident } from "../model/incident.ts";
 import { editRecord, type Pause, recordOf, type State } from "../model/state.ts";
+import { formatInstant } from "../model/time.ts";
 import { mapIncidents, resumeRepairs } from "./life-cycle.ts";
 
 /** A new pause replaces an earlier one of the same service. */
@@ -24,6 +25,12 @@ export function applyReset(state: State, service: string): void {
   }
   state.budgetsLost?.except.push(service);
   editRecord(state, service, { ...resumeRepairs(record, { told: undefined }), repairsAtMs: [] });
+}
+
+/** Who is on it, for as long as that holds. */
+export function ackText({ ack }: Pick<Incident, "ack">, nowMs: number): string | undefined {
+  if (!ack || nowMs >= ack.untilMs) return undefined;
+  return `${ack.by} is on it, until ${formatInstant(ack.untilMs)}${ack.note ? `: ${ack.note}` : ""}`;
 }
 
 /** Changes every open incident of a service. */

@@ -7,6 +7,7 @@ import { type ChannelRecord, incidentsOf, type Pause, recordOf, type State } fro
 import { formatSpan, HOUR } from "../model/time.ts";
 import { repairsLeft } from "./budget.ts";
 import { holdOn } from "./holds.ts";
+import { projectService } from "./projects.ts";
 import { excusedUntilMs, hasGoneQuiet } from "./quiet.ts";
 import { isStale, missingDaemon, type Watching } from "./staleness.ts";
 
@@ -67,7 +68,7 @@ export function statusOf(
   /** The state directory cannot be written, so the state shows the past. */
   isBlocked = false,
 ): Status {
-  const incidents = openIncidents(state);
+  const incidents = openIncidents(state, nowMs);
   const loops = Object.entries(state.loops).map(([name, record]) => ({
     name,
     finishedAtMs: record.finishedAtMs.at(-1),
@@ -126,7 +127,7 @@ function servicesOf(
         : seen;
     const last = found && isStale(found.atMs, watching, nowMs) ? outdated(found, nowMs) : found;
     const hold = policy && holdOn(name, policy, state, nowMs);
-    const perHour = (declared.get(name) ?? policy?.defaults)?.perHour;
+    const perHour = policy && (declared.get(name) ?? projectService(policy, name) ?? policy.defaults).perHour;
     return {
       name,
       state: hold ? "held" : (last?.state ?? "unknown"),
@@ -156,7 +157,7 @@ function heldReason(hold: string, last: LastLook | undefined): string {
   return last?.reason.startsWith(hold) ? last.reason : hold;
 }
 
-function openIncidents(state: State): IncidentStatus[] {
+function openIncidents(state: State, nowMs: number): IncidentStatus[] {
   const statusOf = (incident: Incident, service?: string): IncidentStatus => {
     const { id, state, reason, openedAtMs, attempts, told, affected, next, ack, soundSinceMs } = incident;
     const hasStopped = state === "escalated" || state === "waiting";
@@ -171,7 +172,7 @@ function openIncidents(state: State): IncidentStatus[] {
       stopped: hasStopped ? told : undefined,
       affected,
       next,
-      ack,
+      ack: ack && nowMs < ack.untilMs ? ack : undefined,
     };
   };
   return [

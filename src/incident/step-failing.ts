@@ -109,6 +109,13 @@ function rejectRelease(step: Step, { fault, reason, interrupted }: Failing): Ste
     service: step.service,
     text: `release ${release.id} is bad: ${reason}`,
   } as const;
-  const releases = withRejected(step.record.releases, { id: release.id, atMs: step.nowMs, reason });
+  const { imageName, imageId } = assessment.containers[0] ?? {};
+  const releases = withRejected(step.record.releases, {
+    id: release.id,
+    atMs: step.nowMs,
+    reason,
+    imageName,
+    imageId,
+  });
   return { ...withRecord(step, { releases }), audit: [...step.audit, entry] };
 }

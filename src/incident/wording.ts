@@ -43,6 +43,11 @@ export function escalationText({ service, incident, why, next, log, earlier }: E
   return lines.length > 0 ? [text, "Log:", ...lines].join("\n") : text;
 }
 
+/** What a person should run now. The advice of a stop or a stand-in ends with it. */
+export function nextCommand(service: string, { state, next }: Pick<Incident, "state" | "next">): string {
+  return (["escalated", "waiting", "fallback"].includes(state) && next) || `heal explain ${service}`;
+}
+
 export function overdueText(service: string, incident: Incident, next: string, nowMs: number): string {
   return [
     `${service} has been failing for ${lengthOf(incident, nowMs)}, and heal is still repairing it: ${oneLine(incident.reason, 350)}`,

@@ -15,6 +15,7 @@ export interface AuditRecord {
     | "pause"
     | "resume"
     | "reset"
+    | "ack"
     | "lock"
     | "notice"
     | "run"

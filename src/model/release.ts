@@ -81,6 +81,7 @@ export interface Release {
 /** What heal noted of the release that runs, when it first saw it. */
 export interface FirstSight {
   containerId: string;
+  releaseId?: string;
   imageId: string;
   postStart: Hook[];
   unfaithful?: string;
@@ -125,6 +126,9 @@ export interface Swap {
   committedAtMs?: number;
   /** The release, as people know it. */
   release: string;
+  releaseId?: string;
+  /** The person who asked for it, and so needs no call. */
+  askedBy?: string;
   imageId: string;
   /** A tag of that image, for people to read in `docker ps`. */
   imageTag?: string;

@@ -20,7 +20,7 @@ export interface ReleaseNotes {
   /** The container whose release is stored. */
   recorded?: string;
   /** Releases that failed verification, newest last. */
-  bad: { id: string; atMs: number; reason: string }[];
+  bad: { id: string; atMs: number; reason: string; imageName?: string; imageId?: string }[];
   /** Warnings that a person has had, by their subject. */
   warned: Record<string, string>;
 }

@@ -92,6 +92,7 @@ export async function findCandidate(
       action,
       phase: "swapping",
       release: describeRelease(release),
+      releaseId: release.id,
       imageId: release.imageId,
       imageTag: image?.tags.includes(tag) ? tag : undefined,
       sameRelease: isFailing(each),

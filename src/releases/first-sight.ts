@@ -20,6 +20,7 @@ export function unseenAmong(containers: Container[], seen: FirstSight | undefine
 export async function noteFirstSight(
   service: string,
   container: Container,
+  releaseId: string,
   { inventory, releaseStore, gate }: Pick<ReleaseTools, "inventory" | "releaseStore"> & { gate: Gate },
 ): Promise<void> {
   const earlier = releaseStore.firstSight(service)?.imageId;
@@ -30,5 +31,10 @@ export async function noteFirstSight(
       { kind: "release-image", imageId: earlier },
       { service, reason: "it never became known-good" },
     );
-  releaseStore.saveFirstSight(service, { containerId: container.id, imageId: container.imageId, ...hooks });
+  releaseStore.saveFirstSight(service, {
+    containerId: container.id,
+    releaseId,
+    imageId: container.imageId,
+    ...hooks,
+  });
 }

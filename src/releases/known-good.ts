@@ -21,7 +21,8 @@ export async function tendReleases(seen: Seen, record: ServiceRecord, tools: Too
   const { name } = seen.subject.service;
   try {
     const unseen = unseenAmong(seen.assessment.containers, tools.releaseStore.firstSight(name));
-    if (unseen) await noteFirstSight(name, unseen, tools);
+    if (unseen)
+      await noteFirstSight(name, unseen, await idOf(unseen, seen.assessment.snapshot.listed, tools), tools);
     const obstacle =
       seen.diagnosis.kind === "healthy" ? await recordIfSoaked(seen, record, tools) : undefined;
     return {
@@ -54,7 +55,7 @@ async function recordIfSoaked(seen: Seen, record: ServiceRecord, tools: Tools): 
     return bad.reason;
   const pages = seen.pages.length > 0 ? seen.pages : await judgePages(service, tools);
   const failed = pages.find(({ verdict }) => verdict === "fail");
-  if (failed) markBad(service.name, id, failed.detail, tools);
+  if (failed) markBad(service.name, id, first, failed.detail, tools);
   const obstacle = failed ?? pages.find(({ verdict }) => verdict === "unknown");
   return obstacle?.detail ?? recordRelease(service, [first, ...others], listed, sharers, pages, tools);
 }

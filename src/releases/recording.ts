@@ -22,12 +22,18 @@ export async function idOf(
   return releaseId(container.imageId, await inventory.recipe(container.id, listed));
 }
 
-export function markBad(service: string, id: string, reason: string, { store }: ReleaseTools): void {
+export function markBad(
+  service: string,
+  id: string,
+  { imageName, imageId }: Container,
+  reason: string,
+  { store }: ReleaseTools,
+): void {
   store.change(({ state, nowMs, audit }) => {
     const record = editRecord(state, service);
     if (!record.releases?.bad.some((each) => each.id === id))
       audit({ kind: "release", service, text: `release ${id} is bad: ${reason}` });
-    record.releases = withRejected(record.releases, { id, atMs: nowMs, reason });
+    record.releases = withRejected(record.releases, { id, atMs: nowMs, reason, imageName, imageId });
   });
 }
 

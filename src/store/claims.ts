@@ -3,6 +3,12 @@ import type { State } from "../model/state.ts";
 
 export type Wanted = Omit<Claim, "lease">;
 
+/** The run that is changing this service now, for commands that only look. */
+export function claimant({ claims }: State, service: string, running: Holder[]): Holder | undefined {
+  const leases = claims.filter((claim) => (claim.service ?? service) === service).map(({ lease }) => lease);
+  return running.find(({ lease }) => leases.includes(lease));
+}
+
 /** One run's claims. They are taken and dropped inside a change of the state, and so under the lock. */
 export class Claims {
   private readonly taken = new Set<string | undefined>();

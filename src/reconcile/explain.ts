@@ -1,0 +1,148 @@
+import { allowlistRefusal, ownershipRefusal } from "../incident/allowlist.ts";
+import { budgetRefillMs, budgetRefusal, repairsLeft } from "../incident/budget.ts";
+import { holdOn, pauseOn } from "../incident/holds.ts";
+import type { Seen } from "../incident/observation.ts";
+import { ancestorsOf } from "../incident/roster.ts";
+import { describeHolder } from "../model/claim.ts";
+import type { Diagnosis } from "../model/diagnosis.ts";
+import type { Condition, ServiceReport, ServiceState } from "../model/report.ts";
+import { recordOf, type State } from "../model/state.ts";
+import { counted, listed } from "../model/text.ts";
+import { formatInstant, formatSpan, SECOND } from "../model/time.ts";
+import { claimant } from "../store/claims.ts";
+import { lookAt } from "./look-at.ts";
+import type { Observer } from "./observer.ts";
+import type { Ports } from "./ports.ts";
+import { WATCH } from "./profiles.ts";
+import { Reconciler } from "./reconciler.ts";
+import { Records } from "./records.ts";
+
+export interface Explanation {
+  /** What a dry run says of it. */
+  report: ServiceReport;
+  seen: Seen;
+  /** Root causes first, and its proxy last. */
+  dependencies: { name: string; role: "dependency" | "proxy"; state: ServiceState; reason: string }[];
+  /** What a repair needs. Those that do not hold keep heal from more. */
+  limits: Condition[];
+  claimedBy?: string;
+  /** Why heal stops, where it does. */
+  stopped?: string;
+  /** A person was told before this look. */
+  wasTold: boolean;
+  next?: string;
+}
+
+const STATES: Record<Diagnosis["kind"], ServiceState> = {
+  healthy: "healthy",
+  unknown: "unknown",
+  starting: "starting",
+  suspect: "degraded",
+  held: "held",
+  failing: "failing",
+};
+
+/** A dry run of one service, with what it rests on. `ports` must be a dry run's. */
+export async function explain(name: string, ports: Ports): Promise<Explanation> {
+  const { store, clock, leases, policy } = ports;
+  const before = structuredClone(store.read());
+  const records = new Records(store, clock);
+  const signal = AbortSignal.timeout(policy.limits.runMs);
+  const reconciler = new Reconciler({ loop: "watch", ports, records, signal }, { profileOf: () => WATCH });
+  const { observer, works } = reconciler;
+  const holder = claimant(before, name, leases.running());
+  const claimedBy = holder && describeHolder(holder);
+
+  let { seen } = await lookAt(name, observer);
+  const { diagnosis } = seen;
+  // A dry run would take another run's unfinished work for that of one that died.
+  if (!holder) {
+    if (diagnosis.kind === "suspect") {
+      const span = formatSpan(Math.max(SECOND, diagnosis.untilMs - clock.nowMs()));
+      ports.progress(`${name}: ${diagnosis.reason}. That is tolerated for ${span} more.`);
+    }
+    await reconciler.begin(({ service }) => service.name === name);
+    await reconciler.drain();
+    if (reconciler.failure) throw reconciler.failure;
+    seen = works.get(name)?.seen ?? seen;
+  }
+  const report = works.get(name)?.report ?? {
+    name,
+    state: STATES[diagnosis.kind],
+    reason: diagnosis.reason,
+    actions: [],
+  };
+
+  const { incident, memory } = records.get(name);
+  const pause = pauseOn(name, before, clock.nowMs());
+  const stops = report.stop !== undefined && report.actions.length === 0;
+  const next = [
+    holder && `heal log ${name} --follow`,
+    pause && `when you are done: heal resume${pause.service ? ` ${name}` : ""}`,
+    stops && incident?.next,
+    report.state === "failing" && memory.waitingFor && `heal explain ${memory.waitingFor}`,
+    report.actions.length > 0 && "to have that done now: heal watch",
+    report.state === "unknown" && "heal doctor",
+  ].find(Boolean);
+  return {
+    ...{ report, seen, claimedBy },
+    dependencies: await dependenciesOf(seen, observer),
+    limits: limitsOf(seen, before, claimedBy, ports),
+    stopped: stops ? incident?.told : undefined,
+    wasTold: recordOf(before, name).incident?.escalatedAtMs !== undefined,
+    next: next || undefined,
+  };
+}
+
+async function dependenciesOf({ subject }: Seen, observer: Observer): Promise<Explanation["dependencies"]> {
+  const { roster } = observer;
+  const { proxy, service } = subject;
+  const names = new Set([...ancestorsOf(service.name, roster.subjects), ...(proxy ? [proxy] : [])]);
+  const looks = await Promise.all([...names].map((name) => observer.neighbour(name, roster)));
+  return looks
+    .flatMap((look) => look ?? [])
+    .map(({ subject: { service: other }, diagnosis: { kind, reason } }) => ({
+      name: other.name,
+      role: other.name === proxy ? "proxy" : "dependency",
+      state: STATES[kind],
+      reason,
+    }));
+}
+
+function limitsOf(
+  { subject, assessment }: Seen,
+  state: State,
+  claimedBy: string | undefined,
+  ports: Ports,
+): Condition[] {
+  const { service } = subject;
+  const { policy, ownIds, clock } = ports;
+  const nowMs = clock.nowMs();
+  const refusals = service.allow.map(({ action }) => ({
+    action,
+    why: allowlistRefusal(service, action, nowMs),
+  }));
+  const allowed = refusals.flatMap(({ action, why }) => (why ? [] : [action]));
+  const allowlist = [
+    listed(allowed, allowed.length) || "no repair is allowed",
+    ...refusals.flatMap(({ why }) => why ?? []),
+  ];
+  const spent = budgetRefusal(service, policy, state, nowMs);
+  const refill =
+    spent && service.perHour > 0
+      ? `, until ${formatInstant(budgetRefillMs(service, policy, state, nowMs))}`
+      : "";
+  const left = `${repairsLeft(service, state, nowMs)} of ${counted(service.perHour, "repair")} left this hour`;
+  const obstacles = {
+    hold: holdOn(service.name, policy, state, nowMs),
+    claim: claimedBy,
+    owner: assessment.containers.map((container) => ownershipRefusal(container, ownIds)).find(Boolean),
+  };
+  return [
+    { name: "allowlist", holds: allowed.length > 0, reason: allowlist.join("; ") },
+    { name: "budget", holds: !spent, reason: spent ? spent + refill : left },
+    ...Object.entries(obstacles).flatMap(([name, reason]) =>
+      reason ? [{ name, holds: false, reason }] : [],
+    ),
+  ];
+}
