@@ -54,7 +54,12 @@ function defineLoops(define: Define): void {
       async () => (await import("./deploy/deploy.ts")).deployCommand,
     ).usage("[options] [services...] -- command..."),
   ];
-  for (const command of deploys) {
+  const trial = define(
+    "trial <service>",
+    "run the next release beside the live one, with no traffic, and check it",
+    async () => (await import("./trial.ts")).trialCommand,
+  ).option("--image <image>", "try this image in place of the configured one");
+  for (const command of [...deploys, trial]) {
     command
       .option("--report <dir>", "write index.html there, with each iteration and its pictures")
       .option("--wait <duration>", "how long to wait for the lock (default: limits.run)");

@@ -1,6 +1,10 @@
 import type { ActionReport, LoopReport, ServiceReport } from "../model/report.ts";
+import { oneLine } from "../model/text.ts";
+import { TRIAL_WORDS } from "../model/trial.ts";
 import type { GlobalOptions } from "./options.ts";
 import { colors, paintState, print, printJson, table } from "./output.ts";
+
+const LOG_LINES = 10;
 
 export function printReport(report: LoopReport, { json, quiet }: GlobalOptions): void {
   const { loop, dryRun, stop, reason, notes, changedHost } = report;
@@ -8,17 +12,21 @@ export function printReport(report: LoopReport, { json, quiet }: GlobalOptions):
   if (quiet && !changedHost && !services.some(isNews) && (stop === "goal-met" || stop === "skipped")) return;
   if (json) {
     printJson({
-      loop,
+      loop: report.command ?? loop,
       dry_run: dryRun,
       stop,
       reason,
       notes,
-      services: services.map(({ iterations: _iterations, ...service }) => service),
+      services: services.map(({ iterations: _iterations, trial, ...service }) => ({
+        ...service,
+        trial: trial && { ...trial, pages: undefined },
+      })),
     });
     return;
   }
   const rows = services.flatMap((service) => [
     [service.name, paintState(service.state), service.reason],
+    ...trialLines(service).map((line) => ["", "", line]),
     ...service.actions.map((action) => ["", "", actionLine(action)]),
     ...(service.conditions ?? []).map(({ name, holds, reason }) => [
       "",
@@ -33,7 +41,17 @@ export function printReport(report: LoopReport, { json, quiet }: GlobalOptions):
   ]);
 }
 
-function isNews({ state, actions, stop }: ServiceReport): boolean {
+function trialLines({ trial }: ServiceReport): string[] {
+  if (!trial) return [];
+  const log = trial.log?.split("\n").slice(-LOG_LINES) ?? [];
+  return [
+    `${colors.bold(TRIAL_WORDS[trial.outcome])}: ${trial.reason}`,
+    ...log.map((line) => `| ${oneLine(line)}`),
+  ];
+}
+
+function isNews({ state, actions, stop, trial }: ServiceReport): boolean {
+  if (trial && trial.outcome !== "passed" && trial.outcome !== "not-needed") return true;
   return stop !== undefined || actions.length > 0 || ["failing", "unknown", "emergency"].includes(state);
 }
 
@@ -43,8 +61,8 @@ function actionLine({ action, outcome, container, detail }: ActionReport): strin
     : `${colors.bold(`${action} ${outcome}`)}: ${detail}`;
 }
 
-function closingLine({ loop, dryRun, stop, reason, services }: LoopReport): string {
+function closingLine({ loop, command = loop, dryRun, stop, reason, services }: LoopReport): string {
   const wouldRepair = services.some(({ actions }) => actions.some(({ outcome }) => outcome === "planned"));
   const verdict = `${wouldRepair ? "would repair" : stop}${reason ? `: ${reason}` : ""}`;
-  return `${loop}${dryRun ? " (dry run, nothing changed)" : ""}: ${verdict}`;
+  return `${command}${dryRun ? " (dry run, nothing changed)" : ""}: ${verdict}`;
 }

@@ -95,9 +95,11 @@ export function openPorts(
     checks: {
       run: (service, containers, checkOptions) =>
         probes(() => runChecks(service, containers, tools, checkOptions)),
-      directly: async (check, container) =>
+      directly: async (check, container, ports) =>
         Promise.all(
-          (await listeningPorts(container)).map((port) => probeDirectly(check, container, port, tools)),
+          (ports ?? (await listeningPorts(container))).map((port) =>
+            probeDirectly(check, container, port, tools),
+          ),
         ),
     },
     checkPages: (pages, signal) =>

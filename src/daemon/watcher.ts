@@ -10,6 +10,7 @@ import type { Next } from "../reconcile/queue.ts";
 import { Reconciler } from "../reconcile/reconciler.ts";
 import { Records } from "../reconcile/records.ts";
 import { openRun, type Run } from "../reconcile/run.ts";
+import { removeStrayTrials } from "../reconcile/trial-removal.ts";
 import { wholePass } from "../reconcile/watchdog.ts";
 import { newWork, type Work } from "../reconcile/work.ts";
 import { Claims } from "../store/claims.ts";
@@ -107,6 +108,7 @@ export class Watcher {
     const beganMs = run.ports.clock.nowMs();
     reconciler.failure = undefined;
     try {
+      await removeStrayTrials(run);
       const names = await reconciler.begin(undefined, true);
       await queue.settled(names);
       const watched = new Set(reconciler.observer.roster.watched.map(({ service }) => service.name));

@@ -13,6 +13,7 @@ import { locatorFor } from "./data-locations.ts";
 import { readCommands } from "./events.ts";
 import { type ExecRequest, type ExecResult, execIn } from "./exec.ts";
 import { countLines, readOutput } from "./frames.ts";
+import { withoutImageDefaults } from "./image-defaults.ts";
 import { type LogLine, readLogLines } from "./log-lines.ts";
 import { type Reach, ReachFinder } from "./reach.ts";
 import { readable } from "./real-path.ts";
@@ -22,6 +23,8 @@ import { type StatsReply, toUsage } from "./usage.ts";
 /** The reads that a plain pass does not need. */
 export interface Inventory {
   recipe(id: string, listed: ContainerSummary[]): Promise<Recipe>;
+  /** The same, without what the container has from its image. */
+  ownRecipe(container: Container, listed: ContainerSummary[]): Promise<Recipe>;
   image(reference: string): Promise<Image | undefined>;
   hasNetwork(name: string): Promise<boolean>;
   hasVolume(name: string): Promise<boolean>;
@@ -79,6 +82,12 @@ export class DockerInventory implements Inventory {
     return this.connection.call({ what: "inspect a container", needs: "CONTAINERS=1" }, async ({ docker }) =>
       toRecipe(await docker.getContainer(id).inspect(), nameOf),
     );
+  }
+
+  async ownRecipe({ id, imageId }: Container, listed: ContainerSummary[]): Promise<Recipe> {
+    const call = { what: "inspect an image", needs: "IMAGES=1" };
+    const image = await this.connection.call(call, ({ docker }) => docker.getImage(imageId).inspect());
+    return withoutImageDefaults(await this.recipe(id, listed), image);
   }
 
   image(reference: string): Promise<Image | undefined> {

@@ -108,6 +108,7 @@ export function toImage(reply: ImageInspectInfo): Image {
     tags: (reply.RepoTags ?? []).map((tag) => tag.replace(/^(docker\.io|localhost)\//, "")),
     digests: reply.RepoDigests ?? [],
     platform: `${reply.Os}/${reply.Architecture}`,
+    labels: reply.Config?.Labels ?? undefined,
     volumes: Object.keys(reply.Config?.Volumes ?? {}),
   };
 }

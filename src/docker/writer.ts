@@ -9,7 +9,7 @@ import { DEFAULT_STOP_TIMEOUT_S } from "./container.ts";
 import { type ExecRequest, type ExecResult, execIn } from "./exec.ts";
 import { fromRestartPolicy, toCreateOptions, toEndpoint } from "./recipe.ts";
 
-/** Every change that heal can ask of the engine. Only the gate may hold one. None removes a volume. */
+/** Every change that heal can ask of the engine. Only the gate may hold one. None removes a volume, but for those that a trial was made with. */
 export interface EngineWriter {
   start(id: string): Promise<void>;
   restart(container: Container): Promise<void>;
@@ -21,6 +21,8 @@ export interface EngineWriter {
   setRestartPolicy(id: string, policy: RestartPolicy): Promise<void>;
   /** Only a container that does not run. */
   remove(idOrName: string): Promise<void>;
+  /** Kills and removes it, with its anonymous volumes. A container that is no trial is left alone. */
+  removeTrial(name: string): Promise<void>;
   /** A tag outlasts the moving of other tags, and a container that never runs outlasts `image prune -a`. */
   guardImage(image: Image, tag: string, placeholder: string): Promise<void>;
   /** A container that never runs keeps these volumes from `volume prune`. */
@@ -116,6 +118,16 @@ export class DockerWriter implements EngineWriter {
     await unless(
       404,
       this.write("remove a container", (docker) => docker.getContainer(idOrName).remove({ v: false })),
+    );
+  }
+
+  async removeTrial(name: string): Promise<void> {
+    await unless(
+      404,
+      this.write("remove a container", async (docker) => {
+        const { Id, Config } = await docker.getContainer(name).inspect();
+        if (Config.Labels?.[ROLE] === "trial") await docker.getContainer(Id).remove({ force: true, v: true });
+      }),
     );
   }
 

@@ -19,6 +19,7 @@ import {
 } from "./guards.ts";
 import { outcomeOf } from "./remedy-outcome.ts";
 import { commitSwap, resumeSwap, type SwapTools, swapIn, undoSwap } from "./swap.ts";
+import { startTrial } from "./trial.ts";
 import type { Writer } from "./writer.ts";
 
 export interface Tools extends SwapTools, Writer {
@@ -43,6 +44,7 @@ interface Row<A> {
 const REPAIR = [notEnding, allowed, notForeign, notHeld, withinBudgets];
 /** It needs no permission of its own: a swap must be undone even after its permission has expired. */
 const UPKEEP = [notHeld];
+const TRIAL = [notEnding, allowed, notHeld];
 
 export const ACTIONS: { [Kind in Action["kind"]]: Row<Action & { kind: Kind }> } = {
   start: {
@@ -84,6 +86,14 @@ export const ACTIONS: { [Kind in Action["kind"]]: Row<Action & { kind: Kind }> }
     guards: [notEnding, allowed, notForeign, notHeld, withinHostBudget],
     perform: ({ swap, recipes }, tools) =>
       swapIn(swap, recipes, tools).then(() => `started ${swap.release} in its place`),
+  },
+
+  trial: { guards: TRIAL, perform: ({ trial, start }, tools) => startTrial(trial, start, tools) },
+  "before-trial": { guards: TRIAL, perform: deploy },
+  // No pause keeps a trial running: it is heal's own, and holds a second copy of the service.
+  "remove-trial": {
+    guards: [],
+    perform: ({ trial }, { engine }) => engine.removeTrial(trial).then(() => `removed ${trial}`),
   },
 
   // The caller's own command, which no pause of heal's forbids.
@@ -169,13 +179,13 @@ export async function perform(action: Action, tools: Tools): Promise<Outcome> {
 }
 
 async function deploy(
-  { argv }: { argv: string[] },
+  { argv, what = "the deploy command" }: { argv: string[]; what?: string },
   { runDeploy, invokedBy, adopt, scrub, onDeployEnd: onEnd }: Tools,
 ): Promise<Outcome> {
   const failure = await runDeploy({ argv, invokedBy, onEnd, adopt: (pid) => adopt(pid, "spare") });
   return {
     outcome: failure ? "failed" : "done",
-    detail: `the deploy command ${scrub(failure ?? "exited with 0")}`,
+    detail: `${what} ${scrub(failure ?? "exited with 0")}`,
   };
 }
 

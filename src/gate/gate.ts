@@ -14,7 +14,7 @@ import { describeHolder } from "../model/claim.ts";
 import type { Container } from "../model/container.ts";
 import type { Failing, ServiceHistory } from "../model/diagnosis.ts";
 import { HealError } from "../model/error.ts";
-import type { Policy } from "../model/policy.ts";
+import type { Policy, Service } from "../model/policy.ts";
 import type { ReleaseStore } from "../model/release.ts";
 import type { Scrub } from "../model/secrets.ts";
 import {
@@ -59,6 +59,8 @@ export interface Request {
   containers?: string[];
   /** What a repair rests on. `paid`: it goes on with a try that has been charged. */
   repair?: { subject: Subject; failing: Failing; memory: ServiceHistory; paid?: boolean };
+  /** The service whose allowlist covers an action that is no repair. */
+  allowedBy?: Service;
   /** The decision behind it, which is saved in the same write as the intent. */
   decision?: { isCurrent(state: State): boolean; save(change: Change): void };
 }
@@ -127,7 +129,15 @@ export class Gate {
       return { ...denied("it has changed since the look"), stale: true };
 
     const facts = {
-      ...{ action, name, service: repair?.subject.service, paid: repair?.paid, policy, state, ownIds },
+      ...{
+        action,
+        name,
+        service: repair?.subject.service ?? request.allowedBy,
+        paid: repair?.paid,
+        policy,
+        state,
+        ownIds,
+      },
       isEnding: signal.aborted,
       anyClaim: (): boolean => claims.anyHeld(state),
       nowMs: clock.nowMs(),

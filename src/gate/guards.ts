@@ -10,7 +10,7 @@ export interface GuardFacts {
   action: Action;
   /** Unset for an action on the host. */
   name?: string;
-  /** Set for a repair. */
+  /** Set for a repair or a trial. */
   service?: Service;
   paid?: boolean;
   policy: Policy;

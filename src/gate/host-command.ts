@@ -5,6 +5,8 @@ import { signalGroup } from "../store/process-group.ts";
 
 export interface HostCommand {
   argv: string[];
+  /** For its standard input, which is otherwise empty. */
+  input?: string;
   cwd?: string;
   env: Record<string, string>;
   timeoutMs: number;
@@ -21,11 +23,12 @@ export type HostResult =
 const MAX_OUTPUT = 64 * 1024;
 const DRAIN_MS = 200;
 /** The command begins only once its pid is on record. Should heal die before that, it never does. */
-const ONCE_RECORDED = 'read -r _ && exec "$@" </dev/null';
+const ONCE_RECORDED = 'read -r _ && exec "$@"';
 
 /** Runs a command in a process group of its own, and leaves nothing of that group behind. */
 export async function runOnHost({
   argv,
+  input = "",
   cwd,
   env,
   timeoutMs,
@@ -55,7 +58,7 @@ export async function runOnHost({
   let forget: (() => void) | undefined;
   try {
     forget = adopt(pid);
-    child.stdin.on("error", () => undefined).end("\n");
+    child.stdin.on("error", () => undefined).end(`\n${input}`);
     const [exitCode, exitSignal] = await once(child, "exit", { signal: limit });
     signalGroup(pid, "SIGKILL");
     // A daemon that left the group may keep the pipes open for ever.

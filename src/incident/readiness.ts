@@ -37,7 +37,7 @@ export function isUnanswered({ status }: ProbeResult): boolean {
 export function answersWrongly(
   misses: ProbeResult[],
   direct: ProbeResult | undefined,
-  assessment: Assessment,
+  assessment: Pick<Assessment, "serving">,
 ): boolean {
   const own = [
     ...misses.filter(({ containerId }) => containerId),
@@ -62,7 +62,7 @@ export function answersWrongly(
  */
 export function failedReleaseAtMs(
   service: Service,
-  assessment: Assessment,
+  assessment: Pick<Assessment, "serving" | "memory">,
   { wrongSinceMs, warmsUp }: ServiceHistory,
   { failedBefore, busy }: NewRelease,
   nowMs: number,

@@ -39,6 +39,11 @@ export function isStandIn({ labels }: Labelled): boolean {
   return labels[ROLE] === "emergency";
 }
 
+/** The next release, which runs beside the live one and belongs to no service. */
+export function isTrial({ labels }: Labelled): boolean {
+  return labels[ROLE] === "trial";
+}
+
 /** An original that a swap has put aside, or a stand-in that has not taken its place yet. */
 export function isAside({ name }: Labelled): boolean {
   return ASIDE_SUFFIX.test(name);
@@ -68,8 +73,8 @@ export function orchestratorOf({ labels }: Labelled): string | undefined {
 
 export function selects(selector: Selector, subject: Labelled): boolean {
   const { labels } = subject;
-  // A placeholder inherits its image's labels.
-  if (labels[ROLE] === "keep") return false;
+  // A placeholder and a trial inherit their image's labels.
+  if (labels[ROLE] === "keep" || isTrial(subject)) return false;
   switch (selector.kind) {
     case "container":
       return realName(subject) === selector.name || subject.name === selector.name;

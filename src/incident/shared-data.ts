@@ -1,7 +1,7 @@
 import type { Container, ContainerSummary, Labelled, Snapshot } from "../model/container.ts";
 import type { DataHistory } from "../model/diagnosis.ts";
 import { COMPOSE_PROJECT } from "../model/labels.ts";
-import { instanceOf, isComposeReplica, isUp, realName } from "./selection.ts";
+import { instanceOf, isComposeReplica, isTrial, isUp, realName } from "./selection.ts";
 
 /** Another container that runs with write access to a service's data. */
 export interface OtherWriter {
@@ -23,7 +23,7 @@ export function writersOf(locations: string[], others: ContainerSummary[]): Othe
   if (own.length === 0) return [];
   return others.filter(isUp).flatMap((container) => {
     const location = own.find((each) => container.writes?.some((other) => overlap(each, other)));
-    return location ? [{ container, location }] : [];
+    return location && !isTrial(container) ? [{ container, location }] : [];
   });
 }
 

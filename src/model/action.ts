@@ -2,9 +2,10 @@ import type { Container, ContainerSummary } from "./container.ts";
 import type { Job } from "./job.ts";
 import type { Remedy } from "./policy.ts";
 import type { Image, Recipe, Swap, SwapAction } from "./release.ts";
+import type { TrialStart } from "./trial.ts";
 
 /** Everything that heal can do to a host. No variant carries a shell string. */
-export type Action = Repair | Upkeep;
+export type Action = Repair | TrialStep | Upkeep;
 
 /** What `allow` must name, and a budget pays for. */
 export type Repair =
@@ -14,11 +15,17 @@ export type Repair =
   | { kind: "redeploy"; argv: string[]; container?: Container }
   | { kind: "swap"; name: SwapAction; swap: Swap; recipes: Recipe[]; container?: Container };
 
+/** What `allow` must name as `trial`. It costs no budget, since it leaves the service as it is. */
+type TrialStep =
+  | { kind: "trial"; trial: string; start: TrialStart }
+  | { kind: "before-trial"; name: "trial"; what: string; argv: string[] };
+
 /** Changes that are no repairs and cost no budget: the caller's own deploy, and what prepares or follows a swap. */
 type Upkeep =
   | { kind: "deploy"; argv: string[] }
   | { kind: "end-job"; job: Job }
   | { kind: "prune" }
+  | { kind: "remove-trial"; trial: string }
   | { kind: "guard-image"; image: Image }
   | { kind: "release-image"; imageId: string }
   | { kind: "commit-swap" | "undo-swap" | "resume-swap"; swap: Swap }

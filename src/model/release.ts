@@ -52,6 +52,7 @@ export interface Image {
   tags: string[];
   digests: string[];
   platform: string;
+  labels?: Record<string, string>;
   /** Paths for which the engine makes a volume unasked. */
   volumes: string[];
 }

@@ -1,5 +1,6 @@
 import type { Outcome } from "./action.ts";
 import type { PageResult } from "./page.ts";
+import type { TrialReport } from "./trial.ts";
 
 export type LoopName = "watch" | "post-deploy" | "smart" | "learn";
 
@@ -53,10 +54,13 @@ export interface ServiceReport {
   stop?: Stop;
   conditions?: Condition[];
   iterations?: Iteration[];
+  trial?: TrialReport;
 }
 
 export interface LoopReport {
   loop: LoopName;
+  /** What people call this run, where that is not the loop's name. */
+  command?: string;
   dryRun: boolean;
   stop: Stop;
   /** What there is to say about the run as a whole. */
@@ -80,6 +84,7 @@ export function overallStop(services: ServiceReport[]): Stop {
 
 export function exitCodeOf({ stop, reason, services }: LoopReport): number {
   const any = (state: ServiceState): boolean => services.some((service) => service.state === state);
+  if (services.some(({ trial }) => trial?.outcome === "failed")) return 4;
   // A stand-in needs a person too, but has a code of its own.
   const runFailed = reason !== undefined && (stop === "needs-human" || stop === "budget-spent");
   const pending = services.some(

@@ -7,6 +7,7 @@ import type { ProcessIdentity } from "./process.ts";
 import type { ServiceState, Stop } from "./report.ts";
 import type { Lesson, RuleStanding } from "./rule.ts";
 import type { Pulse } from "./signal.ts";
+import type { TrialEntry } from "./trial.ts";
 
 /** An action that was begun and whose outcome is not known yet. */
 export interface UnfinishedAction {
@@ -115,6 +116,7 @@ export interface State {
   /** The incidents of the host and of heal itself, by their `TroubleKind`. */
   troubles: Record<string, Incident>;
   claims: Claim[];
+  trials?: TrialEntry[];
   pauses: Pause[];
   loops: Record<string, LoopRecord>;
   outbox: OutboxEntry[];

@@ -30,8 +30,8 @@ export interface Checks {
     containers: Container[],
     options?: CheckOptions,
   ): Promise<ProbeResult[]>;
-  /** A URL's request at a container's own address, on each port that it listens on. */
-  directly(check: HttpCheck, container: Container): Promise<ProbeResult[]>;
+  /** A URL's request at a container's own address, on these ports or else on each that it listens on. */
+  directly(check: HttpCheck, container: Container, ports?: number[]): Promise<ProbeResult[]>;
 }
 
 /** The world outside, as the command line or the simulation wires it. Nothing in it changes the host but a gate. */

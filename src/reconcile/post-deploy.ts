@@ -13,6 +13,7 @@ import { condensedLog } from "./logs.ts";
 import { DEPLOY, FOLLOW } from "./profiles.ts";
 import { Reconciler } from "./reconciler.ts";
 import { type Loop, type LoopResult, type Run, whileDeploying } from "./run.ts";
+import { stoppedByTrial, trialsBefore } from "./trial-loop.ts";
 import { notice } from "./troubles.ts";
 import type { Work } from "./work.ts";
 
@@ -42,6 +43,10 @@ async function deployAndCheck(run: Run, { services: names, command, waitMs }: De
       partial: true,
     };
   const inScope: Scope = (name) => names.length === 0 || names.includes(name);
+  if (command) await recordRunning(run, inScope);
+  const trials = command && (await trialsBefore(run, inScope, command));
+  const stopped = trials && (await stoppedByTrial(run, trials));
+  if (stopped) return stopped;
   const beganMs = run.ports.clock.nowMs();
   const first = command && (await runCommand(run, inScope, command));
   await claim.dropDependencies();
@@ -62,6 +67,7 @@ async function deployAndCheck(run: Run, { services: names, command, waitMs }: De
       actions: [],
       stop: "needs-human",
     });
+  for (const service of services) service.trial = trials?.get(service.name);
 
   const last = services.flatMap(({ actions }) => actions).find((each) => was("redeploy", each)) ?? first;
   if (last && last.outcome !== "done" && last.outcome !== "planned")
@@ -83,14 +89,18 @@ async function deployAndCheck(run: Run, { services: names, command, waitMs }: De
   };
 }
 
-async function runCommand(run: Run, inScope: Scope, argv: string[]): Promise<Outcome> {
-  const { gate, ports, records, signal } = run;
-  if (!gate) return { outcome: "planned", detail: "the deploy command was not run" };
-  // With no timer on the host, this is the only chance to record what a rollback would need.
+/** With no timer on the host, this is the only chance to record what a rollback would need. */
+async function recordRunning(run: Run, inScope: Scope): Promise<void> {
+  if (!run.gate) return;
   const before = new Reconciler(run, { profileOf: () => ({ faults: [] }) });
   await before.begin(({ service }) => inScope(service.name) && keepsReleases(service));
   await before.drain();
   if (before.failure) throw before.failure;
+}
+
+async function runCommand(run: Run, inScope: Scope, argv: string[]): Promise<Outcome> {
+  const { gate, ports, records, signal } = run;
+  if (!gate) return { outcome: "planned", detail: "the deploy command was not run" };
   if (signal.aborted)
     return { outcome: "denied", detail: "heal was stopped before it ran the deploy command" };
 

@@ -10,6 +10,7 @@ import { Deadline } from "./deadline.ts";
 import type { Ports } from "./ports.ts";
 import { Records } from "./records.ts";
 import { skipFor, takeOver } from "./takeover.ts";
+import { removeStrayTrials } from "./trial-removal.ts";
 import { raiseTrouble } from "./troubles.ts";
 
 /** One run of one loop. */
@@ -97,7 +98,7 @@ async function runWithin(
   void deadline.start();
   try {
     const givenUp = deadline.hopeless.then((): LoopResult => ({ stop: "unverified", services: [] }));
-    const result = await Promise.race([loop.body(run), givenUp]);
+    const result = await Promise.race([removeStrayTrials(run).then(() => loop.body(run)), givenUp]);
     const failure = result.failure ?? (deadline.signal.aborted ? overran(policy.limits.runMs) : undefined);
     return conclude(run, beganMs, { ...result, failure, partial: result.partial || signal.aborted });
   } catch (error) {

@@ -7,7 +7,8 @@ export interface DataMounts {
   notes: string[];
 }
 
-const isAnonymous = ({ type, source }: Mount): boolean => type === "volume" && /^[0-9a-f]{64}$/.test(source);
+export const isAnonymous = ({ type, source }: Mount): boolean =>
+  type === "volume" && /^[0-9a-f]{64}$/.test(source);
 
 /**
  * After `compose down` or `docker rm`, a new container gets new anonymous volumes. The data is then still in those

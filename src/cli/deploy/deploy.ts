@@ -32,7 +32,7 @@ export function postDeployCommand(options: DeployOptions, services: string[]): P
   return published(options, (publisher) => deployAndCheck(options, services, [], publisher));
 }
 
-async function published(
+export async function published(
   options: DeployOptions,
   work: (publisher: DeployPublisher) => Promise<number>,
 ): Promise<number> {

@@ -8,6 +8,7 @@ import type { Log } from "../../model/log.ts";
 import { exitCodeOf, type LoopReport } from "../../model/report.ts";
 import { type Scrub, scrubberOf } from "../../model/secrets.ts";
 import { formatInstant } from "../../model/time.ts";
+import { stopsDeploy } from "../../model/trial.ts";
 import type { StateDirectory } from "../../store/directory.ts";
 import { saveLastDeploy } from "../../store/last-deploy.ts";
 import { announceDeploy } from "../../store/running-deploys.ts";
@@ -70,9 +71,10 @@ export class DeployPublisher {
   verdict(report: LoopReport, directory: StateDirectory): void {
     this.hasVerdict = true;
     recorderOf(directory, this.log).flush();
-    const images = report.dryRun
-      ? undefined
-      : this.trying("name the images", () => imagesOf(report, directory));
+    // After a trial alone, what runs is what the last deploy left.
+    const isDeploy =
+      !report.dryRun && !report.command && !report.services.some(({ trial }) => stopsDeploy(trial));
+    const images = !isDeploy ? undefined : this.trying("name the images", () => imagesOf(report, directory));
     const { failedCommand, summaryFile } = this;
     const facts = { host: hostname(), atMs: Date.now(), exitCode: exitCodeOf(report), images, failedCommand };
     this.trying("write the report", () => this.writePage(() => reportHtml(report, facts)));
@@ -80,7 +82,7 @@ export class DeployPublisher {
       this.trying("write the step summary", () =>
         appendFileSync(summaryFile, stepSummary(report, facts.exitCode, facts)),
       );
-    if (!report.dryRun && report.services.length > 0)
+    if (isDeploy && report.services.length > 0)
       this.trying("save the deploy for the board", () =>
         saveLastDeploy(directory, report, facts.atMs, images),
       );

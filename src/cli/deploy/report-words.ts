@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { DeployImages } from "../../model/history.ts";
 import type { Iteration, LoopReport, ServiceReport, ServiceState } from "../../model/report.ts";
 import { listed } from "../../model/text.ts";
+import type { TrialReport } from "../../model/trial.ts";
 
 export type Tone = "good" | "warn" | "bad" | "unsure";
 
@@ -42,9 +43,18 @@ export const VERDICTS: Record<Iteration["verdict"], [word: string, tone: Tone]> 
   unknown: ["Not verified", "unsure"],
 };
 
+export const TRIALS: Record<TrialReport["outcome"], [word: string, tone: Tone]> = {
+  passed: VERDICTS.pass,
+  failed: VERDICTS.fail,
+  unknown: VERDICTS.unknown,
+  "not-needed": ["Not needed", "good"],
+  "not-made": ["Not made", "unsure"],
+  planned: ["Planned", "unsure"],
+};
+
 /** Goes by the exit code, so that the words never contradict the colour of the CI job. */
 export function headlineOf(
-  { services, dryRun, stop }: LoopReport,
+  { services, dryRun, stop, command }: LoopReport,
   exitCode: number,
   { failedCommand }: DeployDetails,
 ): Headline {
@@ -55,6 +65,8 @@ export function headlineOf(
       "The checks below are of what ran afterwards, which may be the old release or a part of the new one.";
     return { tone: "bad", title: "The deploy command failed", meaning };
   }
+  const tried = trialHeadline(services, exitCode, command === "trial");
+  if (tried) return tried;
   if (exitCode === 4) {
     return {
       tone: "warn",
@@ -84,6 +96,18 @@ export function headlineOf(
     title: "Passed",
     meaning: `The checks of ${named("healthy")} pass, with no repair.`,
   };
+}
+
+function trialHeadline(services: ServiceReport[], exitCode: number, isAlone: boolean): Headline | undefined {
+  const named = (outcome: TrialReport["outcome"]): string =>
+    listed(services.filter(({ trial }) => trial?.outcome === outcome).map(({ name }) => name));
+  if (named("failed")) {
+    const meaning = `The next release of ${named("failed")} failed beside the live one, so nothing was deployed and no visitor met it. Fix the release and deploy again.`;
+    return { tone: "warn", title: "The trial failed, so CI is red", meaning };
+  }
+  if (!isAlone || exitCode !== 0 || !named("passed")) return undefined;
+  const meaning = `The next release of ${named("passed")} passed its checks beside the live one. Nothing was deployed.`;
+  return { tone: "good", title: "The trial passed", meaning };
 }
 
 export function imagesNamed({ images }: DeployDetails, service: string): [caption: string, image: string][] {

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import type { PageResult } from "../../model/page.ts";
 import type { ActionReport, Condition, Iteration, LoopReport, ServiceReport } from "../../model/report.ts";
 import { formatInstant } from "../../model/time.ts";
+import type { TrialReport } from "../../model/trial.ts";
 import { STYLE } from "./report-style.ts";
 import {
   type DeployDetails,
@@ -13,6 +14,7 @@ import {
   repairCount,
   STATES,
   type Tone,
+  TRIALS,
   VERDICTS,
 } from "./report-words.ts";
 
@@ -94,7 +96,7 @@ ${failed.output && html`<pre>${failed.output}</pre>`}
 }
 
 function serviceSection(
-  { name, state, reason, actions, iterations = [], conditions = [] }: ServiceReport,
+  { name, state, reason, actions, iterations = [], conditions = [], trial }: ServiceReport,
   images: [string, string][],
 ): Markup {
   const rounds = iterations.map((iteration, index) => round(iteration, index, iterations[index - 1]));
@@ -102,9 +104,21 @@ function serviceSection(
 <div class="row"><h2>${name}</h2>${badge(STATES[state])}</div>
 <p class="soft">${reason}</p>
 ${images.map(([caption, image]) => fact(caption, "plain", image))}
+${trial && trialSection(trial)}
 ${rounds.length > 0 ? html`<ol class="rounds">${rounds}</ol>` : actions.map(repair)}
 ${conditions.length > 0 && html`<h3>Conditions for running the known-good release</h3>${conditions.map(condition)}`}
 </section>
+`;
+}
+
+function trialSection({ outcome, reason, image, pages = [], log }: TrialReport): Markup {
+  const [, tone] = TRIALS[outcome];
+  return html`<ol class="rounds"><li class="${tone}">
+<div class="row"><h3>Trial${image && ` of ${image}`}</h3>${badge(TRIALS[outcome])}</div>
+${!pages.some(({ detail }) => detail === reason) && fact("Result", tone, reason)}
+${pages.map((page) => pageResult(page, undefined, ["Live", "Trial"]))}
+${log && html`<details open><summary>The trial's log, condensed</summary><pre>${log}</pre></details>`}
+</li></ol>
 `;
 }
 
@@ -124,8 +138,9 @@ ${log && html`<details${!previous?.log && html` open`}><summary>Container log, c
 function pageResult(
   { url, verdict, detail, errors, before, screenshot, diff }: PageResult,
   previous?: PageResult,
+  [was, is] = ["Known-good", "This take"],
 ): Markup {
-  const taken = Object.entries({ "Known-good": before, "This take": screenshot, Difference: diff });
+  const taken = Object.entries({ [was]: before, [is]: screenshot, Difference: diff });
   const figures = taken.flatMap(([caption, png]) =>
     png
       ? html`<figure><figcaption>${caption}</figcaption><img alt="${caption}: ${url}" src="data:image/png;base64,${png.toString("base64")}"></figure>`

@@ -8,6 +8,7 @@ import {
   plainText,
   STATES,
   type Tone,
+  TRIALS,
   VERDICTS,
 } from "./report-words.ts";
 
@@ -33,10 +34,10 @@ export function stepSummary(report: LoopReport, exitCode: number, details: Deplo
 }
 
 function serviceBlocks(
-  { name, state, reason, actions, iterations = [], conditions = [] }: ServiceReport,
+  { name, state, reason, actions, iterations = [], conditions = [], trial }: ServiceReport,
   images: [string, string][],
 ): string[] {
-  const log = iterations.findLast((iteration) => iteration.log)?.log;
+  const log = iterations.findLast((iteration) => iteration.log)?.log ?? trial?.log;
   const repairs = actions.map(
     ({ action, outcome, detail }) => `- ${code(`${action} ${outcome}: ${detail}`)}`,
   );
@@ -44,6 +45,7 @@ function serviceBlocks(
     `### ${code(name)}: ${STATES[state][0]}`,
     code(reason),
     images.map(([caption, image]) => `${caption}: ${code(image)}`).join(". "),
+    trial ? `Trial: **${TRIALS[trial.outcome][0]}**. ${code(trial.image ?? "")} ${code(trial.reason)}` : "",
     (iterations.length > 0 ? iterations.flatMap(iterationLines) : repairs).join("\n"),
     conditions
       .map((each) => `- ${each.holds ? "Met" : "**Not met**"}: ${code(`${each.name}: ${each.reason}`)}`)

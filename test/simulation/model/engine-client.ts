@@ -67,6 +67,7 @@ export function modelWriter(engine: ModelEngine, clock: VirtualClock, wire: Wire
   return {
     start: (id) => on("start", id, (box) => engine.start(box)),
     stop: ({ id }) => on("stop", id, stop),
+    removeTrial: () => Promise.reject(new Error("The simulation makes no trials.")),
     restart: ({ id }) =>
       on("restart", id, async (box) => {
         await stop(box);
