@@ -44,6 +44,7 @@ async function suffer(fault: Fault, stack: ReferenceStack, stage: Stage): Promis
   // Each fault gets whole budgets.
   await heal.run("reset");
   receiver.messages.length = 0;
+  const entriesBefore = (await heal.audit()).length;
   const before = await startTimes(stage);
   const visitor = stack.visit();
   const watched = sleep(WATCH_MS);
@@ -59,8 +60,7 @@ async function suffer(fault: Fault, stack: ReferenceStack, stage: Stage): Promis
     await engine.docker("restart", containerOf(fault.service), containerOf("proxy"));
   await stack.isSound();
   const closed = await comes("the incident to close", isCalm);
-  if (fault.needsHeal)
-    await comes("the last message", () => receiver.events().at(-1)?.startsWith("escalated") === false);
+  await comes("the all-clear", () => receiver.messages.at(-1)?.event !== "escalated");
   const late = [...(await startTimes(stage))].filter(([name, time]) => reached && after.get(name) !== time);
   restarted.push(...late.map(([name]) => name));
 
@@ -69,7 +69,12 @@ async function suffer(fault: Fault, stack: ReferenceStack, stage: Stage): Promis
   console.log(
     `  Down for visitors: ${(downMs / 1000).toFixed(1)} s. Started anew: ${restarted.join(", ") || "nothing"}.`,
   );
-  const found = shortcomings(fault, { reached, restarted, messages: receiver.messages });
+  // A routine cure sends no message, so incidents are read from the audit log too.
+  const opened = (await heal.audit())
+    .slice(entriesBefore)
+    .filter(({ kind }) => kind === "opened")
+    .map(({ kind, incident = "", service = null }) => ({ event: kind, incident, service }));
+  const found = shortcomings(fault, { reached, restarted, messages: [...opened, ...receiver.messages] });
   return closed ? found : [...found, "an incident stayed open"];
 }
 
