@@ -92,6 +92,8 @@ describe("page checks", { concurrent: false }, () => {
     const { browser, pid } = traced("faults");
     const results = await check(
       [
+        // The slowest goes first.
+        checkOf(site.add(`<!doctype html><link rel="stylesheet" href="/hangs">${SHOP}`), { timeoutMs: 1500 }),
         checkOf(site.add("", 500), { require: ["#a["] }),
         // A label of this length is refused before any query is sent.
         checkOf(`http://${"a".repeat(64)}.invalid/`),
@@ -101,11 +103,11 @@ describe("page checks", { concurrent: false }, () => {
         checkOf(closed.origin),
         checkOf(`${site.origin}/hangs`, { timeoutMs: 1000 }),
         checkOf(site.add("", 503)),
-        checkOf(site.add(`<!doctype html><link rel="stylesheet" href="/hangs">${SHOP}`), { timeoutMs: 1500 }),
       ],
       { browser },
     );
     expect(results).toMatchObject([
+      said("fail", /\/hangs did not load within/),
       said("unknown", /"#a\[" is not a CSS selector/),
       said("unknown", /could not look up the name/),
       said("unknown", /is blank, but it waits for http.*missing\.js/),
@@ -114,7 +116,6 @@ describe("page checks", { concurrent: false }, () => {
       said("fail", /ERR_CONNECTION_REFUSED/),
       said("fail", /no answer within 1s/),
       said("fail", /gave 503/),
-      said("fail", /\/hangs did not load within/),
     ]);
     expect(() => process.kill(pid(), 0)).toThrow("ESRCH");
   });

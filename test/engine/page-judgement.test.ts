@@ -8,7 +8,8 @@ import { SOUND } from "../fixtures/pages/sound.ts";
 import { SETTING, startSites } from "./page-sites.ts";
 
 const SHORT_TIMEOUT_MS = 1500;
-const WAITING = BROKEN.filter(({ waits }) => waits);
+/** The last are the slowest, and so go first. */
+const WAITING = BROKEN.filter(({ waits }) => waits).reverse();
 const PROMPT = [...BROKEN, ...SOUND].filter(({ waits }) => !waits);
 const { site } = await startSites();
 

@@ -106,7 +106,9 @@ async function watch(visit: Visit): Promise<Take> {
   const { page, check, deadlineMs } = visit;
   const startMs = performance.now();
   let progress: Progress | undefined;
-  for (; ; await sleep(pollMs(performance.now() - startMs, progress))) {
+  const pauseMs = (nowMs: number): number =>
+    Math.min(pollMs(nowMs - startMs, progress), Math.max(1, deadlineMs - nowMs));
+  for (; ; await sleep(pauseMs(performance.now()))) {
     const isLast = performance.now() >= deadlineMs;
     const surveyed = await look(visit);
     if (surveyed === LATE) {
