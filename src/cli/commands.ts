@@ -17,6 +17,7 @@ export type Define = <Options extends OptionValues>(
 export function defineCommands(define: Define, program: Command): void {
   defineLoops(define);
   defineControls(define);
+  defineReleases(define);
   defineLearning(define, program);
   defineJobs(define, program);
   defineSetup(define);
@@ -64,6 +65,28 @@ function defineLoops(define: Define): void {
       .option("--report <dir>", "write index.html there, with each iteration and its pictures")
       .option("--wait <duration>", "how long to wait for the lock (default: limits.run)");
   }
+}
+
+function defineReleases(define: Define): void {
+  const releases = define(
+    "releases [service]",
+    "known-good and rejected releases",
+    async () => (await import("./service/releases.ts")).releasesCommand,
+  );
+  define(
+    "accept [service]",
+    "mark the running release known-good, also one that was rejected",
+    async () => (await import("./service/accept.ts")).acceptCommand,
+    releases,
+  ).usage("[options] service");
+  define(
+    "rollback [service]",
+    "go back to an earlier known-good release now",
+    async () => (await import("./service/rollback.ts")).rollbackCommand,
+  )
+    .usage("[options] service")
+    .option("--to <id>", "a release from `heal releases` (default: the newest other known-good one)")
+    .option("--wait <duration>", "how long to wait for a repair or deploy of it (default: limits.run)");
 }
 
 function defineControls(define: Define): void {

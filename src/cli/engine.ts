@@ -2,7 +2,7 @@ import { Connection } from "../docker/connection.ts";
 import { findEndpoint } from "../docker/endpoint.ts";
 import { DockerInventory, type Inventory } from "../docker/inventory.ts";
 import { DockerReader, type EngineReader } from "../docker/reader.ts";
-import { rosterOf } from "../incident/roster.ts";
+import { watchedServices } from "../incident/roster.ts";
 import type { Policy } from "../model/policy.ts";
 import { type Scrub, scrubberOf } from "../model/secrets.ts";
 import { createLog } from "./diagnostics.ts";
@@ -25,5 +25,5 @@ export function openEngine(scrub: Scrub = scrubberOf([])): Engine {
 
 export async function labelledServices(policy: Policy): Promise<string[]> {
   const { listed } = await openEngine().reader.snapshot(() => []);
-  return rosterOf(policy, listed).flatMap(({ service, watched }) => (watched ? [service.name] : []));
+  return watchedServices(policy, listed).map(({ name }) => name);
 }

@@ -22,6 +22,8 @@ const MEANT: [typed: string[], meant: string][] = [
   [["silence", "mute", "snooze", "acknowledge"], "`heal ack SERVICE`"],
   [["why", "describe", "inspect"], "`heal explain SERVICE`"],
   [["revert", "undo"], "`heal rollback SERVICE`"],
+  [["accept", "approve"], "`heal releases accept SERVICE`"],
+  [["versions", "images"], "`heal releases`"],
   [["digest"], "`heal report`"],
   [["search"], "`heal recall TEXT`"],
   [["setup"], "`heal init`"],

@@ -101,11 +101,16 @@ function targetLines(releases: Map<string, Overview>): string[] {
   return hidden > 1 ? [...lines.slice(0, MOST_TARGETS), `  and ${hidden} more (heal releases)`] : lines;
 }
 
-export function targetText({ releases, target, standIn }: Overview): string {
+export function targetText({ releases, target, standIn, barredBySchema }: Overview): string {
   if (target) return target.image;
   if (standIn) return `${standIn}, which stands in now`;
   const running = releases.find((each) => each.running && each.standing === "known-good");
-  return running ? `none earlier; a failed deploy goes back to ${running.image}` : "none is known-good";
+  const none = barredBySchema
+    ? "none with today's heal.schema"
+    : running
+      ? "none earlier"
+      : "none is known-good";
+  return running ? `${none}; a failed deploy goes back to ${running.image}` : none;
 }
 
 function loopLine(

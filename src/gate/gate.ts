@@ -6,7 +6,7 @@ import { assess } from "../incident/assessment.ts";
 import { charge } from "../incident/budget.ts";
 import { changeSince } from "../incident/fresh-look.ts";
 import { beginRepair, endRepair, type JournalEntry } from "../incident/journal.ts";
-import type { Subject } from "../incident/roster.ts";
+import { type Subject, serviceNamed } from "../incident/roster.ts";
 import { interestIn } from "../incident/selection.ts";
 import { type Action, actionName, type Outcome, type Repair } from "../model/action.ts";
 import type { AuditRecord } from "../model/audit.ts";
@@ -194,8 +194,7 @@ export class Gate {
         audit({ ...this.entry(action, request, state), kind: "step", text }),
       );
     };
-    const { stopTimeoutMs } =
-      repair?.subject.service ?? policy.services.find(({ name }) => name === service) ?? policy.defaults;
+    const { stopTimeoutMs } = repair?.subject.service ?? serviceNamed(policy, service) ?? policy.defaults;
     return perform(action, {
       ...{ ...this.writer, reader, releaseStore, scrub, service, step },
       engine: withStopTimeout(this.writer.engine, stopTimeoutMs),

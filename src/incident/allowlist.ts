@@ -21,6 +21,6 @@ export function ownershipRefusal(container: Container, ownIds: string[]): string
   return orchestrator && `${container.name} belongs to ${orchestrator}, and is left to it`;
 }
 
-export function keepsReleases({ allow }: Service): boolean {
+export function keepsReleases({ allow }: Pick<Service, "allow">): boolean {
   return allow.some(({ action }) => isSwapAction(action));
 }

@@ -2,6 +2,7 @@ import type { AuditEntry } from "../model/audit.ts";
 import type { Period } from "../model/history.ts";
 import type { Policy } from "../model/policy.ts";
 import { DAY } from "../model/time.ts";
+import { declared } from "./projects.ts";
 
 export interface Episode {
   service?: string;
@@ -54,8 +55,8 @@ export function withOutage(episode: Episode, history: Map<string, Period[]>): Ep
 }
 
 /** Permissions that have ended, or end within two weeks, soonest first. */
-export function expiringPermissions({ services }: Policy, nowMs: number): Expiry[] {
-  return services
+export function expiringPermissions(policy: Policy, nowMs: number): Expiry[] {
+  return declared(policy)
     .flatMap(({ name, allow }) =>
       allow.flatMap(({ action, untilMs }) =>
         untilMs && untilMs - nowMs < SOON_MS ? [{ service: name, action, untilMs }] : [],

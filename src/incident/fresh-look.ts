@@ -27,7 +27,10 @@ export function changeSince(
     if (diagnosis.fault !== planned.fault || !stillAffected)
       return `the fault has changed: ${diagnosis.reason}`;
   }
-  if (!target || !now || planned.fault === "crash-loop") return undefined;
+  const loops = [planned, planned.fault === "unwanted" && diagnosis].some(
+    (each) => each && "fault" in each && each.fault === "crash-loop",
+  );
+  if (!target || !now || loops) return undefined;
   if (now.run !== target.run) return `${target.name} has been started anew`;
   if (now.status !== target.status) return `${target.name} is now ${now.status}`;
   return now.status === "running" && !fresh.serving.includes(now)

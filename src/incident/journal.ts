@@ -63,9 +63,9 @@ export function endRepair(
 }
 
 /** The action that plausibly cured an incident: it was done, and no look has found the service failing since. */
-export function cureOf({ state, attempts, countFrom }: Incident): string | undefined {
+export function cureOf({ state, fault, attempts, countFrom }: Incident): string | undefined {
   const last = attempts.slice(countFrom).at(-1);
-  return state === "verifying" && last?.outcome === "done" ? last.action : undefined;
+  return state === "verifying" && fault !== "unwanted" && last?.outcome === "done" ? last.action : undefined;
 }
 
 function withOutcome(incident: Incident, action: Repair, outcome: Outcome, nowMs: number): Incident {
@@ -96,6 +96,7 @@ function replacedBy(
     atMs,
     sameImage: imageId === swap.imageId,
     sameRelease: swap.sameRelease === true,
+    askedBy: swap.askedBy,
   };
 }
 

@@ -64,7 +64,10 @@ export function openIncident<U extends Update>(update: U, { fault, reason, since
   const { service, key, record, nowMs } = update;
   const known = incidentIn(update);
   const pages = known?.pages || fault === "page";
-  if (known) return amend(update, { state: "open", fault, reason, pages, soundSinceMs: undefined });
+  // Until now the incident was only about which release runs, so the outage begins here.
+  const begins = known?.fault === "unwanted" && fault !== "unwanted" && { downSinceMs: sinceMs ?? nowMs };
+  if (known)
+    return amend(update, { state: "open", fault, reason, pages, soundSinceMs: undefined, ...begins });
 
   const resolved = record.resolved?.[key ?? ""];
   const relapsed = resolved && Math.abs(nowMs - resolved.atMs) < RELAPSE_MS && resolved.imageId === imageId;

@@ -84,7 +84,8 @@ function stateOf({ diagnosis, checks, containers, nowMs }: LookFacts): Look["sta
         isSound(container) &&
         (!targets.some(({ id }) => id === container.id) ||
           (fault === "crash-loop" && nowMs - (container.startedAtMs ?? 0) >= STABLE_MS));
-      return ["degraded", "upstream", "restart-due", "unwanted"].includes(fault) ||
+      if (fault === "unwanted") return !fails && containers.some(isSound) ? "up" : "down";
+      return ["degraded", "upstream", "restart-due"].includes(fault) ||
         (isOfContainers && !fails && containers.some(serves))
         ? "up"
         : "down";

@@ -109,14 +109,17 @@ export function areNamedTogether(a: Service, b: Service): boolean {
   return !!(a.together?.includes(b.name) || b.together?.includes(a.name));
 }
 
+export function areOfOneDeploy(a: { createdAtMs: number }, b: { createdAtMs: number }): boolean {
+  return Math.abs(a.createdAtMs - b.createdAtMs) < ONE_DEPLOY_MS;
+}
+
 /** Whether one deploy made this container and the one that a swap has replaced. */
 export function cameWith(
   { imageId, createdAtMs }: Pick<Container, "imageId" | "createdAtMs">,
   replaced: NonNullable<Incident["replaced"]>,
   named: boolean,
 ): boolean {
-  const isOfDeploy =
-    createdAtMs < replaced.atMs && Math.abs(createdAtMs - replaced.createdAtMs) < ONE_DEPLOY_MS;
+  const isOfDeploy = createdAtMs < replaced.atMs && areOfOneDeploy({ createdAtMs }, replaced);
   return (
     isOfDeploy && !replaced.sameRelease && (named || (imageId === replaced.imageId && !replaced.sameImage))
   );

@@ -28,8 +28,8 @@ export interface Profile {
   refusal?: string;
   /** When the run must end. */
   endsAtMs?: number;
-  /** A person has asked for an earlier release: this one, or else the newest. */
-  goBack?: { to?: string };
+  /** A person has asked for this release. */
+  goBack?: { to: string; by: string };
 }
 
 /** What is known of the release that runs, where heal may go back from it. */

@@ -61,6 +61,8 @@ export interface Situation {
   repairsMade?: number;
   /** The deploy command, while it may still be run again. */
   redeploy?: string[];
+  /** A person has asked for a rollback, whatever the incident has tried. */
+  asked?: boolean;
   /** The release has never passed its checks. */
   unproven?: boolean;
   /** Why no known-good release can stand in, once that is known. */
@@ -77,6 +79,7 @@ export function planRepair(situation: Situation): Plan {
   const { mostRepairs = Number.POSITIVE_INFINITY, repairsMade = 0 } = situation;
   const foreign = failing.targets.map((target) => ownershipRefusal(target, ownIds)).find(Boolean);
   if (foreign) return askPerson(foreign);
+  if (situation.asked) return swapRefusal ? askPerson(swapRefusal) : { kind: "swap", name: "rollback" };
   const repairsLeft = mostRepairs - repairsMade;
   if (repairsLeft <= 0) {
     const reason = `it has had the ${mostRepairs} repairs that a deploy gets`;

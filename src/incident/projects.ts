@@ -31,6 +31,11 @@ export function projectServices(policy: Policy, listed: ContainerSummary[], stat
     });
 }
 
+/** What the policy says of its services and of its projects, for questions that need no container. */
+export function declared({ services, projects }: Pick<Policy, "services" | "projects">): Policy["projects"] {
+  return [...services, ...projects];
+}
+
 /** Whether the containers bring services whose names the policy does not hold. */
 export function findsServices({ labelled, projects }: Pick<Policy, "labelled" | "projects">): boolean {
   return labelled || projects.length > 0;

@@ -110,6 +110,11 @@ export function rosterOf(policy: Policy, listed: ContainerSummary[], state?: Sta
   });
 }
 
+/** The watched services on this host: those that the policy names, those of its projects, and the labelled ones. */
+export function watchedServices(policy: Policy, listed: ContainerSummary[], state?: State): Service[] {
+  return rosterOf(policy, listed, state).flatMap(({ service, watched }) => (watched ? [service] : []));
+}
+
 /** The service that a name stands for, without a look at the engine. */
 export function serviceNamed(policy: Policy, name: string): Service | undefined {
   return (

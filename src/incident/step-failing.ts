@@ -43,6 +43,7 @@ export function repair(step: Step, failing: Failing): Decision | Question {
     ...{ service: subject.service, record, failing, policy, state, ownIds, nowMs },
     ...{ fallback: profile.fallback, mostRepairs: profile.mostRepairs, redeploy: profile.redeploy },
     repairsMade: progress.repairs,
+    asked: !!profile.goBack,
     unproven: release?.unproven && !failing.interrupted,
     rule: facts.rule ?? undefined,
   };

@@ -1,6 +1,7 @@
 import type { Diagnosis } from "../model/diagnosis.ts";
+import type { Incident } from "../model/incident.ts";
 import { EXPIRES, VOLUMES_OF } from "../model/labels.ts";
-import { isSwapAction } from "../model/release.ts";
+import { isSwapAction, type Swap } from "../model/release.ts";
 import { type Decision, decide, type Question, type Step, waking, withProgress } from "./decision.ts";
 import { cureOf } from "./journal.ts";
 import {
@@ -18,7 +19,14 @@ import {
 import { stoppedRuns } from "./removal.ts";
 import { isStandIn, isUp, leftoversOf, releaseKey } from "./selection.ts";
 import { tryOnce } from "./step-swap.ts";
-import { closingText, NEXT_AFTER_STAND_IN, standInText, stoppedText } from "./wording.ts";
+import {
+  askedStandInText,
+  askedText,
+  closingText,
+  NEXT_AFTER_STAND_IN,
+  standInText,
+  stoppedText,
+} from "./wording.ts";
 
 type Passing = Extract<Diagnosis, { kind: "healthy" }>;
 
@@ -88,7 +96,8 @@ function stepFallback(step: Step): Decision | Question {
   const expiresAtMs = Date.parse(seen.assessment.containers.find(isStandIn)?.labels[EXPIRES] ?? "");
   const known = incidentIn(step);
   const standIn = known?.standIn && nowMs >= expiresAtMs ? "expired" : (known?.standIn ?? "told");
-  const cause = known?.replaced?.reason ?? known?.reason ?? "what was deployed did not pass";
+  const asked = seen.swap?.askedBy && askedText(seen.swap.askedBy);
+  const cause = asked || (known?.replaced?.reason ?? known?.reason ?? "what was deployed did not pass");
   const standing = {
     state: "emergency",
     reason: `a known-good release stands in: ${cause}`,
@@ -110,6 +119,7 @@ function stepFallback(step: Step): Decision | Question {
     next: NEXT_AFTER_STAND_IN,
   });
   const incident = incidentIn(serving);
+  if (seen.swap && asked) return decide(tellOfAsked(serving, seen.swap, known), standing);
   // After word that the stand-in failed too, a person has to hear that it serves again.
   if (!incident || (standIn === known?.standIn && !known.told)) return decide(serving, standing);
   const { companions } = seen.facts;
@@ -119,9 +129,26 @@ function stepFallback(step: Step): Decision | Question {
   const expired = standIn === "expired";
   const text = standInText({ service, incident, release, notes, companions, expiresAtMs, expired });
   const next = waking(serving, [...seen.dependents.keys(), ...companions.map(({ name }) => name)]);
-  // Whoever has asked for the rollback needs no call.
-  if (step.profile.goBack) return decide(tell(next, "notice", text), standing);
   return decide(tell(audited(next, { kind: "escalated", text }), "escalated", text), standing);
+}
+
+/** Whoever has asked for the rollback needs no call. A call that was made before is ended, and so are its reminders. */
+function tellOfAsked(step: Step, swap: Swap, known: Incident | undefined): Step {
+  const { standIn } = incidentIn(step) ?? {};
+  const ended = { escalatedAtMs: undefined, reminders: undefined, downSinceMs: undefined, pages: undefined };
+  const next = amend(step, { fault: "unwanted", ...ended });
+  if (
+    known?.standIn === standIn &&
+    known?.fault === "unwanted" &&
+    known.state !== "verifying" &&
+    !known.escalatedAtMs
+  )
+    return next;
+  const text = askedStandInText(step.service, swap, standIn === "expired");
+  const woken = waking(next, [...step.seen.dependents.keys()]);
+  return known?.escalatedAtMs
+    ? tell(audited(woken, { kind: "notice", text }), "resolved", text)
+    : tell(woken, "notice", text);
 }
 
 /** Once what was deployed in the stand-in's place has passed. */

@@ -1,5 +1,6 @@
 import type { Failing } from "../model/diagnosis.ts";
 import type { Attempt, Incident } from "../model/incident.ts";
+import type { Swap } from "../model/release.ts";
 import type { Lesson } from "../model/rule.ts";
 import { listed, oneLine } from "../model/text.ts";
 import { formatInstant, formatSpan } from "../model/time.ts";
@@ -91,6 +92,22 @@ export function standInText(facts: StandInFacts): string {
   ].join("\n");
 }
 
+export function askedText(by = "a person"): string {
+  return `${by} asked for an earlier release`;
+}
+
+export function askedStandInText(
+  service: string,
+  { release, askedBy, notes = [] }: Swap,
+  expired: boolean,
+): string {
+  return [
+    `${service} ${expired ? "still " : ""}serves from the known-good ${release}, as ${askedBy} asked.`,
+    ...(expired ? [] : notes),
+    `Next: ${NEXT_AFTER_STAND_IN}`,
+  ].join("\n");
+}
+
 export function reminderText(
   service: string,
   incident: Incident,
@@ -112,6 +129,7 @@ export function closingText(
   curedBy: string | undefined,
   nowMs: number,
 ): string {
+  if (incident.fault === "unwanted") return `${service} runs what was deployed, and passes: ${reason}`;
   const after = lengthOf(incident, incident.soundSinceMs ?? nowMs);
   if (incident.escalatedAtMs)
     return `${service} is well again after ${after}${curedBy ? `, by heal's ${curedBy}` : ""}: ${reason}`;

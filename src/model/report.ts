@@ -2,7 +2,11 @@ import type { Outcome } from "./action.ts";
 import type { PageResult } from "./page.ts";
 import type { TrialReport } from "./trial.ts";
 
-export type LoopName = "watch" | "post-deploy" | "smart" | "learn";
+export type LoopName = "watch" | "post-deploy" | "smart" | "learn" | CommandName;
+
+/** Runs that a person starts for one service. They keep no schedule. */
+export const COMMAND_NAMES = ["rollback", "accept"] as const;
+export type CommandName = (typeof COMMAND_NAMES)[number];
 
 export type Stop = "goal-met" | "budget-spent" | "stalled" | "needs-human" | "unverified" | "skipped";
 

@@ -2,6 +2,7 @@ import { type Disk, isOnDisk, readDisks } from "../checks/disk.ts";
 import { keepsReleases } from "../incident/allowlist.ts";
 import { holdOn } from "../incident/holds.ts";
 import { pruneRefusal } from "../incident/prune.ts";
+import { watchedServices } from "../incident/roster.ts";
 import { hasCode } from "../model/error.ts";
 import type { Detection } from "../model/series.ts";
 import { inspectReleases } from "../releases/recording.ts";
@@ -66,7 +67,7 @@ async function prune(
   const { policy, store, clock, reader } = ports;
   if (pruneRefusal(policy, store.read(), clock.nowMs())) return undefined;
   const { listed } = await reader.snapshot(() => []);
-  for (const { name } of policy.services.filter(keepsReleases)) {
+  for (const { name } of watchedServices(policy, listed, store.read()).filter(keepsReleases)) {
     const { unguarded } = await inspectReleases(name, listed, { ...ports, signal });
     if (unguarded.length > 0)
       return { done: false, note: `not pruning, since a known-good image of ${name} is not guarded` };

@@ -3,7 +3,8 @@ import { carriedOver } from "../incident/diagnosis.ts";
 import { type Neighbourhood, withNeighbours } from "../incident/neighbours.ts";
 import type { Profile, Seen } from "../incident/observation.ts";
 import { ancestorsOf, rosterOf, type Subject } from "../incident/roster.ts";
-import { interestIn, isStandIn, leftoversOf } from "../incident/selection.ts";
+import { interestIn, leftoversOf } from "../incident/selection.ts";
+import { askedText } from "../incident/wording.ts";
 import type { ContainerSummary, Snapshot } from "../model/container.ts";
 import type { ServiceRecord } from "../model/state.ts";
 import { examine, type LookCache, releaseFacts } from "./examine.ts";
@@ -129,7 +130,7 @@ export class Observer {
     const own = await (routine ? examined : this.share(name, examined));
 
     const diagnosis = profile.goBack
-      ? unwanted(own)
+      ? unwanted(own, profile.goBack.by)
       : withNeighbours(own, record, await this.around(subject, roster), this.ports.clock.nowMs());
     const isUnwanted = diagnosis.kind === "failing" && diagnosis.fault === "unwanted";
     const release = isUnwanted
@@ -197,7 +198,8 @@ export class Observer {
       this.wentBack.get(roster) ??
       roster.watched.flatMap(({ service }) => {
         const { replaced, standIn } = recordOf(service.name).incident ?? {};
-        return replaced && standIn ? [{ service, replaced }] : [];
+        // `heal rollback` takes the companions back itself.
+        return replaced && standIn && !replaced.askedBy ? [{ service, replaced }] : [];
       });
     this.wentBack.set(roster, wentBack);
     return {
@@ -211,14 +213,14 @@ export class Observer {
   }
 }
 
-/** Until the earlier release runs, what a person wants gone counts as failing, however well it does. */
-function unwanted({ diagnosis, assessment: { containers } }: Seen): Seen["diagnosis"] {
-  const isOpen = !containers.some(isStandIn) && diagnosis.kind !== "held" && diagnosis.kind !== "unknown";
+/** What a person wants gone counts as failing, however well it does. */
+function unwanted({ diagnosis, assessment: { containers } }: Seen, by: string): Seen["diagnosis"] {
+  const isOpen = diagnosis.kind !== "held" && diagnosis.kind !== "unknown";
   return isOpen
     ? {
         kind: "failing",
         fault: "unwanted",
-        reason: "a person has asked for an earlier release",
+        reason: askedText(by),
         targets: containers,
       }
     : diagnosis;

@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import { keepsReleases } from "../incident/allowlist.ts";
 import { looksDuringDeploy } from "../incident/look.ts";
 import type { Profile } from "../incident/observation.ts";
+import { declared } from "../incident/projects.ts";
 import { noteDeploy } from "../incident/removal.ts";
 import type { Subject } from "../incident/roster.ts";
 import { isStandIn } from "../incident/selection.ts";
@@ -150,7 +151,7 @@ async function check(
   };
   const mayRedeploy =
     command &&
-    run.ports.policy.services.some(({ allow }) => allow.some(({ action }) => action === "redeploy"));
+    declared(run.ports.policy).some(({ allow }) => allow.some(({ action }) => action === "redeploy"));
   const reconciler: Reconciler = new Reconciler(run, {
     profileOf,
     beforeRepair: noteIteration,

@@ -2,7 +2,7 @@ import { shapeOf } from "../incident/condense.ts";
 import { HealError, hasCode, messageOf } from "../model/error.ts";
 import { fingerprint } from "../model/fingerprint.ts";
 import type { TroubleKind } from "../model/incident.ts";
-import type { LoopName, LoopReport, Stop } from "../model/report.ts";
+import { COMMAND_NAMES, type LoopName, type LoopReport, type Stop } from "../model/report.ts";
 import type { Change, State } from "../model/state.ts";
 import { counted, listed } from "../model/text.ts";
 import type { Messenger } from "./ports.ts";
@@ -37,6 +37,7 @@ export function countRun(
   good: boolean,
   byHand: boolean,
 ): void {
+  if (COMMAND_NAMES.some((name) => name === loop)) return;
   const earlier = state.loops[loop];
   const scheduled = earlier && !earlier.byHand ? earlier.finishedAtMs : [];
   state.loops[loop] = {

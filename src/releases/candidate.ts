@@ -21,7 +21,7 @@ export async function findCandidate(
   known: Assessment,
   tools: ReleaseTools,
   /** Set where the running release is unwanted, however well it runs: any other will do, or only `to`. */
-  other?: { to?: string },
+  other?: { to?: string; by?: string },
 ): Promise<Candidate> {
   const { releaseStore, reader, inventory, store, clock } = tools;
   const stored = releaseStore.releases(service.name);
@@ -93,6 +93,7 @@ export async function findCandidate(
       phase: "swapping",
       release: describeRelease(release),
       releaseId: release.id,
+      askedBy: other?.by,
       imageId: release.imageId,
       imageTag: image?.tags.includes(tag) ? tag : undefined,
       sameRelease: isFailing(each),

@@ -60,7 +60,7 @@ async function recordIfSoaked(seen: Seen, record: ServiceRecord, tools: Tools): 
   return obstacle?.detail ?? recordRelease(service, [first, ...others], listed, sharers, pages, tools);
 }
 
-async function guardImages({ subject, assessment }: Seen, tools: Tools): Promise<Warnings> {
+export async function guardImages({ subject, assessment }: Seen, tools: Tools): Promise<Warnings> {
   const { name: service } = subject.service;
   const { unguarded, lost } = await inspectReleases(service, assessment.snapshot.listed, tools);
   const warnings: Warnings = {};

@@ -1,4 +1,4 @@
-import type { FirstSight, Release, ReleaseStore, Swap } from "../model/release.ts";
+import type { Release, ReleaseStore, Swap } from "../model/release.ts";
 import type { ServiceRecord } from "../model/state.ts";
 import { describeImage, describeRelease } from "./replay.ts";
 
@@ -25,6 +25,8 @@ export interface Overview {
   releases: ReleaseEntry[];
   /** Where `heal rollback` goes. */
   target?: ReleaseEntry;
+  /** There is no target only because `heal.schema` has changed. */
+  barredBySchema: boolean;
   /** The known-good release that stands in. */
   standIn?: string;
 }
@@ -32,6 +34,7 @@ export interface Overview {
 export interface Running {
   id?: string;
   isStandIn?: boolean;
+  schema?: string;
   imageName?: string;
   imageId?: string;
 }
@@ -49,7 +52,7 @@ export function lastRunning(service: string, { memory }: ServiceRecord, store: R
 /** An earlier heal noted only the image. */
 export function notedRelease(
   service: string,
-  noted: Swap | FirstSight,
+  noted: Pick<Swap, "releaseId" | "imageId">,
   store: ReleaseStore,
 ): string | undefined {
   return (
@@ -104,12 +107,16 @@ export function overviewOf(
     releases.unshift({ id, standing: "new", image, imageId, stored: false, running: true });
   }
 
+  // From a stand-in, only `--to` goes further.
+  const earlier = stored.filter(
+    (each) => each.standing === "known-good" && !each.running && !running.isStandIn,
+  );
+  const schema = running.imageId ? running.schema : record.memory.lastRan?.schema;
+  const target = earlier.find((each) => each.schema === schema);
   return {
     releases,
-    // From a stand-in, only `--to` goes further.
-    target: running.isStandIn
-      ? undefined
-      : stored.find((each) => each.standing === "known-good" && !each.running),
+    target,
+    barredBySchema: !target && earlier.length > 0,
     standIn: running.isStandIn ? (store.swap(service)?.release ?? "a known-good release") : undefined,
   };
 }

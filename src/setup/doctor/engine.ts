@@ -1,7 +1,8 @@
 import type { Inventory } from "../../docker/inventory.ts";
 import { keepsReleases } from "../../incident/allowlist.ts";
 import { guardNames } from "../../incident/image-guard.ts";
-import { rosterOf } from "../../incident/roster.ts";
+import { declared } from "../../incident/projects.ts";
+import { rosterOf, watchedServices } from "../../incident/roster.ts";
 import { describeSelector, membersOf } from "../../incident/selection.ts";
 import type { Policy, Service } from "../../model/policy.ts";
 import type { ReleaseStore } from "../../model/release.ts";
@@ -44,10 +45,12 @@ export async function checkReleases(
   policy: Policy,
   directory: StateDirectory,
 ): Promise<Finding[]> {
-  const services = policy.services.filter(keepsReleases);
-  if (services.length === 0) return [fine("No service allows `rollback` or `emergency`, so none is needed.")];
+  if (!declared(policy).some(keepsReleases))
+    return [fine("No service allows `rollback` or `emergency`, so none is needed.")];
   const { reader, inventory } = open();
-  const names = (await reader.snapshot(() => [])).listed.map(({ name }) => name);
+  const { listed } = await reader.snapshot(() => []);
+  const services = watchedServices(policy, listed).filter(keepsReleases);
+  const names = listed.map(({ name }) => name);
   const releaseStore = new FileReleaseStore(directory);
   return (
     await Promise.all(services.map((service) => releasesOf(service, releaseStore, inventory, names)))

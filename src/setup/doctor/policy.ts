@@ -1,3 +1,4 @@
+import { declared } from "../../incident/projects.ts";
 import type { HealError } from "../../model/error.ts";
 import type { Policy } from "../../model/policy.ts";
 import { counted } from "../../model/text.ts";
@@ -11,7 +12,7 @@ export function checkPolicy(
 ): Finding[] {
   if (!policy) return [problemFrom(invalid)];
   if (!policy.file) return [fine("There is no policy file, so heal watches the labelled containers.")];
-  const expired = policy.services.flatMap(({ name, allow }) =>
+  const expired = declared(policy).flatMap(({ name, allow }) =>
     allow.flatMap(({ action, untilMs }) =>
       untilMs !== undefined && untilMs < nowMs
         ? advice(
@@ -21,8 +22,9 @@ export function checkPolicy(
         : [],
     ),
   );
+  const projects = policy.projects.length > 0 ? ` and ${counted(policy.projects.length, "project")}` : "";
   return [
-    fine(`${policy.file} is valid and names ${counted(policy.services.length, "service")}.`),
+    fine(`${policy.file} is valid and names ${counted(policy.services.length, "service")}${projects}.`),
     ...expired,
   ];
 }

@@ -1,6 +1,8 @@
 import { shellWord } from "../../config/shell-word.ts";
 import { keepsReleases } from "../../incident/allowlist.ts";
 import { guardNames } from "../../incident/image-guard.ts";
+import { declared } from "../../incident/projects.ts";
+import { serviceNamed, watchedServices } from "../../incident/roster.ts";
 import { membersOf } from "../../incident/selection.ts";
 import type { ContainerSummary } from "../../model/container.ts";
 import { SCHEMA, VOLUMES_OF } from "../../model/labels.ts";
@@ -20,13 +22,13 @@ export async function checkRollbackRisks({
   stateIfUsable,
 }: Setup): Promise<Finding[]> {
   const store = new FileReleaseStore(directory);
-  if (!policy || (!policy.services.some(keepsReleases) && store.holdings().size === 0)) return [];
+  if (!policy || (!declared(policy).some(keepsReleases) && store.holdings().size === 0)) return [];
   const { listed } = await openEngine().reader.snapshot(() => []);
   return [...withoutSchema(policy, listed), ...leftBehind(policy, listed, store, stateIfUsable())];
 }
 
-export function withoutSchema({ services }: Policy, listed: ContainerSummary[]): Finding[] {
-  const names = services
+export function withoutSchema(policy: Policy, listed: ContainerSummary[]): Finding[] {
+  const names = watchedServices(policy, listed)
     .filter(keepsReleases)
     .filter(({ selector }) => membersOf(selector, listed).some(({ labels }) => labels[SCHEMA] === undefined))
     .map(({ name }) => name);
@@ -47,7 +49,7 @@ export function leftBehind(
 ): Finding[] {
   // Another policy may share this state directory.
   const isKept = (name: string): boolean =>
-    policy.services.some((service) => service.name === name && keepsReleases(service)) ||
+    keepsReleases(serviceNamed(policy, name) ?? { allow: [] }) ||
     (state?.services.get(name)?.last?.policyFile ?? policy.file) !== policy.file;
   return [...store.holdings()]
     .filter(([name]) => !isKept(name))
