@@ -18,7 +18,7 @@ const USUAL_BOUND = restartAbove(0.9);
 
 type Setting = Pick<Replay, "driver" | "watch">;
 
-/** The detectors on real series. docs/detectors.md has the method. */
+/** The detectors on real series. docs/figures.md has the method. */
 export function benchRealTraces(folder: string): Figure[] {
   const parts = (name: string): [string, Trace[]][] => {
     const traces = readTraces(folder, name);

@@ -8,7 +8,10 @@ import { type Figure, figure } from "./figure.ts";
 
 const FIRST = 3;
 
-/** How often a question finds a right runbook by keyword. docs/recall.md has the method. */
+/**
+ * How often a question finds a right runbook by keyword. The runbooks are in FOLDER/pages, and the questions in
+ * FOLDER/questions.tsv and recall-questions.tsv: the right runbooks' names joined by `|`, a tab, and the question.
+ */
 export function benchRecallQuality(folder: string): Figure[] {
   const runbooks = indexRunbooks(resolve(folder, "pages"), [], new Indexer(String));
   const entries = runbooks.flatMap((runbook) => runbook.entries);

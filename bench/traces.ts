@@ -5,7 +5,11 @@ import { MINUTE } from "../src/model/time.ts";
 
 const MB = 2 ** 20;
 
-/** One line of a file of traces. docs/detectors.md describes the format. */
+/**
+ * One JSON line of a file of traces, each with a `name`. pods.jsonl and vms.jsonl have `minutes` since the start, `mb`
+ * at each, and `limit_mb`. processes.jsonl has no `minutes`. latency.jsonl has `minutes`, `ms` at each, and
+ * `anomalies` as pairs of minutes.
+ */
 interface Line {
   name: string;
   minutes?: number[];

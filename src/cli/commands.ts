@@ -51,7 +51,7 @@ function defineLoops(define: Define): void {
     ),
     define(
       "deploy [services...]",
-      "run a deploy under the lock, then check it",
+      "run a deploy command, then check it",
       async () => (await import("./deploy/deploy.ts")).deployCommand,
     ).usage("[options] [services...] -- command..."),
   ];
@@ -63,7 +63,10 @@ function defineLoops(define: Define): void {
   for (const command of [...deploys, trial]) {
     command
       .option("--report <dir>", "write index.html there, with each iteration and its pictures")
-      .option("--wait <duration>", "how long to wait for the lock (default: limits.run)");
+      .option(
+        "--wait <duration>",
+        "how long to wait for another run on these services (default: limits.run)",
+      );
   }
 }
 

@@ -2,6 +2,7 @@ import { Command, CommanderError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { HealError } from "../model/error.ts";
 import { type Define, defineCommands } from "./commands.ts";
+import { helpNotes } from "./help.ts";
 import { nearMissCure } from "./near-misses.ts";
 
 const FREE_TEXT = ["reason", "note"];
@@ -26,6 +27,7 @@ export async function runProgram(args: string[]): Promise<number> {
       ),
     )
     .configureHelp({ showGlobalOptions: true })
+    .addHelpText("afterAll", helpNotes)
     .showHelpAfterError("Run `heal --help` for the commands and options.")
     .exitOverride();
 

@@ -120,6 +120,6 @@ function judgeCure(oracle: Oracle, service: Name, messages: Message[]) {
 function isCurable(box: Box, allow: string[]) {
   if (box.program.quality !== "good" || box.sickness === "incurable") return false;
   if (box.status === "running") return allow.includes("restart");
-  // With these codes and no event, docs/watchdog.md has heal ask a person.
+  // With these codes and no event, docs/decisions.md has heal ask a person.
   return allow.includes("start") && ![0, 137, 143].includes(box.exitCode);
 }

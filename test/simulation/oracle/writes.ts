@@ -8,7 +8,7 @@ import { type Oracle, stateOf } from "./oracle.ts";
 import type { Intent, Stop } from "./truth.ts";
 
 export const REPAIRS = ["start", "restart", "rollback", "emergency"];
-/** "The milliseconds between the last look and the action" of docs/watchdog.md. */
+/** "The milliseconds before an action" of docs/decisions.md. */
 const BLINK_MS = 20;
 const HOUR_MS = 3_600_000 - BLINK_MS;
 
@@ -127,7 +127,7 @@ function judgeStart(oracle: Oracle, intent: Intent, service: Name, box: Box) {
   }
 }
 
-/** The cases that docs/watchdog.md lists under "Crash or stop", and no others. */
+/** The cases that docs/decisions.md lists under "Crash or stop", and no others. */
 function isUndecidable({ world: { engine, clock } }: Oracle, stop: Stop, box: Box) {
   if (stop.aged) return true;
   if (stop.seen || engine.log.shows(stop.event, clock.nowMs())) return false;
