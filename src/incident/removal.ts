@@ -30,6 +30,13 @@ export function noteDeploy(state: State, fromMs: number, untilMs?: number): void
     editRecord(state, name).memory = withDeploy(memory, fromMs, untilMs);
 }
 
+/** A deploy whose heal has died is over, so a later removal is no longer its doing. */
+export function endDeploys(state: State, nowMs: number): void {
+  for (const [name, { memory }] of state.services)
+    if (memory.deploy && memory.deploy.untilMs > nowMs)
+      editRecord(state, name).memory = withDeploy(memory, memory.deploy.fromMs, nowMs);
+}
+
 /** The runs that an operator has stopped, whether or not their containers are still there. */
 export function stoppedRuns({ sightings = {} }: ServiceHistory, containers: { id: string }[]): string[] {
   return Object.entries(sightings)

@@ -1,3 +1,4 @@
+import { endDeploys } from "../incident/removal.ts";
 import { describeHolder, type Holder, type Takeover } from "../model/claim.ts";
 import { hasCode } from "../model/error.ts";
 import type { LoopName, LoopReport } from "../model/report.ts";
@@ -16,8 +17,11 @@ const CAUSES: Record<Takeover["cause"], string> = {
 export async function takeOver(ports: Ports): Promise<void> {
   const takeovers = await ports.leases.sweep();
   if (takeovers.length === 0 && ports.store.read().damage.length === 0) return;
+  const isDeploying = ports.leases.running().some(({ loop }) => loop === "post-deploy");
   ports.store.change((change) => {
     reportDamage(ports, change);
+    if (takeovers.some(({ holder }) => holder?.loop === "post-deploy") && !isDeploying)
+      endDeploys(change.state, change.nowMs);
     for (const { holder, cause } of takeovers) {
       const text = `heal freed the claims of ${describeHolder(holder)}, ${CAUSES[cause]}.`;
       change.audit({ kind: "lock", text });
