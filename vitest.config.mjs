@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import { REPLACED } from "./test/simulation/model/replaced.mjs";
 
 const PAGES = "test/engine/page-judgement*.test.ts";
 
@@ -8,7 +9,10 @@ export default defineConfig({
     maxWorkers: 2,
     projects: [
       { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 30_000 } },
-      { test: { name: "simulation", include: ["test/simulation/**/*.test.ts"], testTimeout: 120_000 } },
+      {
+        resolve: { alias: [REPLACED] },
+        test: { name: "simulation", include: ["test/simulation/**/*.test.ts"], testTimeout: 120_000 },
+      },
       {
         test: {
           name: "engine",

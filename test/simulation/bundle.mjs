@@ -1,17 +1,20 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { REPLACED } from "./model/replaced.mjs";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
 
-const simulatedProcesses = {
-  name: "simulated-processes",
+const simulatedMachine = {
+  name: "simulated-machine",
   setup(bundler) {
-    bundler.onResolve({ filter: /store\/process\.ts$/ }, ({ importer }) =>
-      importer.endsWith("sender.ts") ? { path: `${root}test/simulation/model/process-table.ts` } : undefined,
-    );
+    bundler.onResolve({ filter: REPLACED.find }, () => ({ path: REPLACED.replacement }));
   },
 };
+
+/** One bundle holds every mutant, and a history names those that are switched on. */
+const switchable = ({ name, from, to }) =>
+  `(globalThis.mutants?.includes(${JSON.stringify(name)}) ? ${to} : ${from})`;
 
 /** A patch that no longer applies is an error, or the test would pass on source that it has not changed. */
 const patching = (patches) => ({
@@ -22,7 +25,7 @@ const patching = (patches) => ({
       let contents = readFileSync(path, "utf8");
       for (const patch of patches.filter(({ file }) => path === root + file)) {
         if (contents.includes(patch.from)) unused.delete(patch);
-        contents = contents.replaceAll(patch.from, patch.to);
+        contents = contents.replaceAll(patch.from, () => switchable(patch));
       }
       return { contents, loader: "ts" };
     });
@@ -32,7 +35,7 @@ const patching = (patches) => ({
   },
 });
 
-/** Bundles the simulation with heal's source, after `patches` ({ file, from, to }) to that source. */
+/** Bundles the simulation with heal's source, after `patches` ({ name, file, from, to }) to expressions of that source. */
 export async function bundle(outfile, patches = [], entry = "test/simulation/worker.ts") {
   await build({
     absWorkingDir: root,
@@ -42,7 +45,7 @@ export async function bundle(outfile, patches = [], entry = "test/simulation/wor
     format: "esm",
     platform: "node",
     external: ["playwright-core"],
-    plugins: [simulatedProcesses, ...(patches.length > 0 ? [patching(patches)] : [])],
+    plugins: [simulatedMachine, ...(patches.length > 0 ? [patching(patches)] : [])],
     banner: {
       js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
     },

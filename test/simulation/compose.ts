@@ -3,14 +3,20 @@ import type { Name } from "./history.ts";
 import type { Program } from "./model/box.ts";
 import type { World } from "./world.ts";
 
+interface Deploy {
+  service: Name;
+  quality: Program["quality"];
+  program?: Partial<Program>;
+}
+
 const STEP_MS = 100;
 
 /** `docker compose up` with a new image, in Compose's order. False where it gives up halfway, as Compose does. */
-export async function composeUp(world: World, service: Name, quality: Program["quality"]) {
+export async function composeUp(world: World, { service, quality, program }: Deploy) {
   const { engine, clock, deploying } = world;
   if (deploying.has(service) || !engine.up) return false;
   const olds = world.boxesOf(service);
-  const blueprint = world.release(service, quality);
+  const blueprint = world.release(service, quality, program);
   const next = async () => {
     await clock.sleep(STEP_MS);
     return engine.up;

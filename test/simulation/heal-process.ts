@@ -2,7 +2,7 @@ import { HealError } from "../../src/model/error.ts";
 import type { HostEvent, Instant, RunStep } from "./history.ts";
 import type { DiskUser } from "./model/disk.ts";
 import type { Wire, Write } from "./model/engine-client.ts";
-import { processTable } from "./model/process-table.ts";
+import { machine } from "./model/machine.ts";
 import type { Oracle } from "./oracle/oracle.ts";
 import type { World } from "./world.ts";
 
@@ -15,9 +15,16 @@ const unreachable = () => new HealError("engine-unreachable", "Cannot reach the 
 
 /** One run of heal, as the host sees it: every effect goes through here, and ends with its death. */
 export class HealProcess {
-  readonly pid = ++processTable.last;
+  readonly pid = ++machine.lastPid;
   readonly beganMs: number;
   dead = false;
+  /** SIGTERM. */
+  readonly stop = new AbortController();
+  /** SIGHUP, which only the daemon takes. */
+  reload = () => {};
+  /** Keeps a daemon from being stopped when its time is up. */
+  stayOn = () => {};
+  private requests = 0;
   private writes = 0;
   private callsSinceWrite = 0;
 
@@ -25,16 +32,17 @@ export class HealProcess {
     private readonly world: World,
     private readonly oracle: Oracle,
     readonly step: RunStep,
-    private readonly happen: (event: HostEvent) => void,
+    private readonly happen: (step: HostEvent | RunStep) => void,
   ) {
     this.beganMs = world.clock.elapsedMs;
-    processTable.living.add(this.pid);
+    machine.living.add(this.pid);
     world.runs.add(this);
+    if (step.do === "daemon") this.stayOn = world.clock.after(step.forMs, () => this.stop.abort(), true);
   }
 
   end() {
     this.dead = true;
-    processTable.living.delete(this.pid);
+    machine.living.delete(this.pid);
     this.world.runs.delete(this);
   }
 
@@ -54,10 +62,18 @@ export class HealProcess {
     return answer();
   }
 
+  /** Comes between a decision and the gate. */
+  async atGate() {
+    const { atGate } = this.step;
+    if (++this.requests !== atGate?.request || this.world.isCalm) return;
+    this.world.clock.after(1, () => this.happen(atGate.event), true);
+    if (atGate.stallMs > 0) await this.sleep(atGate.stallMs);
+  }
+
   readonly disk: DiskUser = {
     enter: () => {
       if (this.dead) throw KILLED;
-      processTable.current = this.pid;
+      machine.currentPid = this.pid;
     },
     mayDie: () => {
       if (!this.survives()) throw KILLED;
@@ -74,13 +90,15 @@ export class HealProcess {
       }),
     write: (write, apply) => this.write(write, apply),
     looked: (boxes) => this.oracle.looked(this, boxes),
+    isDead: () => this.dead,
+    heard: (event) => this.oracle.heard(this, event),
     abandoned: () => this.dead && this.world.setting.dropsRestarts,
   };
 
   private async write<T>(write: Write, apply: () => T | Promise<T>): Promise<T> {
     const { world, oracle } = this;
     await this.call(() => this.reach());
-    const lost = ++this.writes === this.step.loses?.write ? this.step.loses.what : undefined;
+    const lost = ++this.writes === this.step.loses?.write && !world.isCalm ? this.step.loses.what : undefined;
     this.callsSinceWrite = 0;
     world.note(`heal ${this.pid}: ${write.verb} ${write.target}${lost ? ` (the ${lost} is lost)` : ""}`);
     oracle.wrote(this, write, lost !== "request");
@@ -101,7 +119,7 @@ export class HealProcess {
   /** Counts one instant, at which the history may have something happen. */
   private survives() {
     if (this.dead) return false;
-    const { dies, meanwhile } = this.step;
+    const { dies, meanwhile } = this.world.isCalm ? {} : this.step;
     const calls = this.callsSinceWrite++;
     // After a write the next one is seldom far, and the instants between them matter most.
     const isNow = (at?: Instant) => at?.write === this.writes && at.calls % (at.write ? 6 : 18) === calls;

@@ -1,15 +1,18 @@
+import { Daemon, type DaemonSetting } from "../../src/daemon/daemon.ts";
 import { Gate } from "../../src/gate/gate.ts";
 import type { ProbeResult } from "../../src/model/diagnosis.ts";
-import { hasCode } from "../../src/model/error.ts";
+import { hasCode, isEngineTrouble } from "../../src/model/error.ts";
+import type { LoopName } from "../../src/model/report.ts";
 import { Notifier } from "../../src/notify/notifier.ts";
 import type { Ports } from "../../src/reconcile/ports.ts";
 import { postDeploy } from "../../src/reconcile/post-deploy.ts";
 import { runLoop } from "../../src/reconcile/run.ts";
 import { recordFailure } from "../../src/reconcile/run-record.ts";
+import { slowPass } from "../../src/reconcile/smart.ts";
 import { WATCHDOG } from "../../src/reconcile/watchdog.ts";
 import { composeUp } from "./compose.ts";
 import type { HealProcess } from "./heal-process.ts";
-import type { Name } from "./history.ts";
+import type { Name, RunStep } from "./history.ts";
 import { serves } from "./model/box.ts";
 import { modelInventory, modelReader, modelWriter } from "./model/engine-client.ts";
 import { modelLeases } from "./model/leases.ts";
@@ -18,28 +21,56 @@ import type { World } from "./world.ts";
 
 const CLAIM_WAIT_MS = 2000;
 const SLOW_ANSWER_MS = 400;
+const DAEMON = { intervalMs: 30_000, smartIntervalMs: 90_000 };
 const nothing = () => undefined;
 const log = { debug: nothing, info: nothing, warn: nothing };
 
-/** Runs a loop as src/cli/loop.ts does. */
+/** Runs heal as src/cli/loop.ts and src/cli/daemon.ts do. */
 export async function runHeal(world: World, oracle: Oracle, heal: HealProcess) {
-  const { step } = heal;
   const ports = portsOf(world, oracle, heal);
-  const command = step.do === "heal deploy" ? ["compose", "up"] : undefined;
-  const loop =
-    step.do === "watch" ? WATCHDOG : postDeploy({ services: [step.service], command, waitMs: CLAIM_WAIT_MS });
-  try {
-    const report = await runLoop(ports, loop, { stop: new AbortController().signal });
-    if (!heal.dead) oracle.reported(heal, report);
-  } catch (error) {
+  const onFailure = async (loop: LoopName, error: unknown) => {
     if (heal.dead) return;
-    if (!hasCode(error, "state-full"))
+    if (hasCode(error, "state-full")) world.count("runs on a full disk");
+    else if (!(heal.step.do === "daemon" && isEngineTrouble(error)))
       oracle.fail(2, `a run ended with no reason but ${(error as Error).stack}`);
-    world.count("runs on a full disk");
-    if (!world.disk.full) recordFailure(ports, loop.name, error);
+    if (!world.disk.full) recordFailure(ports, loop, error);
+  };
+  const loop = loopOf(heal.step);
+  try {
+    if (loop) {
+      const report = await runLoop(ports, loop, { stop: heal.stop.signal });
+      if (!heal.dead) oracle.reported(heal, report);
+    } else await runDaemon(world, heal, ports, onFailure);
+  } catch (error) {
+    await onFailure(loop?.name ?? "watch", error);
   }
+  if (heal.dead) return;
   await ports.notifier.deliver();
   heal.end();
+}
+
+function loopOf(step: RunStep) {
+  if (step.do === "daemon") return undefined;
+  if (step.do === "watch") return WATCHDOG;
+  if (step.do === "smart") return slowPass();
+  const command = step.do === "heal deploy" ? ["compose", "up"] : undefined;
+  return postDeploy({ services: [step.service], command, waitMs: CLAIM_WAIT_MS });
+}
+
+async function runDaemon(
+  world: World,
+  heal: HealProcess,
+  ports: Ports,
+  onFailure: DaemonSetting["onFailure"],
+) {
+  const fresh = () => ({ ...ports, isDaemon: true, awakeSinceMs: world.clock.nowMs() });
+  const daemon = new Daemon(fresh(), { ...DAEMON, stop: heal.stop.signal, onFailure, onTurn: nothing });
+  heal.reload = () => {
+    world.count("reloads");
+    daemon.reload(fresh());
+  };
+  await daemon.run();
+  world.note(`heal ${heal.pid} has stopped`);
 }
 
 /** What src/cli/wiring.ts does for the real engine, clock and disk. */
@@ -69,7 +100,7 @@ function portsOf(world: World, oracle: Oracle, heal: HealProcess): Ports {
   const runDeploy = async () => {
     if (step.do !== "heal deploy") return "there is no command";
     await heal.call(nothing);
-    const worked = await composeUp(world, step.service, step.quality);
+    const worked = await composeUp(world, step);
     await heal.sleep(1);
     return worked ? undefined : "exited with 1";
   };
@@ -82,18 +113,24 @@ function portsOf(world: World, oracle: Oracle, heal: HealProcess): Ports {
     remindAfterMs: 3_600_000,
     byHand: false,
     awakeSinceMs: 0,
-    ownIds: [],
+    ownIds: world.ownIds,
     rulebook: { all: () => [], active: () => [] },
     scrub: (text) => text,
     progress: nothing,
     recordLooks: nothing,
     reader: modelReader(engine, world.clock, wire),
     inventory: modelInventory(engine, wire),
-    openGate: (setting) =>
-      new Gate(
-        { engine: modelWriter(engine, world.clock, wire), runDeploy, runOnHost: () => Promise.reject() },
-        setting,
-      ),
+    openGate(setting) {
+      const writer = {
+        engine: modelWriter(engine, world.clock, wire),
+        runDeploy,
+        runOnHost: () => Promise.reject(),
+      };
+      const gate = new Gate(writer, setting);
+      const perform = gate.perform.bind(gate);
+      gate.perform = (action, request) => heal.atGate().then(() => perform(action, request));
+      return gate;
+    },
     checks: {
       run: ({ http }) => Promise.all(http.map(({ url }) => probe(world, oracle, heal, url as Name))),
       directly: async () => [],
@@ -112,8 +149,9 @@ async function probe(world: World, oracle: Oracle, heal: HealProcess, service: N
     oracle.sample(service);
     if (world.out.names > 0) return { verdict: "unknown", stage: "lookup", detail: "the lookup failed" };
     if (boxes.some(serves)) return { verdict: "pass", stage: "response", detail: "200" };
-    const listens = boxes.some(({ status }) => status === "running");
-    return { verdict: "fail", stage: listens ? "response" : "connect", detail: listens ? "500" : "refused" };
+    const running = boxes.find(({ status }) => status === "running");
+    const status = running?.isWarmingUp ? running.program.warmUp?.status : running && 500;
+    return { verdict: "fail", stage: status ? "response" : "connect", detail: `${status ?? "refused"}` };
   });
   if (result.verdict === "unknown") world.count("checks that could not be made");
   // A sick service is slow to say so, and meanwhile the look that came before grows old.

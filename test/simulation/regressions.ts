@@ -245,4 +245,11 @@ export const REGRESSIONS: Record<string, History> = {
       20_000,
     ],
   ),
+  "a deploy that was killed does not excuse a removal that comes after it was found dead": historyOf(
+    {},
+    [{ do: "heal deploy", service: "db", quality: "good", dies: { write: 0, calls: 9 } }, 20_000],
+    [{ do: "stop", service }, 3000],
+    [{ do: "watch" }, 20_000],
+    [{ do: "remove", service }, 20_000],
+  ),
 };

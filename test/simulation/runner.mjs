@@ -10,6 +10,14 @@ export const EXERCISES = [
   "runs",
   "runs locked out",
   "runs on a full disk",
+  "runs beside another",
+  "runs beside the daemon",
+  "reloads",
+  "repairs by the daemon",
+  "repairs by the twin",
+  "repairs of findings",
+  "jobs ended",
+  "prunes",
   "repairs",
   "cures",
   "swaps (rollback)",
@@ -28,7 +36,7 @@ export const EXERCISES = [
   "messages",
 ];
 
-/** Bundles the simulation, and gives `use` a function that runs one search in a thread of its own. */
+/** Bundles the simulation, and gives `use` a function that runs one search, or a list of written histories, in a thread of its own. */
 export async function withSimulation(patches, use) {
   const folder = mkdtempSync(join(tmpdir(), "heal-simulation-"));
   const file = join(folder, "worker.mjs");
@@ -49,5 +57,7 @@ export function describeFailure({ seed, history, broken, trace }) {
   const lines = broken.map(
     ({ promise, how }) => `${promise ? `Promise ${promise} is broken` : "No cure"}: ${how}`,
   );
-  return [...trace, "", ...lines, `Seed: ${seed}`, `History: ${JSON.stringify(history)}`].join("\n");
+  return [...trace, "", ...lines, `Seed: ${seed ?? "none"}`, `History: ${JSON.stringify(history)}`].join(
+    "\n",
+  );
 }

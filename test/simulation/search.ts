@@ -5,8 +5,6 @@ import { play } from "./play.ts";
 export interface Order {
   seed: number;
   histories: number;
-  /** Played before the random ones. */
-  examples?: History[];
 }
 
 export interface Result {
@@ -15,8 +13,23 @@ export interface Result {
   failure?: { seed: number; history: History } & Awaited<ReturnType<typeof play>>;
 }
 
+export interface Written {
+  history: History;
+  /** The names of the patches that are switched on. */
+  mutants?: string[];
+}
+
+export async function playAll(written: Written[]) {
+  const results = [];
+  for (const { history, mutants } of written) {
+    Object.assign(globalThis, { mutants });
+    results.push({ history, ...(await play(history)) });
+  }
+  return results;
+}
+
 /** Plays histories until one breaks a promise, and shrinks that one. */
-export async function search({ seed, histories, examples = [] }: Order): Promise<Result> {
+export async function search({ seed, histories }: Order): Promise<Result> {
   const counts: Result["counts"] = {};
   const count = (what: string) => {
     counts[what] = (counts[what] ?? 0) + 1;
@@ -27,8 +40,7 @@ export async function search({ seed, histories, examples = [] }: Order): Promise
   );
   const { numRuns, counterexample } = await fc.check(keepsPromises, {
     seed,
-    numRuns: histories + examples.length,
-    examples: examples.map((each) => [each] as [History]),
+    numRuns: histories,
     unbiased: true,
   });
   const [shrunk] = counterexample ?? [];

@@ -1,4 +1,4 @@
 import { parentPort, workerData } from "node:worker_threads";
-import { search } from "./search.ts";
+import { playAll, search } from "./search.ts";
 
-parentPort?.postMessage(await search(workerData));
+parentPort?.postMessage(await (Array.isArray(workerData) ? playAll : search)(workerData));

@@ -1,22 +1,28 @@
 import { embeddedPolicy } from "../../src/config/embedded.ts";
 import type { Holder } from "../../src/model/claim.ts";
+import { SWARM_TASK } from "../../src/model/labels.ts";
 import type { Message } from "../../src/model/message.ts";
 import type { Policy } from "../../src/model/policy.ts";
 import { serviceOf as plainService } from "../support/facts.ts";
 import type { HealProcess } from "./heal-process.ts";
-import { type Name, SERVICES, type Setting } from "./history.ts";
+import { type Name, SERVICES, type Setting, TWIN } from "./history.ts";
 import type { Blueprint, Box, Program } from "./model/box.ts";
 import { VirtualClock } from "./model/clock.ts";
 import { Disk } from "./model/disk.ts";
 import { ModelEngine } from "./model/engine.ts";
+import type { ModelJob } from "./model/jobs.ts";
+import { machine } from "./model/machine.ts";
 
 export const RUN_LIMIT_MS = 120_000;
 export const DEPLOY_GRACE_MS = 8000;
 export const SOAK_MS = 30_000;
 const SERVICE_LABEL = "com.docker.compose.service";
+const nothing = () => undefined;
 const BASE = embeddedPolicy({});
 
 export const serviceOf = (box: Box) => box.labels[SERVICE_LABEL] as Name | undefined;
+/** The service whose containers a name of the policy selects. */
+export const subjectOf = (name: string | undefined) => (name === TWIN ? "web" : name) as Name;
 export const isStandIn = (box: Box) => box.labels["heal.role"] === "emergency";
 
 /** Everything on the simulated host but heal and its judge. */
@@ -34,13 +40,35 @@ export class World {
   readonly leases = new Map<string, { run: HealProcess; holder: Holder }>();
   /** What happened, for whoever reads a failure. */
   readonly trace: string[] = [];
+  /** The first container of `db`, where that is heal's own. */
+  readonly ownIds: string[] = [];
+  job?: ModelJob;
+  /** The history is over, and no run has bad luck any more. */
+  isCalm = false;
   private images = 0;
 
   constructor(
     readonly setting: Setting,
     readonly count: (what: string) => void,
   ) {
-    this.policy = policyOf(setting);
+    this.policy = policyOf(setting, this.clock.nowMs());
+    Object.assign(machine, { lastPid: 0, living: new Set(), diskIsFilling: false });
+    machine.uptimeMs = () => this.clock.elapsedMs;
+    this.disk.beforeRead = (name) => name.startsWith("jobs/pulse") && this.job?.writePulse();
+  }
+
+  get daemon() {
+    return [...this.runs].find(({ step }) => step.do === "daemon");
+  }
+
+  /** For people and the judge, whose writes are not judged. */
+  openStore() {
+    return this.disk.open(this.clock, {
+      enter: nothing,
+      mayDie: nothing,
+      committed: nothing,
+      audited: nothing,
+    });
   }
 
   note(text: string) {
@@ -56,9 +84,9 @@ export class World {
     return this.engine.boxes.find(({ name }) => name === service);
   }
 
-  release(service: Name, quality: Program["quality"]): Blueprint {
+  release(service: Name, quality: Program["quality"], program: Partial<Program> = {}): Blueprint {
     const { checks, restart, stopExitCode, stopDelayMs } = this.setting[service];
-    const imageId = `${service}-v${++this.images}`;
+    const imageId = program.imageId ?? `${service}-v${++this.images}`;
     return {
       name: service,
       labels: {
@@ -66,23 +94,32 @@ export class World {
         "com.docker.compose.container-number": "1",
         "com.docker.compose.config-hash": imageId,
         [SERVICE_LABEL]: service,
+        ...(service === "db" && this.setting.dbOwner === "swarm" && { [SWARM_TASK]: imageId }),
       },
-      program: { imageId, quality, healthcheck: checks !== "http", stopExitCode, stopDelayMs },
+      program: { imageId, quality, healthcheck: checks !== "http", stopExitCode, stopDelayMs, ...program },
       restartPolicy: { name: restart, maxRetries: restart === "on-failure" ? 2 : 0 },
       mounts: [{ type: "volume", source: `${service}-data`, target: "/data", writable: true, request: "" }],
     };
   }
 }
 
-function policyOf(setting: Setting): Policy {
-  const services = SERVICES.map((name) => {
-    const { allow, checks, attempts, perHour } = setting[name];
+export function settingOf(setting: Setting, name: string) {
+  return name === TWIN ? { ...setting.web, allow: ["start", "restart"] } : setting[name as Name];
+}
+
+function policyOf(setting: Setting, nowMs: number): Policy {
+  const untilMs = setting.allowedForMs && nowMs + setting.allowedForMs;
+  const services = [...SERVICES, ...(setting.hasTwin ? [TWIN] : [])].map((name) => {
+    const { allow, checks, attempts, perHour, policy } = settingOf(setting, name);
     return {
       ...plainService({ name }),
-      selector: { kind: "compose" as const, project: "shop", service: name },
-      allow: allow.map((action) => ({ action })),
+      selector:
+        name === TWIN
+          ? { kind: "container", name: "web" }
+          : { kind: "compose", project: "shop", service: name },
+      allow: allow.map((action) => ({ action, untilMs })),
       dependsOn: name === "web" && setting.webNeedsDb ? ["db"] : [],
-      http: checks === "healthcheck" ? [] : [{ url: name, headers: {}, timeoutMs: 1000 }],
+      http: checks === "healthcheck" ? [] : [{ url: subjectOf(name), headers: {}, timeoutMs: 1000 }],
       direct: [],
       attempts,
       perHour,
@@ -91,12 +128,16 @@ function policyOf(setting: Setting): Policy {
       settleMs: 3000,
       soakMs: SOAK_MS,
       deployGraceMs: DEPLOY_GRACE_MS,
+      memory: name === TWIN ? undefined : { above: { share: 0.9 }, forMs: 1000, try: ["restart"] },
+      // A written history may set any key.
+      ...policy,
     };
   });
   return {
     ...BASE,
     file: "/etc/heal/heal.yml",
     labelled: false,
+    hostAllow: ["prune"],
     services,
     limits: { perHour: setting.hostPerHour, parallel: setting.parallel, runMs: RUN_LIMIT_MS },
     notify: [

@@ -1,4 +1,4 @@
-import type { History } from "./history.ts";
+import type { History, Setting } from "./history.ts";
 
 const USUAL = {
   allow: ["start", "restart", "rollback", "emergency"],
@@ -10,8 +10,21 @@ const USUAL = {
   stopDelayMs: 5,
 };
 
+/** Plain settings, but for those given. */
+export function settingWith({
+  web,
+  db,
+  ...rest
+}: {
+  web?: object;
+  db?: object;
+  [key: string]: unknown;
+} = {}) {
+  const host = { webNeedsDb: false, parallel: 8, hostPerHour: 60, dropsRestarts: true };
+  return { web: { ...USUAL, ...web }, db: { ...USUAL, ...db }, ...host, ...rest } as Setting;
+}
+
 /** A history with plain settings, but for those given for `web`. */
 export function historyOf(web: object, ...steps: [step: object, waitMs: number][]) {
-  const host = { webNeedsDb: false, parallel: 8, hostPerHour: 60, dropsRestarts: true };
-  return { setting: { web: { ...USUAL, ...web }, db: USUAL, ...host }, steps } as History;
+  return { setting: settingWith({ web }), steps } as History;
 }

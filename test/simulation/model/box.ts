@@ -10,6 +10,8 @@ export interface Program {
   healthcheck: boolean;
   stopExitCode: number;
   stopDelayMs: number;
+  /** After each start it answers this for a while, or nothing. */
+  warmUp?: { ms: number; status?: number; busy?: boolean };
 }
 
 export interface Blueprint {
@@ -41,12 +43,16 @@ export interface Box extends Blueprint {
   nextProbeMs: number;
   /** A start cures the first kind. Only another container cures the second. */
   sickness?: "curable" | "incurable";
+  /** It serves, with its memory near the limit. A start cures the first kind. */
+  leak?: "curable" | "incurable";
+  isWarmingUp?: boolean;
+  startError?: string;
 }
 
 export const isUp = ({ status }: Box) => status !== "created" && status !== "exited";
 
 export const serves = (box: Box) =>
-  box.status === "running" && !box.sickness && box.program.quality === "good";
+  box.status === "running" && !box.sickness && !box.isWarmingUp && box.program.quality === "good";
 
 export const locate = (mounts: Mount[]) => mounts.map(({ source }) => `volume ${source}`);
 
@@ -68,7 +74,7 @@ export function describe(box: Box): Container {
     run: `${id} ${box.starts}`,
     exit: `${finishedAtMs}`,
     exitCode: box.exitCode,
-    startError: "",
+    startError: box.startError ?? "",
     oomKilled: false,
     restartCount: box.restartCount,
     restartPolicy: box.restartPolicy,

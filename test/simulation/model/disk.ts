@@ -22,10 +22,11 @@ export class Disk {
   readonly files = new Map<string, string>();
   /** Full, with the reserve used up. */
   full = false;
+  beforeRead: (name: string) => void = () => undefined;
 
   /** The real state and release stores. Only the audit log's file handling is left out. */
   open(clock: Pick<Clock, "nowMs">, user: DiskUser) {
-    const { files } = this;
+    const { files, beforeRead } = this;
     const writing = (write: () => void, needsRoom = true) => {
       user.mayDie();
       if (this.full && needsRoom) throw new HealError("state-full", "The disk is full.", "Free some space.");
@@ -38,6 +39,7 @@ export class Disk {
       guarded: (work: () => unknown) => work(),
       read(name: string) {
         user.enter();
+        beforeRead(name);
         return files.get(name);
       },
       startsWith(name: string, text: string) {

@@ -1,13 +1,17 @@
+import { EventMemory } from "../../../src/docker/event-memory.ts";
 import type { Inventory } from "../../../src/docker/inventory.ts";
 import type { EngineReader } from "../../../src/docker/reader.ts";
 import type { EngineWriter } from "../../../src/docker/writer.ts";
+import type { EngineEvent } from "../../../src/model/container.ts";
 import type { Usage } from "../../../src/model/signal.ts";
 import { type Box, describe, locate, type Program } from "./box.ts";
 import type { VirtualClock } from "./clock.ts";
 import type { ModelEngine } from "./engine.ts";
+import { eventStream } from "./event-stream.ts";
+import { machine } from "./machine.ts";
 
 export interface Write {
-  verb: "start" | "restart" | "stop" | "create" | "rename" | "update" | "remove" | "guard";
+  verb: "start" | "restart" | "stop" | "create" | "rename" | "update" | "remove" | "guard" | "prune";
   /** A container's id or name. */
   target: string;
 }
@@ -20,6 +24,9 @@ export interface Wire {
   looked(boxes: Box[]): (() => void) | undefined;
   /** The caller is gone, and this engine then drops a restart halfway. */
   abandoned(): boolean;
+  isDead?(): boolean;
+  /** The event has reached its stream. */
+  heard?(event: EngineEvent): void;
 }
 
 const RESTART_GAP_MS = 3;
@@ -31,8 +38,9 @@ const notModelled = () => {
 };
 
 export function modelReader(engine: ModelEngine, clock: VirtualClock, wire: Wire): EngineReader {
+  const memory = new EventMemory();
   return {
-    follow: notModelled,
+    follow: (signal) => wire.read(() => memory.witness(eventStream(engine, clock, wire, signal))),
     async snapshot(interest) {
       const { listed, wanted, readEvents } = await wire.read(() => {
         engine.runHealthchecks();
@@ -52,7 +60,7 @@ export function modelReader(engine: ModelEngine, clock: VirtualClock, wire: Wire
           listed,
           inspected: new Map(listed.filter(({ id }) => wanted.includes(id)).map((each) => [each.id, each])),
           unreadable: new Map(),
-          history: engine.log.read(clock.nowMs()),
+          history: memory.join(engine.log.read(clock.nowMs()), undefined, clock.nowMs()),
           engineStartedAtMs: engine.startedAtMs,
         };
       });
@@ -98,8 +106,18 @@ export function modelWriter(engine: ModelEngine, clock: VirtualClock, wire: Wire
     untag: (tag) => wire.write({ verb: "guard", target: tag }, () => void engine.tags.delete(tag)),
     guardVolumes: notModelled,
     exec: notModelled,
-    prune: notModelled,
+    prune: () =>
+      wire.write({ verb: "prune", target: "images" }, () => {
+        machine.diskIsFilling = false;
+        return 0;
+      }),
   };
+}
+
+function usageOf({ leak, isWarmingUp, program }: Box): Usage {
+  const cpuSeconds = isWarmingUp && program.warmUp?.busy ? machine.uptimeMs() / 1000 : 0;
+  const memory = { memoryBytes: (leak ? 930 : 100) * 2 ** 20, memoryLimitBytes: 1000 * 2 ** 20 };
+  return { ...memory, cpuSeconds, cores: 2, periods: 0, throttledPeriods: 0, processes: 1 };
 }
 
 export function modelInventory(engine: ModelEngine, wire: Wire): Inventory {
@@ -134,8 +152,8 @@ export function modelInventory(engine: ModelEngine, wire: Wire): Inventory {
     longLog: () => wire.read(() => ""),
     platform: async () => "linux/amd64",
     log: () => wire.read(() => ""),
-    usage: () => wire.read(() => ({ cpuSeconds: 0 }) as Usage),
+    usage: ({ id }) => wire.read(() => usageOf(engine.get(id))),
     exec: notModelled,
-    dataFolders: notModelled,
+    dataFolders: () => wire.read(() => ({ root: "/var/lib/docker", images: "/var/lib/docker" })),
   };
 }

@@ -1,3 +1,4 @@
+import type { EngineEvent } from "../../../src/model/container.ts";
 import { HealError } from "../../../src/model/error.ts";
 import { type Blueprint, type Box, isUp, PROBE_EVERY_MS, type Program, serves } from "./box.ts";
 import type { VirtualClock } from "./clock.ts";
@@ -13,7 +14,10 @@ export class ModelEngine {
   readonly programs = new Map<string, Program>();
   readonly tags = new Map<string, string>();
   readonly log = new EventLog();
+  readonly listeners = new Set<(event: EngineEvent | "cut") => void>();
   up = true;
+  /** Why it starts no container, as with a share that is not mounted. */
+  startError?: string;
   startedAtMs: number;
   /** Tells of each start and exit. */
   onChange: (box: Box) => void = () => undefined;
@@ -51,6 +55,8 @@ export class ModelEngine {
   start(box: Box) {
     if (box.status === "paused") throw refusal("cannot start a paused container");
     if (isUp(box) || !this.boxes.includes(box)) return;
+    box.startError = this.startError;
+    if (box.startError) throw refusal(box.startError);
     Object.assign(box, { restartCount: 0, backOffMs: 0 });
     this.launch(box);
   }
@@ -141,6 +147,7 @@ export class ModelEngine {
   goDown(how: "shutdown" | "power loss") {
     this.runHealthchecks();
     this.up = false;
+    this.cutStreams();
     for (const box of this.boxes.filter(isUp)) {
       const { stopping = [] } = box;
       box.cancel?.();
@@ -154,6 +161,11 @@ export class ModelEngine {
       this.onChange(box);
       for (const then of stopping) then();
     }
+  }
+
+  cutStreams() {
+    for (const listener of this.listeners) listener("cut");
+    this.listeners.clear();
   }
 
   boot() {
@@ -204,10 +216,22 @@ export class ModelEngine {
     box.starts++;
     box.nextProbeMs = this.clock.elapsedMs + PROBE_EVERY_MS;
     if (box.sickness === "curable") box.sickness = undefined;
+    if (box.leak === "curable") box.leak = undefined;
+    this.warmUp(box);
     if (box.program.healthcheck) box.health = { status: "starting", probes: box.health?.probes ?? [] };
     if (box.program.quality === "crashing")
       box.cancel = this.clock.after(CRASH_AFTER_MS, () => this.exit(box, 1));
     this.onChange(box);
+  }
+
+  private warmUp(box: Box) {
+    const { starts, program } = box;
+    if (!program.warmUp) return;
+    box.isWarmingUp = true;
+    this.clock.after(program.warmUp.ms, () => {
+      this.runHealthchecks();
+      if (box.starts === starts) box.isWarmingUp = false;
+    });
   }
 
   private emit(box: Box, action: string, signal?: number) {
@@ -218,6 +242,7 @@ export class ModelEngine {
   private record({ id, name, labels }: Box, action: string, atMs: number, signal?: number) {
     const event = { action, containerId: id, name, labels, atMs, signal };
     this.log.add(event);
+    for (const listener of this.listeners) listener(event);
     return event;
   }
 

@@ -1,5 +1,4 @@
 import type { Message } from "../../../src/model/message.ts";
-import { openStore } from "../events.ts";
 import { type Name, SERVICES } from "../history.ts";
 import { type Box, isUp, serves } from "../model/box.ts";
 import { isStandIn } from "../world.ts";
@@ -7,26 +6,32 @@ import type { Oracle } from "./oracle.ts";
 
 /** Judges what is left once the host has been calm for some passes. */
 export function judgeEnding(oracle: Oracle) {
+  judgeMessages(oracle, allMessagesOf(oracle));
   const messages = messagesOf(oracle);
-  judgeMessages(oracle, messages);
   for (const service of SERVICES) {
     judgeLeftovers(oracle, service, messages);
     judgeCure(oracle, service, messages);
   }
 }
 
-export function lacksAllClear(oracle: Oracle, service: Name) {
+export function lacksAllClear(oracle: Oracle, service: Name | null) {
+  if (!service) return isCallingForHelp(messagesOf(oracle), null);
   const [up, second] = oracle.world.boxesOf(service).filter(isUp);
   return !!up && !second && serves(up) && !isStandIn(up) && isCallingForHelp(messagesOf(oracle), service);
 }
 
-export function hasRelapsed(oracle: Oracle, service: Name) {
+export function hasRelapsed(oracle: Oracle, service: Name | null) {
   const own = messagesOf(oracle).filter((each) => each.service === service);
   const last = own.findLast(({ event }) => event === "escalated");
   return own.some(({ event, incident }) => event === "resolved" && incident === last?.incident);
 }
 
-function messagesOf({ world }: Oracle) {
+/** Those of the slow pass's findings say nothing of whether a service serves. */
+function messagesOf(oracle: Oracle) {
+  return allMessagesOf(oracle).filter(({ incident }) => !oracle.truth.findings.has(incident));
+}
+
+function allMessagesOf({ world }: Oracle) {
   return [...new Map(world.received.map((message) => [message.id, message])).values()];
 }
 
@@ -43,7 +48,7 @@ function judgeMessages(oracle: Oracle, messages: Message[]) {
     if (!order.test(story.join(" ")) || story.length > due.length)
       oracle.fail(7, `${incident} went "${due.join(" ")}", and the receiver got "${story.join(" ")}"`);
   }
-  if (openStore(world).store.read().outbox.length > 0) oracle.fail(7, "messages are left in the outbox");
+  if (world.openStore().store.read().outbox.length > 0) oracle.fail(7, "messages are left in the outbox");
   if (isCallingForHelp(messages, null)) oracle.fail(7, "a trouble of heal's own is over, with no all-clear");
 }
 
@@ -71,8 +76,10 @@ function isCallingForHelp(messages: Message[], service: string | null) {
 /** A person's hold is never undone, so what heal began may have to wait behind it. */
 function isHeld({ world, truth }: Oracle, service: Name) {
   const isProjectDown = SERVICES.every((each) => world.boxesOf(each).length === 0);
+  const isLeftToSwarm = service === "db" && world.setting.dbOwner === "swarm";
   return (
     isProjectDown ||
+    isLeftToSwarm ||
     truth.staysStopped(service) ||
     world
       .boxesOf(service)
@@ -84,7 +91,7 @@ function judgeLeftovers(oracle: Oracle, service: Name, messages: Message[]) {
   const { world, truth } = oracle;
   if (isHeld(oracle, service)) return;
   const boxes = world.boxesOf(service);
-  const phase = openStore(world).releaseStore.swap(service)?.phase ?? "serving";
+  const phase = world.openStore().releaseStore.swap(service)?.phase ?? "serving";
   if (phase !== "serving") oracle.fail(8, `a swap of ${service} is still ${phase}`);
   if (boxes.some(({ name }) => name.includes(".heal-new-")))
     oracle.fail(8, `a stand-in of ${service} lies around`);
@@ -113,7 +120,15 @@ function judgeCure(oracle: Oracle, service: Name, messages: Message[]) {
   if (!calling && !(waits && isCallingForHelp(messages, "db")))
     return oracle.fail(7, `${service} does not serve, and nobody was called`);
   const [box, second] = boxes;
-  if (box && !second && !waits && !truth.spent.has(service) && isCurable(box, world.setting[service].allow))
+  const mayRepair = !world.setting.allowedForMs && !(service === "db" && world.setting.dbOwner);
+  if (
+    box &&
+    !second &&
+    !waits &&
+    mayRepair &&
+    !truth.spent.has(service) &&
+    isCurable(box, world.setting[service].allow)
+  )
     oracle.fail(0, `${service} is curable within its budget, and was not cured`);
 }
 

@@ -1,12 +1,16 @@
 import type { AuditRecord } from "../../../src/model/audit.ts";
+import type { EngineEvent } from "../../../src/model/container.ts";
 import type { LoopReport } from "../../../src/model/report.ts";
 import type { HealProcess } from "../heal-process.ts";
-import { type Name, SERVICES } from "../history.ts";
+import { type Name, SERVICES, TWIN } from "../history.ts";
 import { type Box, isUp, serves } from "../model/box.ts";
 import type { Write } from "../model/engine-client.ts";
-import { RUN_LIMIT_MS, serviceOf, type World } from "../world.ts";
+import { machine } from "../model/machine.ts";
+import { isStandIn, RUN_LIMIT_MS, serviceOf, settingOf, subjectOf, type World } from "../world.ts";
+import { judgeJobEnd } from "./host.ts";
+import { REPAIRS } from "./repairs.ts";
 import { type Stop, Truth } from "./truth.ts";
-import { excuseUnseenStop, judgeWrite, REPAIRS } from "./writes.ts";
+import { excuseUnseenStop, judgeWrite } from "./writes.ts";
 
 /** Promise 0 is the cure of what is curable. */
 export type PromiseNumber = 0 | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8;
@@ -23,6 +27,8 @@ export interface Knowledge {
 
 const STOPS = ["goal-met", "budget-spent", "stalled", "needs-human", "unverified", "skipped"];
 const LONGEST_DEPLOY_MS = 10_000;
+/** The daemon has written down a stop within this time of its event. */
+const NOTED_MS = 15_000;
 
 export const stateOf = (box: Box) => `${box.status} ${box.starts} ${!!box.stopping}`;
 
@@ -37,6 +43,7 @@ export class Oracle {
   constructor(readonly world: World) {
     this.truth = new Truth(world);
     world.engine.onChange = (box) => this.changed(box);
+    machine.onSignal = () => judgeJobEnd(this);
   }
 
   fail(promise: PromiseNumber, how: string) {
@@ -89,6 +96,17 @@ export class Oracle {
     };
   }
 
+  heard(run: HealProcess, event: EngineEvent) {
+    const { world, truth } = this;
+    if (event.action !== "stop") return;
+    const sinceMs = world.clock.elapsedMs;
+    world.clock.after(NOTED_MS, () => {
+      const stop = truth.stops.get(world.engine.boxes.find(({ id }) => id === event.containerId));
+      const wasFree = !run.dead && !run.stop.signal.aborted && truth.disturbedUntilMs < sinceMs;
+      if (stop && stop.atMs <= sinceMs && wasFree && !stop.engineRestarted) stop.seen = true;
+    });
+  }
+
   wrote(run: HealProcess, write: Write, arrives: boolean) {
     judgeWrite(this, run, write, arrives);
   }
@@ -101,16 +119,19 @@ export class Oracle {
     const { world, truth } = this;
     for (const record of records) {
       const { kind, action = "", text } = record;
-      const service = record.service as Name | undefined;
+      const { service: name } = record;
+      const service = subjectOf(name) as Name | undefined;
+      if (kind === "opened" && record.data?.finding) truth.findings.add(record.incident);
+      const ofChecks = !!name && !truth.findings.has(record.incident);
       if (kind !== "step")
-        world.note(`heal ${run.pid}: [${kind}] ${service ?? ""} ${action} ${text.split("\n")[0]}`);
+        world.note(`heal ${run.pid}: [${kind}] ${name ?? ""} ${action} ${text.split("\n")[0]}`);
       const leavesLadder = kind === "escalated" || action === "rollback" || action === "emergency";
       if (
         leavesLadder &&
         service &&
-        world.clock.elapsedMs <= truth.brokeUntilMs[service] + world.clock.jumped.backMs
+        world.clock.elapsedMs <= truth.brokeUntilMs[name] + world.clock.jumped.backMs
       )
-        truth.spent.add(service);
+        truth.spent.add(name);
       if (kind === "intent" && action === "restart")
         truth.restartJournalled.set(service, {
           elapsedMs: world.clock.elapsedMs,
@@ -124,14 +145,16 @@ export class Oracle {
           if (box.id === record.data?.id) truth.foundStopped.add(box);
       if (kind === "intent" && action === "emergency" && service && truth.staysStopped(service))
         this.fail(5, `an emergency container undid the stop and removal of ${service}`);
+      if (kind === "intent" && action === "undo-swap" && text.includes("cut short"))
+        truth.cutShortAtMs[service] = world.clock.elapsedMs;
       if (kind === "denied") world.count("denials");
-      if (record.data?.budgetFromMs && service) this.newBudget(run, service);
+      if (record.data?.budgetFromMs && service) this.newBudget(run, name);
       if (kind === "escalated" || kind === "closed") this.announced.push(record);
-      if (kind === "closed" && service) this.requirePass(run, service, "closed its incident");
-      if (kind === "intent" && service && REPAIRS.includes(action)) this.charged(service, action);
-      if (kind === "closed" && service) {
-        truth.tries[service] = [];
-        truth.spent.delete(service);
+      if (kind === "closed" && ofChecks) this.requirePass(run, service, "closed its incident");
+      if (kind === "intent" && name && REPAIRS.includes(action)) this.charged(name, action);
+      if (kind === "closed" && ofChecks) {
+        truth.tries[name] = [];
+        truth.spent.delete(name);
       }
     }
   }
@@ -139,7 +162,7 @@ export class Oracle {
   audited(run: HealProcess, records: AuditRecord[]) {
     const { truth } = this;
     const atMs = this.world.clock.elapsedMs;
-    for (const { kind, service, action = "", outcome } of records) {
+    for (const { kind, service, action = "", outcome, incident } of records) {
       if (kind === "intent")
         truth.intents.push({
           run,
@@ -148,11 +171,25 @@ export class Oracle {
           atMs,
           budgetAtMs: truth.budgetNowMs,
           paused: truth.isPaused(service),
+          ending: run.stop.signal.aborted,
+          wallMs: this.world.clock.nowMs(),
+          forFinding: truth.findings.has(incident),
+          besideClaim:
+            action === "prune" &&
+            this.world
+              .openStore()
+              .store.read()
+              .claims.some(({ lease }) => this.world.leases.has(lease)),
           writes: 0,
           open: true,
         });
-      if (kind !== "outcome" || outcome === "unknown") continue;
-      for (const intent of truth.intents) if (intent.service === service) intent.open = false;
+      if (kind !== "outcome") continue;
+      for (const intent of truth.intents.filter((each) => each.service === service)) {
+        // Jobs and the prune have no service, and their runs no claim.
+        if (!service && intent.run !== run) continue;
+        intent.ended = true;
+        if (outcome !== "unknown") intent.open = false;
+      }
     }
   }
 
@@ -164,7 +201,7 @@ export class Oracle {
     for (const { name, state } of services) {
       if (state === "healed") this.world.count("cures");
       if (["healthy", "healed", "emergency"].includes(state))
-        this.requirePass(run, name as Name, `called it ${state}`);
+        this.requirePass(run, subjectOf(name), `called it ${state}`);
     }
     if (whole) for (const seen of this.knownTo(run).stops) seen.seen = true;
   }
@@ -181,11 +218,14 @@ export class Oracle {
 
   afterStep() {
     for (const run of this.world.runs)
-      if (this.world.clock.elapsedMs - run.beganMs > RUN_LIMIT_MS + LONGEST_DEPLOY_MS)
+      if (
+        run.step.do !== "daemon" &&
+        this.world.clock.elapsedMs - run.beganMs > RUN_LIMIT_MS + LONGEST_DEPLOY_MS
+      )
         this.fail(2, `heal ${run.pid} runs past its limit`);
   }
 
-  private charged(service: Name, action: string) {
+  private charged(service: string, action: string) {
     const { truth, world } = this;
     truth.charges.push({ service, action, atMs: world.clock.elapsedMs });
     truth.tries[service].push(action);
@@ -194,18 +234,18 @@ export class Oracle {
     const untilMs = world.clock.elapsedMs + 3_600_000;
     const recent = truth.charges.filter(({ atMs }) => world.clock.elapsedMs - atMs <= windowMs);
     const own = recent.filter((each) => each.service === service && /start$/.test(each.action));
-    const { attempts, perHour } = world.setting[service];
+    const { attempts, perHour } = settingOf(world.setting, service);
     if (truth.tries[service].filter((each) => each === action).length >= attempts) truth.spent.add(service);
     if (own.length >= perHour) truth.brokeUntilMs[service] = untilMs;
     if (recent.length >= world.setting.hostPerHour)
-      for (const name of SERVICES) truth.brokeUntilMs[name] = untilMs;
+      for (const name of [...SERVICES, TWIN]) truth.brokeUntilMs[name] = untilMs;
   }
 
   /** A release that passes its deploy does not pay for the repairs of an earlier one. */
-  private newBudget(run: HealProcess, service: Name) {
-    this.requirePass(run, service, "gave it a new budget");
-    if (run.step.do === "watch") this.fail(1, `${service} got a new budget without a deploy`);
-    const imageId = this.world.front(service)?.program.imageId;
+  private newBudget(run: HealProcess, service: string) {
+    this.requirePass(run, subjectOf(service), "gave it a new budget");
+    if (!run.step.do.includes("deploy")) this.fail(1, `${service} got a new budget without a deploy`);
+    const imageId = this.world.front(subjectOf(service))?.program.imageId;
     for (const repair of this.truth.repairs)
       if (repair.service === service && repair.imageId !== imageId) repair.ofEarlierRelease = true;
   }
@@ -219,8 +259,11 @@ export class Oracle {
 
   private changed(box: Box) {
     if (!serviceOf(box) || box.status !== "running") return;
+    if (box.starts === 1 && !isStandIn(box))
+      this.truth.deployedAtMs[serviceOf(box)] = this.world.clock.elapsedMs;
     this.truth.lastRan.set(serviceOf(box) as Name, box);
     this.truth.foundStopped.delete(box);
+    this.truth.refused.delete(box);
     this.truth.stops.delete(box);
     this.truth.stoppedByHeal.delete(box);
     this.truth.disowned.delete(box);

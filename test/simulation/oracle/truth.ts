@@ -1,12 +1,15 @@
 import type { EngineEvent } from "../../../src/model/container.ts";
 import type { HealProcess } from "../heal-process.ts";
-import type { Name } from "../history.ts";
+import { type Name, SERVICES, TWIN } from "../history.ts";
 import { type Box, isUp } from "../model/box.ts";
 import { serviceOf, type World } from "../world.ts";
 
 /** A restart of which heal never saw the end may be under way for the stop timeout and a minute. */
 const OWN_RESTART_MS = 70_000;
 const LONGEST_STOP_MS = 600_000;
+
+const perService = <T>(first: () => T): Record<string, T> =>
+  Object.fromEntries([...SERVICES, TWIN].map((name) => [name, first()]));
 
 /** An operator's stop, until the container runs again. */
 export interface Stop {
@@ -30,7 +33,17 @@ export interface Intent {
   budgetAtMs: number;
   /** A pause was in force when it was written. */
   paused: boolean;
+  /** The run had been asked to stop. */
+  ending: boolean;
+  /** On the wall clock. */
+  wallMs: number;
+  /** It is for a finding of the slow pass. */
+  forFinding: boolean;
+  /** Some run had a claim then. */
+  besideClaim: boolean;
   writes: number;
+  /** An outcome has been written down, even if as unknown. */
+  ended?: boolean;
   /** Its outcome has not been written down as known. */
   open: boolean;
 }
@@ -39,7 +52,7 @@ export interface Repair {
   imageId?: string;
   /** Only the host still pays for it. */
   ofEarlierRelease?: boolean;
-  service: Name;
+  service: string;
   action: string;
   /** On a clock that follows jumps forth, which no program can tell from time passing, and no jumps back. */
   atMs: number;
@@ -61,20 +74,31 @@ export class Truth {
   /** Repairs that were paid for, even where heal died before it could send them. */
   charges: Repair[] = [];
   /** Services that have been out of tries or budget in their present incident. */
-  readonly spent = new Set<Name>();
+  readonly spent = new Set<string>();
   /** Until when a budget that the service draws on is used up. */
-  readonly brokeUntilMs = { web: Number.NEGATIVE_INFINITY, db: Number.NEGATIVE_INFINITY };
-  readonly tries = { web: [] as string[], db: [] as string[] };
+  readonly brokeUntilMs = perService(() => Number.NEGATIVE_INFINITY);
+  readonly tries = perService((): string[] => []);
   /** When a reset last gave the service its tries back. */
-  readonly renewedAtMs = { web: -1, db: -1 };
+  readonly renewedAtMs = perService(() => -1);
   readonly passedAtMs = { web: -1, db: -1 };
   readonly failedAtMs = { web: -1, db: -1 };
+  readonly deployedAtMs = { web: -1, db: -1 };
+  /** When a swap was last undone that had not had its try. */
+  readonly cutShortAtMs = { web: -1, db: -1 };
   readonly changedAtMs = { web: -1, db: -1 };
   /** Containers that have served, and those that heal was the last to stop. */
   readonly proven = new Set<Box>();
   readonly stoppedByHeal = new Set<Box>();
   /** The clock was set during heal's own stop, which then looks like an operator's. */
   readonly disowned = new Set<Box>();
+
+  /** The incidents of the slow pass's findings. */
+  readonly findings = new Set<string | undefined>();
+  /** Containers whose last start the engine refused. */
+  readonly refused = new Set<Box>();
+  private readonly removedInDeploy = new Set<Box>();
+  /** The end of the latest outage of any kind. */
+  disturbedUntilMs = 0;
 
   constructor(private readonly world: World) {}
 
@@ -96,10 +120,21 @@ export class Truth {
     this.world.count("operators' stops");
   }
 
+  /** Any removal inside `heal deploy` counts as the deploy's, also until a dead one has been found dead. */
+  removed(box: Box) {
+    const runs = [...this.world.leases.values()];
+    if (runs.some(({ run }) => run.step.do === "heal deploy")) this.removedInDeploy.add(box);
+  }
+
   /** The stop outlives the container's removal. */
   staysStopped(service: Name) {
     const last = this.lastRan.get(service);
-    return !!last && this.foundStopped.has(last) && this.world.boxesOf(service).length === 0;
+    return (
+      !!last &&
+      this.foundStopped.has(last) &&
+      !this.removedInDeploy.has(last) &&
+      this.world.boxesOf(service).length === 0
+    );
   }
 
   paused(pause: { service?: string; untilMs: number }) {

@@ -1,16 +1,12 @@
-import { openStore } from "../events.ts";
 import type { HealProcess } from "../heal-process.ts";
 import type { Name } from "../history.ts";
 import { type Box, isUp } from "../model/box.ts";
 import type { Write } from "../model/engine-client.ts";
-import { DEPLOY_GRACE_MS, isStandIn, serviceOf } from "../world.ts";
+import { isStandIn, serviceOf, subjectOf } from "../world.ts";
+import { judgePrune } from "./host.ts";
 import { type Oracle, stateOf } from "./oracle.ts";
+import { BLINK_MS, judgeRepair, REPAIRS } from "./repairs.ts";
 import type { Intent, Stop } from "./truth.ts";
-
-export const REPAIRS = ["start", "restart", "rollback", "emergency"];
-/** "The milliseconds before an action" of docs/decisions.md. */
-const BLINK_MS = 20;
-const HOUR_MS = 3_600_000 - BLINK_MS;
 
 const SWAP = ["create", "update", "stop", "rename", "start"];
 const VERBS: Record<string, string[]> = {
@@ -31,22 +27,37 @@ const VERBS: Record<string, string[]> = {
 /** Judges a write just before the engine gets it. */
 export function judgeWrite(oracle: Oracle, run: HealProcess, { verb, target }: Write, arrives: boolean) {
   const { world, truth } = oracle;
+  if (verb === "prune") return judgePrune(oracle, run);
   const box = world.engine.boxes.find(({ id, name }) => id === target || name === target);
   const service = (box && serviceOf(box)) ?? (/web|db/.exec(target)?.[0] as Name | undefined);
   if (oracle.knownTo(run).unknown.has(`${verb} ${target}`))
     oracle.fail(1, `${verb} was sent again with no look`);
   // Its container is gone, so the engine refuses it.
   if (!service) return;
-  const holders = openStore(world)
+  const intents = truth.intents.filter((each) => subjectOf(each.service) === service);
+  // The placeholder of an image belongs to no other selector's claim.
+  const isOfImage = verb === "guard" || target.startsWith("heal-keep-");
+  const concerns = ({ action }: Intent) => action.endsWith("-image") === isOfImage;
+  const intent = intents.findLast((each) => each.run === run && each.open && concerns(each));
+  const holders = world
+    .openStore()
     .store.read()
-    .claims.filter((claim) => (claim.service ?? service) === service)
+    .claims.filter((claim) => subjectOf(claim.service ?? service) === service)
+    .filter(
+      (claim) =>
+        claim.service === intent?.service || (!isOfImage && (claim.deploy || claim.containers.length > 0)),
+    )
     .flatMap(({ lease }) => world.leases.get(lease)?.run ?? []);
-  if (!holders.includes(run) || holders.some((holder) => holder !== run))
+  if (intent && (!holders.includes(run) || holders.some((holder) => holder !== run)))
     oracle.fail(1, `${verb} ${target} without the only claim`);
 
-  const intent = truth.intents.findLast((each) => each.run === run && each.service === service && each.open);
   if (!intent || !VERBS[intent.action]?.includes(verb))
     return oracle.fail(1, `${verb} ${target} with no intent in the audit log`);
+  // On a full disk, an action ends without its outcome.
+  const isUnderWay = (other: Intent) =>
+    !other.ended && !other.run.dead && other.atMs > truth.disturbedUntilMs;
+  if (intents.some((other) => other !== intent && concerns(other) && isUnderWay(other)))
+    oracle.fail(1, `${verb} ${target} while another action on it is under way`);
   if (intent.paused) oracle.fail(5, `${verb} of ${service}, which is paused`);
   if (intent.writes++ === 0 && REPAIRS.includes(intent.action)) judgeRepair(oracle, intent, service, box);
   if (!box || !serviceOf(box)) return;
@@ -68,44 +79,6 @@ export function excuseUnseenStop(oracle: Oracle, run: HealProcess, box: Box) {
   const stop = oracle.truth.stops.get(box);
   if (stop && (changedInBlink(oracle, run, box) || (box.stopping && isUndecidable(oracle, stop, box))))
     stop.duringOwnAction = true;
-}
-
-function judgeRepair(
-  oracle: Oracle,
-  { action, run, atMs, budgetAtMs }: Intent,
-  service: Name,
-  box: Box | undefined,
-) {
-  const { world, truth } = oracle;
-  const { allow, perHour, attempts } = world.setting[service];
-  const isSwap = !/start$/.test(action);
-  world.count(isSwap ? `swaps (${action})` : "repairs");
-  if (!allow.includes(action)) oracle.fail(1, `${action} of ${service} is not allowed`);
-
-  // A reset that came between the intent and the write has cleared this repair too.
-  if (isSwap || atMs > truth.renewedAtMs[service])
-    truth.repairs.push({ service, action, atMs: budgetAtMs, imageId: box?.program.imageId });
-  const recent = truth.repairs.filter(({ atMs }) => budgetAtMs - atMs < HOUR_MS);
-  const own = recent.filter(
-    (each) => each.service === service && !each.ofEarlierRelease && /start$/.test(each.action),
-  );
-  if (own.length > perHour || recent.length > world.setting.hostPerHour)
-    oracle.fail(1, `${action} of ${service} is over the budget`);
-
-  const inRun = truth.intents.filter((each) => each.run === run && each.service === service);
-  const tries = inRun.filter((each) => each.action === action && each.atMs > truth.renewedAtMs[service]);
-  if (tries.length > (isSwap ? 1 : attempts)) oracle.fail(2, `${action} of ${service} has had its tries`);
-  if (run.step.do !== "watch" && inRun.filter((each) => REPAIRS.includes(each.action)).length > 3)
-    oracle.fail(2, `a fourth repair of ${service} after a deploy`);
-
-  if (truth.failedAtMs[service] < run.beganMs)
-    oracle.fail(4, `${action} of ${service}, whose checks never failed`);
-  const deploy = world.deploying.get(service);
-  const aged = deploy && world.clock.jumped.forthMs - deploy.forthMs >= DEPLOY_GRACE_MS;
-  if (deploy && !aged && world.clock.elapsedMs - deploy.atMs > BLINK_MS)
-    oracle.fail(5, `${action} of ${service} in the middle of a deploy`);
-  if (box && !isSwap && !inBlink(oracle, run, box) && oracle.knownTo(run).saw.get(box) !== stateOf(box))
-    oracle.fail(1, `${action} of ${service} with no fresh look: it is now ${box.status}`);
 }
 
 function judgeStart(oracle: Oracle, intent: Intent, service: Name, box: Box) {
