@@ -2,6 +2,7 @@ import { incidentsOf } from "../model/state.ts";
 import { isOwnRestart } from "./container-history.ts";
 import { type Step, waking } from "./decision.ts";
 import { amend, audited, resumeRepairs, type Update, withRecord } from "./life-cycle.ts";
+import { containersOf } from "./selection.ts";
 import { hasNewRelease, newVerdicts } from "./service-history.ts";
 
 /** Brings the record up to date with a look, before anything is decided on it. */
@@ -15,8 +16,11 @@ export function catchUp(step: Step): Step {
     next = withRecord(audited(next, entry), { unfinished: undefined });
     if (record.incident?.state === "acting") next = amend(next, { state: "verifying" });
   }
-  if (incidentsOf(record).length > 0 && hasNewRelease(record, seen.assessment.containers))
-    next = noteNewRelease(next);
+  // A replacement that Compose has only just created counts too: by the next look it is no longer new.
+  const versions = containersOf(seen.subject.service.selector, seen.assessment.snapshot).filter(
+    ({ id }) => seen.memory.sightings?.[id],
+  );
+  if (incidentsOf(record).length > 0 && hasNewRelease(record, versions)) next = noteNewRelease(next);
 
   // A restart cuts off those that share its network, and may leave a proxy with an old address.
   const earlier = record.memory.sightings;
