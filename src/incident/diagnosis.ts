@@ -62,6 +62,14 @@ export function diagnose(facts: CheckFacts): { diagnosis: Diagnosis; memory: Ser
     Math.max(knownMs ?? Math.min(nowMs, ...misses.map(({ sentAtMs }) => sentAtMs)), beganAtMs(assessment));
 
   const isStarting = isYoung(service, assessment, nowMs) || assessment.diagnosis.kind === "starting";
+  if (isStarting && isAheadOfDocker(facts))
+    return {
+      diagnosis: {
+        kind: "starting",
+        reason: "its checks pass; waiting for a fresh run of Docker's healthcheck",
+      },
+      memory: { ...known, graceFromMs: nowMs, failingSinceMs: undefined },
+    };
   const path = subject.proxy ? proxyFault(subject.proxy, misses, direct, assessment) : undefined;
   const isWrong = isStarting && !path && answersWrongly(misses, direct, assessment);
   const timed = {
@@ -152,6 +160,17 @@ export function carriedOver(memory: ServiceHistory, service: Service, escalated:
     : { ...memory, failingSinceMs: undefined, wrongSinceMs: undefined, pathSinceMs: undefined };
 }
 
+/** A slow release has begun to pass, and Docker's `unhealthy` is from before. It gets one grace for each start. */
+function isAheadOfDocker({
+  assessment: { diagnosis, serving, memory },
+  probes,
+  newRelease,
+}: CheckFacts): boolean {
+  if (!newRelease || diagnosis.kind !== "failing" || diagnosis.fault !== "unhealthy") return false;
+  const passes = probes.length > 0 && probes.every(({ verdict }) => verdict === "pass");
+  return passes && serving.some(({ startedAtMs = 0 }) => startedAtMs > (memory.graceFromMs ?? 0));
+}
+
 function judge(
   facts: CheckFacts,
   misses: ProbeResult[],
@@ -170,7 +189,11 @@ function judge(
   if (diagnosis.kind === "failing") {
     // Docker calls a slow release unhealthy where it has no start period. It keeps its `settle` all the same.
     const isSlow =
-      newRelease && miss && isStarting && (memory.wrongSinceMs === undefined || newRelease.busy !== false);
+      newRelease &&
+      miss &&
+      isStarting &&
+      (newRelease.busy === undefined ||
+        failedReleaseAtMs(subject.service, assessment, memory, newRelease, nowMs) === undefined);
     return isSlow && !newRelease.failedBefore && !isOutOfTime ? notReady : diagnosis;
   }
   if (path) return path.stale ? { ...path, dueMs: staleAtMs(memory.pathSinceMs) } : path;
