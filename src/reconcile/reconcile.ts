@@ -4,7 +4,7 @@ import { holdOn } from "../incident/holds.ts";
 import { cureOf } from "../incident/journal.ts";
 import { lookOf } from "../incident/look.ts";
 import type { Facts, Observation, Profile, Seen } from "../incident/observation.ts";
-import { isStandIn, realName } from "../incident/selection.ts";
+import { isStandIn, leftoversOf, realName } from "../incident/selection.ts";
 import { step } from "../incident/step.ts";
 import { describeHolder, type Holder } from "../model/claim.ts";
 import type { Finding } from "../model/signal.ts";
@@ -53,7 +53,7 @@ export async function reconcile(turn: Turn): Promise<Next> {
     subject: work.seen?.subject,
   });
   if (!observed) return {};
-  const containers = observed.seen.assessment.containers.map(realName);
+  const containers = claimedNames(observed.seen);
   const rival = rivalFor(containers);
   if (rival) return leaveTo(rival, turn);
 
@@ -110,6 +110,13 @@ async function decide(
     if (!("ask" in result)) return { decision: result, inquiry };
     Object.assign(facts, { [result.ask]: await FACTS[result.ask](inquiry) });
   }
+}
+
+/** In the middle of a swap, all of a service's containers may be aside. */
+function claimedNames({ subject, assessment: { containers, snapshot } }: Seen): string[] {
+  return [
+    ...new Set([...containers, ...leftoversOf(subject.service.selector, snapshot.listed)].map(realName)),
+  ];
 }
 
 function leaveTo(holder: Holder, { name, work, run }: Turn): Next {
