@@ -1,6 +1,6 @@
 import type { AuditEntry } from "../model/audit.ts";
 import type { ContainerHistory, Fault } from "../model/diagnosis.ts";
-import type { Incident } from "../model/incident.ts";
+import { type Incident, isHourlyBudget } from "../model/incident.ts";
 import type { RuleStanding } from "../model/rule.ts";
 import {
   editRecord,
@@ -49,13 +49,13 @@ function replay(record: ServiceRecord, entry: AuditEntry): ServiceRecord {
       return data.charged
         ? amended(({ attempts }) => ({ attempts: [...attempts, { action: String(entry.action), atMs }] }))
         : record;
-    case "escalated":
-      return amended(() => ({
-        state: "escalated",
-        escalatedAtMs: atMs,
-        told: data.why as string,
-        gaveUp: data.gaveUp as Incident["gaveUp"],
-      }));
+    case "escalated": {
+      const gaveUp = data.gaveUp as Incident["gaveUp"];
+      const stop = isHourlyBudget(gaveUp)
+        ? ({ state: "waiting" } as const)
+        : ({ state: "escalated", gaveUp } as const);
+      return amended(() => ({ ...stop, escalatedAtMs: atMs, told: data.why as string }));
+    }
     case "resumed":
       if (data.budgetFromMs)
         return { ...record, repairsAtMs: record.repairsAtMs.filter((ms) => ms >= Number(data.budgetFromMs)) };

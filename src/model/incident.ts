@@ -89,6 +89,11 @@ export interface Incident {
   deliberate?: boolean;
 }
 
+/** Format 1 took a spent hourly budget for final. Only the limit of a deploy still is. */
+export function isHourlyBudget(gaveUp: Incident["gaveUp"]): boolean {
+  return gaveUp?.stop === "budget-spent" && !gaveUp.reason.includes("that a deploy gets");
+}
+
 /** Something wrong with the host or with heal itself. */
 export type TroubleKind =
   | "policy"

@@ -1,4 +1,4 @@
-import type { Incident } from "../model/incident.ts";
+import { type Incident, isHourlyBudget } from "../model/incident.ts";
 import { emptyState, type ServiceRecord, type State } from "../model/state.ts";
 import { seal, unseal } from "./sealed.ts";
 
@@ -31,13 +31,13 @@ function fromFormat1({ deployEndedAtMs: _unused, ...state }: State & { deployEnd
     },
   ]);
   const services = [...state.services].map(([name, record]): [string, ServiceRecord] => {
-    const { incident, findings, unfinished } = record;
+    const { incident, findings, unfinished, memory } = record;
     const migrated = Object.entries(findings ?? {}).map(([key, each]) => [key, withState(each, false)]);
     return [
       name,
       {
         ...record,
-        incident: incident && withState(incident, !!unfinished),
+        incident: incident && withState(incident, !!unfinished, memory.failedAtMs ?? 0),
         findings: findings && Object.fromEntries(migrated),
       },
     ];
@@ -45,10 +45,11 @@ function fromFormat1({ deployEndedAtMs: _unused, ...state }: State & { deployEnd
   return { ...state, troubles: Object.fromEntries(troubles), services: new Map(services) };
 }
 
-function withState(incident: Incident, isActing: boolean): Incident {
-  const { gaveUp, told, standIn } = incident;
-  // Format 1 took a spent hourly budget for final. Only the limit of a deploy still is.
-  if (gaveUp?.stop === "budget-spent" && !gaveUp.reason.includes("that a deploy gets"))
-    return { ...incident, state: "waiting", gaveUp: undefined };
-  return { ...incident, state: isActing ? "acting" : told ? "escalated" : standIn ? "fallback" : "open" };
+/** `failedAtMs` is the latest look that found the service failing. */
+function withState(incident: Incident, isActing: boolean, failedAtMs = Number.POSITIVE_INFINITY): Incident {
+  const { gaveUp, told, standIn, attempts } = incident;
+  if (isHourlyBudget(gaveUp)) return { ...incident, state: "waiting", gaveUp: undefined };
+  const last = attempts.at(-1);
+  const untold = last?.outcome && failedAtMs <= last.atMs ? "verifying" : "open";
+  return { ...incident, state: isActing ? "acting" : told ? "escalated" : standIn ? "fallback" : untold };
 }
