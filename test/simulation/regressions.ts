@@ -1,5 +1,5 @@
 import type { History } from "./history.ts";
-import { historyOf } from "./written-history.ts";
+import { historyOf, settingWith } from "./written-history.ts";
 
 const service = "web";
 const setBack = { do: "jump", ms: -7_200_000 };
@@ -252,4 +252,12 @@ export const REGRESSIONS: Record<string, History> = {
     [{ do: "watch" }, 20_000],
     [{ do: "remove", service }, 20_000],
   ),
+  "the leftovers of a swap are not cleared by a second selector while it is undone": {
+    setting: settingWith({ hasTwin: true }),
+    steps: [
+      [breaks, 3000],
+      [{ do: "pause", service: "twin" }, 0],
+      [{ do: "watch", dies: { write: 4, calls: 0 } }, 20_000],
+    ],
+  },
 };

@@ -1,5 +1,5 @@
 import type { Message } from "../../../src/model/message.ts";
-import { type Name, SERVICES } from "../history.ts";
+import { type Name, SERVICES, TWIN } from "../history.ts";
 import { type Box, isUp, serves } from "../model/box.ts";
 import { isStandIn } from "../world.ts";
 import type { Oracle } from "./oracle.ts";
@@ -73,12 +73,18 @@ function isCallingForHelp(messages: Message[], service: string | null) {
   );
 }
 
+/** Either selector of a container may call for it. */
+function isAnyCalling(messages: Message[], service: Name) {
+  return isCallingForHelp(messages, service) || (service === "web" && isCallingForHelp(messages, TWIN));
+}
+
 /** A person's hold is never undone, so what heal began may have to wait behind it. */
 function isHeld({ world, truth }: Oracle, service: Name) {
   const isProjectDown = SERVICES.every((each) => world.boxesOf(each).length === 0);
   const isLeftToSwarm = service === "db" && world.setting.dbOwner === "swarm";
   return (
     isProjectDown ||
+    truth.wentWithProject.has(service) ||
     isLeftToSwarm ||
     truth.staysStopped(service) ||
     world
@@ -100,7 +106,7 @@ function judgeLeftovers(oracle: Oracle, service: Name, messages: Message[]) {
     oracle.fail(8, `${service} has lost its restart policy`);
   const abandoned = front && truth.stoppedByHeal.has(front) && !boxes.some(isUp);
   const waits = service === "web" && world.setting.webNeedsDb && isCallingForHelp(messages, "db");
-  if (abandoned && !isCallingForHelp(messages, service) && !waits)
+  if (abandoned && !isAnyCalling(messages, service) && !waits)
     oracle.fail(8, `heal stopped ${service}, left it down and called nobody`);
 }
 
@@ -117,10 +123,14 @@ function judgeCure(oracle: Oracle, service: Name, messages: Message[]) {
   }
   if (isHeld(oracle, service)) return;
   const waits = service === "web" && world.setting.webNeedsDb && !world.boxesOf("db").some(serves);
-  if (!calling && !(waits && isCallingForHelp(messages, "db")))
+  if (!isAnyCalling(messages, service) && !(waits && isCallingForHelp(messages, "db")))
     return oracle.fail(7, `${service} does not serve, and nobody was called`);
   const [box, second] = boxes;
-  const mayRepair = !world.setting.allowedForMs && !(service === "db" && world.setting.dbOwner);
+  const hasBudget = truth.brokeUntilMs[service] < world.clock.elapsedMs;
+  const mayRepair =
+    (hasBudget || !world.setting.hasTwin) &&
+    !world.setting.allowedForMs &&
+    !(service === "db" && world.setting.dbOwner);
   if (
     box &&
     !second &&

@@ -38,6 +38,8 @@ export class Oracle {
   readonly broken: { promise: PromiseNumber; how: string }[] = [];
   /** The escalations and closings that heal has committed to, oldest first. */
   readonly announced: AuditRecord[] = [];
+  /** All that heal has committed to the audit log. */
+  readonly records: (AuditRecord & { atMs: number })[] = [];
   private readonly knowledge = new Map<HealProcess, Knowledge>();
 
   constructor(readonly world: World) {
@@ -120,6 +122,7 @@ export class Oracle {
     for (const record of records) {
       const { kind, action = "", text } = record;
       const { service: name } = record;
+      this.records.push({ ...record, atMs: world.clock.elapsedMs });
       const service = subjectOf(name) as Name | undefined;
       if (kind === "opened" && record.data?.finding) truth.findings.add(record.incident);
       const ofChecks = !!name && !truth.findings.has(record.incident);
@@ -200,8 +203,10 @@ export class Oracle {
     if (!STOPS.includes(stop)) this.fail(2, `a run gave the reason ${stop}`);
     for (const { name, state } of services) {
       if (state === "healed") this.world.count("cures");
+      // A selector's verdict may be from before the other's repair.
+      const isShared = this.world.setting.hasTwin && subjectOf(name) === "web";
       if (["healthy", "healed", "emergency"].includes(state))
-        this.requirePass(run, subjectOf(name), `called it ${state}`);
+        this.requirePass(run, subjectOf(name), `called it ${state}`, isShared ? 0 : undefined);
     }
     if (whole) for (const seen of this.knownTo(run).stops) seen.seen = true;
   }
@@ -250,9 +255,13 @@ export class Oracle {
       if (repair.service === service && repair.imageId !== imageId) repair.ofEarlierRelease = true;
   }
 
-  private requirePass(run: HealProcess, service: Name, claim: string) {
-    const { passedAtMs, changedAtMs } = this.truth;
-    if (passedAtMs[service] >= Math.max(run.beganMs, changedAtMs[service])) return;
+  private requirePass(
+    run: HealProcess,
+    service: Name,
+    claim: string,
+    sinceMs = this.truth.changedAtMs[service],
+  ) {
+    if (this.truth.passedAtMs[service] >= Math.max(run.beganMs, sinceMs)) return;
     const blind = this.world.out.names > 0 && this.world.boxesOf(service).some(serves);
     this.fail(blind ? 4 : 3, `${service}'s checks have not passed, yet heal ${claim}`);
   }
@@ -261,6 +270,7 @@ export class Oracle {
     if (!serviceOf(box) || box.status !== "running") return;
     if (box.starts === 1 && !isStandIn(box))
       this.truth.deployedAtMs[serviceOf(box)] = this.world.clock.elapsedMs;
+    this.truth.wentWithProject.delete(serviceOf(box) as Name);
     this.truth.lastRan.set(serviceOf(box) as Name, box);
     this.truth.foundStopped.delete(box);
     this.truth.refused.delete(box);

@@ -96,6 +96,8 @@ export class Truth {
   readonly findings = new Set<string | undefined>();
   /** Containers whose last start the engine refused. */
   readonly refused = new Set<Box>();
+  /** Services that have not run since the whole project was removed. */
+  readonly wentWithProject = new Set<Name>();
   private readonly removedInDeploy = new Set<Box>();
   /** The end of the latest outage of any kind. */
   disturbedUntilMs = 0;
@@ -122,6 +124,8 @@ export class Truth {
 
   /** Any removal inside `heal deploy` counts as the deploy's, also until a dead one has been found dead. */
   removed(box: Box) {
+    if (SERVICES.every((name) => this.world.boxesOf(name).every((each) => each === box)))
+      for (const name of SERVICES) this.wentWithProject.add(name);
     const runs = [...this.world.leases.values()];
     if (runs.some(({ run }) => run.step.do === "heal deploy")) this.removedInDeploy.add(box);
   }
