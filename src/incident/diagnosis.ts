@@ -10,6 +10,7 @@ import { FOLLOW_MS, proxyFault, urlFault } from "./path.ts";
 import {
   answersWrongly,
   beganAtMs,
+  crashesAtStart,
   failedReleaseAtMs,
   isUnanswered,
   isYoung,
@@ -186,6 +187,9 @@ function judge(
   const staleAtMs = (sinceMs = nowMs): number =>
     miss && miss.sentAtMs >= sinceMs + FOLLOW_MS ? nowMs : nowMs + FOLLOW_MS;
 
+  const crash =
+    newRelease && diagnosis.kind === "starting" && !subject.service.oneShot && crashesAtStart(assessment);
+  if (crash) return crash;
   if (diagnosis.kind === "failing") {
     // Docker calls a slow release unhealthy where it has no start period. It keeps its `settle` all the same.
     const isSlow =

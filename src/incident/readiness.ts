@@ -1,4 +1,4 @@
-import type { ProbeResult, ServiceHistory } from "../model/diagnosis.ts";
+import type { Failing, ProbeResult, ServiceHistory } from "../model/diagnosis.ts";
 import type { Service } from "../model/policy.ts";
 import { SECOND } from "../model/time.ts";
 import type { Assessment } from "./assessment.ts";
@@ -26,6 +26,16 @@ export function isYoung(service: Service, assessment: Assessment, nowMs: number)
   const began = beganAtMs(assessment);
   const settleMs = Math.max(0, ...assessment.serving.map((container) => settleMsOf(service, container)));
   return nowMs - began < settleMs && (assessment.memory.passedAtMs ?? 0) < began;
+}
+
+/** A new release that has exited twice without ever passing need not show a whole crash loop. */
+export function crashesAtStart({ containers }: Assessment): Failing | undefined {
+  const targets = containers.filter((each) => each.status === "restarting" && each.restartCount >= 2);
+  const [first] = targets;
+  if (!first) return undefined;
+  const cause = first.oomKilled ? ", out of memory (OOM)" : "";
+  const reason = `crash loop: it has exited ${first.restartCount} times as it started${cause}`;
+  return { kind: "failing", fault: "crash-loop", reason, targets };
 }
 
 /** No answer, or a gateway's word that it got none: what a sound release gives while it starts. */
