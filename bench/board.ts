@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Browser } from "playwright-core";
 import { findBrowser, launchBrowser } from "../src/checks/page/browser.ts";
-import { openIncident } from "../src/incident/incident.ts";
+import { openIncident, type Update } from "../src/incident/life-cycle.ts";
 import { rebuildState } from "../src/incident/rebuild.ts";
 import type { AuditRecord } from "../src/model/audit.ts";
 import { type Change, editRecord } from "../src/model/state.ts";
@@ -92,7 +92,11 @@ function change(directory: StateDirectory, edit: (change: Change) => void): void
 }
 
 function fail(change: Change, name: string): void {
-  openIncident(change, name, { kind: "failing", fault: "down", reason: "exited with code 1", targets: [] });
+  const { state, nowMs } = change;
+  const update = { service: name, nowMs, record: editRecord(state, name), audit: [], messages: [] };
+  const { record, audit } = openIncident<Update>(update, { fault: "down", reason: "exited with code 1" });
+  editRecord(state, name, record);
+  audit.forEach(change.audit);
 }
 
 function fill(directory: StateDirectory): void {
