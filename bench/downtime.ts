@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { parse, stringify } from "yaml";
+import { readAudit } from "../src/store/audit-reader.ts";
+import { StateDirectory } from "../src/store/directory.ts";
 import { FAULTS } from "../test/stack/faults.ts";
 import { startDaemon } from "../test/support/daemon.ts";
 import { containerOf, ReferenceStack, type ReleaseKind } from "../test/support/reference-stack.ts";
@@ -56,9 +58,18 @@ async function withHeal(shop: Shop): Promise<Figure[]> {
   const { heal, stack } = shop;
   Object.assign(heal.env, stack.env);
   const start = await startSeconds(shop);
+  let printed = 0;
+  const logSince = (): string => {
+    const entries = [...readAudit(new StateDirectory(heal.stateDir))].slice(printed);
+    printed += entries.length;
+    return entries.map(({ at, service = "", text }) => `  ${at.slice(14, 23)} ${service} ${text}`).join("\n");
+  };
   const figures = [figure("the API's own start", start, "s")];
-  const row = (name: string, seconds: number, goal: number): void =>
-    void figures.push(figure(`heal: ${name}`, seconds, "s", goal && Number((goal + start).toFixed(1))));
+  const row = (name: string, seconds: number, goal: number): void => {
+    figures.push(figure(`heal: ${name}`, seconds, "s", goal && Number((goal + start).toFixed(1))));
+    if (process.env.HEAL_BENCH_ALONE) console.log(`${name}: ${seconds} s\n${logSince()}`);
+    if (seconds === Number.POSITIVE_INFINITY) throw new Error(`heal left the site down: ${name}.`);
+  };
 
   // The policy of `heal init`, with what it offers in comments. Only `soak` is shortened.
   const policy = parse((await heal.run("init")).stdout);
@@ -167,7 +178,11 @@ async function withRestartLoop(shop: Shop): Promise<Figure[]> {
   return figures;
 }
 
-/** Visitor-seconds lost on the reference stack. Each tool has a shop of its own, and they run side by side. */
+/**
+ * Visitor-seconds lost on the reference stack. Each tool has a shop of its own, and they run side by side.
+ * HEAL_BENCH_ALONE=1 leaves the other tools out, and prints heal's log after each fault.
+ */
 export async function benchDowntime(): Promise<Figure[]> {
-  return (await Promise.all([withHeal, withComposeWait, withRestartLoop].map(onShop))).flat();
+  const tools = process.env.HEAL_BENCH_ALONE ? [withHeal] : [withHeal, withComposeWait, withRestartLoop];
+  return (await Promise.all(tools.map(onShop))).flat();
 }

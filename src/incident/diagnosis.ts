@@ -71,7 +71,7 @@ export function diagnose(facts: CheckFacts): { diagnosis: Diagnosis; memory: Ser
       },
       memory: { ...known, graceFromMs: nowMs, failingSinceMs: undefined },
     };
-  const path = subject.proxy ? proxyFault(subject.proxy, misses, direct, assessment) : undefined;
+  const path = subject.proxy ? proxyFault(subject.proxy, probes, direct, assessment) : undefined;
   const isWrong = isStarting && !path && answersWrongly(misses, direct, assessment);
   const timed = {
     ...known,

@@ -24,11 +24,12 @@ export function withAddresses(memory: ServiceHistory, { serving, snapshot }: Ass
 /** The URL fails, and the evidence points at the proxy in front of the service. */
 export function proxyFault(
   proxy: string,
-  misses: ProbeResult[],
+  probes: ProbeResult[],
   direct: ProbeResult | undefined,
   assessment: Assessment,
 ): Failing | undefined {
   const { serving, memory, diagnosis } = assessment;
+  const misses = probes.filter(({ verdict }) => verdict === "fail");
   const [miss] = misses;
   if (!miss || misses.some(({ containerId }) => containerId) || diagnosis.kind === "held") return undefined;
   const path = { kind: "failing", fault: "path", via: proxy } as const;
@@ -38,10 +39,16 @@ export function proxyFault(
   const stale = hasMoved(memory) && misses.every(isUnanswered);
   // The proxy may rewrite the path, so after a move any answer at all shows that the service is there.
   const answers = direct?.verdict === "pass" || (stale && (direct?.status ?? 500) < 500);
+  // Where its own address cannot be asked, its other checks speak for it, or a healthcheck that is as new as the address.
+  const isVouchedFor =
+    direct?.verdict === "unknown" &&
+    misses.every(isUnanswered) &&
+    (probes.some(({ containerId, verdict }) => containerId && verdict === "pass") ||
+      (stale && serving.every(({ health }) => health?.status === "healthy")));
   // A proxy that routes by health has no route until Docker has passed the container.
   const isUnrouted = diagnosis.kind === "starting" && (miss.status === 404 || miss.status === 503);
-  if (!answers || isUnrouted) return undefined;
-  const reason = `${miss.detail}, although it answers at its own address`;
+  if (!(answers || isVouchedFor) || isUnrouted) return undefined;
+  const reason = `${miss.detail}, although ${answers ? "it answers at its own address" : "its other checks pass"}`;
   const onward: Failing = {
     kind: "failing",
     fault: "http",

@@ -3,6 +3,7 @@ import { needsProbes, reachabilityOf } from "../incident/diagnosis.ts";
 import { mayBeLoading } from "../incident/direct-checks.ts";
 import { hasMoved } from "../incident/path.ts";
 import type { Subject } from "../incident/roster.ts";
+import type { Container } from "../model/container.ts";
 import type { ProbeResult } from "../model/diagnosis.ts";
 import type { HttpCheck } from "../model/policy.ts";
 import type { Checks } from "./ports.ts";
@@ -39,9 +40,14 @@ export async function probe(
   if (!proxy || http.length === 0 || !(isMoved || isNew || memory.failingSinceMs !== undefined))
     return { probes: await run(http) };
 
-  const asked = Promise.all(
-    serving.flatMap((container) => http.map((check) => checks.directly(check, container).then(bestOf))),
-  );
+  const named = [...new Set(service.direct.flatMap((check) => (check.kind === "http" ? [check.port] : [])))];
+  const ask = async (check: HttpCheck, container: Container): Promise<ProbeResult> => {
+    const found = await checks.directly(check, container);
+    // From a container of its own, heal cannot see what another listens on.
+    const isBlind = named.length > 0 && !found.some(({ stage }) => stage === "response");
+    return bestOf(isBlind ? await checks.directly(check, container, named) : found);
+  };
+  const asked = Promise.all(serving.flatMap((container) => http.map((check) => ask(check, container))));
   const direct = asked.then(
     (all) =>
       all.find(({ verdict }) => verdict === "fail") ??
