@@ -1,5 +1,6 @@
 import { allowlistRefusal, ownershipRefusal } from "../incident/allowlist.ts";
 import { budgetRefillMs, budgetRefusal, repairsLeft } from "../incident/budget.ts";
+import { FAULTS } from "../incident/faults.ts";
 import { holdOn, pauseOn } from "../incident/holds.ts";
 import type { Seen } from "../incident/observation.ts";
 import { ancestorsOf } from "../incident/roster.ts";
@@ -9,6 +10,7 @@ import type { Condition, ServiceReport, ServiceState } from "../model/report.ts"
 import { recordOf, type State } from "../model/state.ts";
 import { counted, listed } from "../model/text.ts";
 import { formatInstant, formatSpan, SECOND } from "../model/time.ts";
+import { overviewOf } from "../releases/overview.ts";
 import { claimant } from "../store/claims.ts";
 import { lookAt } from "./look-at.ts";
 import type { Observer } from "./observer.ts";
@@ -31,6 +33,8 @@ export interface Explanation {
   /** A person was told before this look. */
   wasTold: boolean;
   next?: string;
+  /** Where a person could take it back to, once heal has stopped. */
+  rollbackTarget?: string;
 }
 
 const STATES: Record<Diagnosis["kind"], ServiceState> = {
@@ -76,6 +80,9 @@ export async function explain(name: string, ports: Ports): Promise<Explanation> 
   const { incident, memory } = records.get(name);
   const pause = pauseOn(name, before, clock.nowMs());
   const stops = report.stop !== undefined && report.actions.length === 0;
+  const isStuck = stops && report.state === "failing";
+  const { target } = overviewOf(name, records.get(name), ports.releaseStore);
+  const mayGoBack = isStuck && target && !allowlistRefusal(seen.subject.service, "rollback", clock.nowMs());
   const next = [
     holder && `heal log ${name} --follow`,
     pause && `when you are done: heal resume${pause.service ? ` ${name}` : ""}`,
@@ -87,7 +94,8 @@ export async function explain(name: string, ports: Ports): Promise<Explanation> 
   return {
     ...{ report, seen, claimedBy },
     dependencies: await dependenciesOf(seen, observer),
-    limits: limitsOf(seen, before, claimedBy, ports),
+    limits: [allowlistOf(seen, isStuck, clock.nowMs()), ...limitsOf(seen, before, claimedBy, ports)],
+    rollbackTarget: mayGoBack ? target.image : undefined,
     stopped: stops ? incident?.told : undefined,
     wasTold: recordOf(before, name).incident?.escalatedAtMs !== undefined,
     next: next || undefined,
@@ -109,6 +117,23 @@ async function dependenciesOf({ subject }: Seen, observer: Observer): Promise<Ex
     }));
 }
 
+/** Once heal has stopped, it also names the built-in repairs that would fit and that the policy leaves out. */
+function allowlistOf({ subject: { service }, diagnosis }: Seen, isStuck: boolean, nowMs: number): Condition {
+  const named = service.allow.map(({ action }) => action);
+  const expired = named.flatMap((action) => allowlistRefusal(service, action, nowMs) ?? []);
+  const allowed = named.filter((action) => !allowlistRefusal(service, action, nowMs));
+  const fits = isStuck && diagnosis.kind === "failing" ? FAULTS[diagnosis.fault].fits : [];
+  const lacking = fits
+    .map((kind) => (kind === "swap" ? "emergency" : kind))
+    .filter((action) => ["start", "restart", "emergency"].includes(action) && !named.includes(action));
+  const summary = `${listed(allowed, allowed.length)}${lacking.length > 0 ? `, but not ${lacking.join(" or ")}` : ""}`;
+  return {
+    name: "allowlist",
+    holds: allowed.length > 0 && lacking.length + expired.length === 0,
+    reason: [allowed.length > 0 ? summary : "no repair is allowed", ...expired].join("; "),
+  };
+}
+
 function limitsOf(
   { subject, assessment }: Seen,
   state: State,
@@ -118,15 +143,6 @@ function limitsOf(
   const { service } = subject;
   const { policy, ownIds, clock } = ports;
   const nowMs = clock.nowMs();
-  const refusals = service.allow.map(({ action }) => ({
-    action,
-    why: allowlistRefusal(service, action, nowMs),
-  }));
-  const allowed = refusals.flatMap(({ action, why }) => (why ? [] : [action]));
-  const allowlist = [
-    listed(allowed, allowed.length) || "no repair is allowed",
-    ...refusals.flatMap(({ why }) => why ?? []),
-  ];
   const spent = budgetRefusal(service, policy, state, nowMs);
   const refill =
     spent && service.perHour > 0
@@ -139,7 +155,6 @@ function limitsOf(
     owner: assessment.containers.map((container) => ownershipRefusal(container, ownIds)).find(Boolean),
   };
   return [
-    { name: "allowlist", holds: allowed.length > 0, reason: allowlist.join("; ") },
     { name: "budget", holds: !spent, reason: spent ? spent + refill : left },
     ...Object.entries(obstacles).flatMap(([name, reason]) =>
       reason ? [{ name, holds: false, reason }] : [],

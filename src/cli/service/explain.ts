@@ -27,7 +27,7 @@ export async function explainCommand(options: GlobalOptions, [name]: string[]): 
 }
 
 export function explanationLines(explanation: Explanation): string[] {
-  const { report, seen, dependencies, limits, stopped, next } = explanation;
+  const { report, seen, dependencies, limits, stopped, next, rollbackTarget } = explanation;
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [colors.bold(`${title}:`), ...lines.map((line) => `  ${line}`)] : [];
   const condition = ({ name, holds, reason }: Condition): string =>
@@ -46,6 +46,7 @@ export function explanationLines(explanation: Explanation): string[] {
     ...labelled([
       ["heal would", outlookOf(explanation)],
       ["Next", next],
+      ["Or", rollbackTarget && `to go back to ${rollbackTarget}: heal rollback ${report.name}`],
     ]),
     "",
     ...section("Checks", checks),
