@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { parse, stringify } from "yaml";
-import { readAudit } from "../src/store/audit-reader.ts";
+import { readAudit } from "../src/store/audit-read.ts";
 import { StateDirectory } from "../src/store/directory.ts";
 import { FAULTS } from "../test/stack/faults.ts";
 import { startDaemon } from "../test/support/daemon.ts";

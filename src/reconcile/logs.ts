@@ -18,7 +18,7 @@ const LEAD_MS = 10 * MINUTE;
 /** A container may write its first line just before the engine notes its start. */
 const RUN_SLACK_MS = 100;
 
-/** The log of the container at fault, short and scrubbed. Lines from before its last recovery belong to another incident. */
+/** The log of the container at fault, short and scrubbed. Lines from a time when it was sound say nothing of this failure. */
 export async function condensedLog(
   { diagnosis, assessment, memory }: Seen,
   reader: Reader,
@@ -29,7 +29,9 @@ export async function condensedLog(
     memory.failingSinceMs ?? Number.POSITIVE_INFINITY,
     endOf(container, reader.clock.nowMs()),
   );
-  const log = await read(container, reader, Math.max(memory.recoveredAtMs ?? 0, failedMs - LEAD_MS));
+  const { recoveredAtMs = 0, provenAtMs = 0 } = memory;
+  const soundAtMs = Math.min(provenAtMs, failedMs) - MINUTE;
+  const log = await read(container, reader, Math.max(recoveredAtMs, soundAtMs, failedMs - LEAD_MS));
   return condense(log, scrubberFor(container, reader.scrub)) || undefined;
 }
 
