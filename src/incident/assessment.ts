@@ -18,7 +18,7 @@ import {
   orchestratorOf,
   selects,
 } from "./selection.ts";
-import { redateContainer, redateMemory } from "./set-back.ts";
+import { redateContainer, restartTimers } from "./set-back.ts";
 import { noteData, takeoverFrom } from "./shared-data.ts";
 import { dueContainers, replacement } from "./versions.ts";
 
@@ -44,7 +44,7 @@ export interface Assessment {
 const FAULT_ORDER: Fault[] = ["down", "network-cut", "unhealthy", "crash-loop", "missing", "ambiguous"];
 
 export function assess(given: ServiceFacts): Assessment {
-  const facts = { ...given, memory: redateMemory(given.memory, given.snapshot.atMs) };
+  const facts = { ...given, memory: restartTimers(given.memory, given.snapshot.atMs) };
   const { subject, snapshot, unfinished } = facts;
   const { service } = subject;
   const unreadable = membersOf(service.selector, snapshot.listed).flatMap(

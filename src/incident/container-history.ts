@@ -2,66 +2,34 @@ import { type Container, type EngineEvent, longestOwnStopMs, type Snapshot } fro
 import type { ContainerHistory } from "../model/diagnosis.ts";
 import { COMPOSE_PROJECT } from "../model/labels.ts";
 import type { UnfinishedAction } from "../model/state.ts";
-import { MINUTE, SECOND } from "../model/time.ts";
+import { MINUTE } from "../model/time.ts";
 import { whyHeldBack } from "./held-back.ts";
 import { recentExits } from "./recycling.ts";
 import { isComposeReplica, isStandIn } from "./selection.ts";
+import { liesAhead } from "./set-back.ts";
 
 const SIGKILL = 9;
 const SIGTERM = 15;
 const RESTARTS_KEPT = 5;
-/** The engine's clock may be this far from heal's without its showing. */
-const CLOCKS_DIFFER_MS = 2 * SECOND;
 
 export const CRASH_LOOP_WINDOW_MS = 10 * MINUTE;
 
-/** What came earlier has a date that is later by more than two clocks differ, so the clock was set back in between. */
-export function liesAhead(instantMs: number, ofMs: number): boolean {
-  return instantMs - ofMs > CLOCKS_DIFFER_MS;
-}
-
 /** By their order where the log has the run's start, since times mislead once the clock has been set back. */
 export function eventsOfRun(container: Container, snapshot: Snapshot): EngineEvent[] {
-  const { id, status, startedAtMs = 0, finishedAtMs } = container;
+  const { id, status, startedAtMs = 0 } = container;
   const own = snapshot.history.events.filter(({ containerId }) => containerId === id);
   const [start] = own.filter((event) => isStartOf(container, event)).sort((a, b) => a.atMs - b.atMs);
   if (start) return own.slice(own.indexOf(start));
-  const endMs = (status === "exited" && finishedAtMs) || snapshot.atMs;
-  const dated = liesAhead(startedAtMs, endMs)
-    ? eventsOfHiddenRun(own, container, endMs)
+  // The engine hides a start that lies in the future, but a stop that is under way has to show.
+  const endedEarlierRun = ({ action, atMs }: EngineEvent): boolean =>
+    (action === "die" || action === "stop") && liesAhead(snapshot.atMs, atMs);
+  return status === "running" && liesAhead(startedAtMs, snapshot.atMs)
+    ? own.slice(own.findLastIndex(endedEarlierRun) + 1)
     : own.filter(({ atMs }) => atMs >= startedAtMs);
-  return dated.length === 0 && liesAhead(endMs, snapshot.atMs) ? stopInBackOff(own) : dated;
 }
 
 function isStartOf({ startedAtMs = 0 }: Container, { action, atMs }: EngineEvent): boolean {
   return action === "start" && atMs >= startedAtMs && atMs - startedAtMs < MINUTE;
-}
-
-/** The engine hides a start that lies in the future. The run then begins after the last death that came before its own. */
-function eventsOfHiddenRun(
-  own: EngineEvent[],
-  { status, stopTimeoutMs }: Container,
-  endMs: number,
-): EngineEvent[] {
-  const isAtEnd = ({ atMs }: EngineEvent): boolean => Math.abs(atMs - endMs) <= CLOCKS_DIFFER_MS;
-  const ownDeath = own.findLastIndex((event) => event.action === "die" && isAtEnd(event));
-  const earlierRun = own.findLastIndex(
-    (event, index) =>
-      ["die", "stop"].includes(event.action) && !isAtEnd(event) && (index < ownDeath || event.atMs < endMs),
-  );
-  const since = own.slice(earlierRun + 1);
-  if (status !== "exited") return since;
-  // Only what came just before its exit is surely this run's.
-  return since.filter(({ atMs }) => atMs >= endMs - Math.min(stopTimeoutMs, MINUTE) - CLOCKS_DIFFER_MS);
-}
-
-/** A stop with no signal or death beside it came while Docker waited to restart the container, so after a run that is hidden. */
-function stopInBackOff(events: EngineEvent[]): EngineEvent[] {
-  const [last, before] = events.toReversed();
-  if (last?.action !== "stop") return [];
-  const endedRun =
-    before?.action === "kill" || (before?.action === "die" && Math.abs(last.atMs - before.atMs) < SECOND);
-  return endedRun ? [] : [last];
 }
 
 /** Someone has stopped or paused it lately, or is stopping it. */

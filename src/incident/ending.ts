@@ -2,8 +2,9 @@ import type { Container, EngineEvent, Snapshot } from "../model/container.ts";
 import type { ContainerHistory, Ending, ServiceHistory } from "../model/diagnosis.ts";
 import type { UnfinishedAction } from "../model/state.ts";
 import { MINUTE, SECOND } from "../model/time.ts";
-import { eventsOfRun, isOwnRestart, liesAhead, longestStopMs } from "./container-history.ts";
+import { eventsOfRun, isOwnRestart, longestStopMs } from "./container-history.ts";
 import type { Subject } from "./roster.ts";
+import { afterSetBack, liesAhead } from "./set-back.ts";
 
 export interface DownFacts {
   container: Container;
@@ -34,8 +35,10 @@ const stopped = (how: string): Ending => ({ cause: "stopped", reason: `stopped b
 export function judgeEnding(facts: DownFacts): Ending {
   const { container, sighting, unfinished, completes } = facts;
   if (completes === "yes" && container.exitCode === 0 && !container.startError) return completed();
-  if (sighting.ending && !isRefuted(sighting.ending, facts)) return sighting.ending;
-  if (isOwnRestart(container, unfinished, container.finishedAtMs ?? 0)) {
+  if (sighting.ending) return sighting.ending;
+  // After a power loss, the engine dates the exit by its own next start.
+  const stoppedAtMs = (wasLostWithEngine(facts) && sighting.stopSignalAtMs) || container.finishedAtMs;
+  if (isOwnRestart(container, unfinished, stoppedAtMs ?? 0)) {
     if (liesAhead(unfinished?.atMs ?? 0, container.finishedAtMs ?? 0) && !wasLostWithEngine(facts))
       return {
         cause: "undecided",
@@ -50,6 +53,7 @@ export function judgeEnding(facts: DownFacts): Ending {
   const ending =
     fromEngineCrash(facts) ??
     fromPodman(facts) ??
+    afterSetBack(container, facts.snapshot) ??
     fromEvents(facts) ??
     fromCircumstances(facts) ??
     fromExitCode(facts);
@@ -59,11 +63,6 @@ export function judgeEnding(facts: DownFacts): Ending {
         reason: "stopped while one of heal's remedies ran, by that remedy or by a person",
       }
     : ending;
-}
-
-/** A clock that is set back hides events for a while, so a stop may come to light after the verdict. */
-function isRefuted({ cause }: Ending, facts: DownFacts): boolean {
-  return cause === "crash" && !fromEngineCrash(facts) && fromEvents(facts)?.cause === "stopped";
 }
 
 function stoppedDuringRemedy({ container, sighting, hostCommand }: DownFacts): boolean {

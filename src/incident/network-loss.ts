@@ -1,8 +1,8 @@
 import type { Container, Snapshot } from "../model/container.ts";
 import type { Diagnosis, Fault } from "../model/diagnosis.ts";
 import type { Service } from "../model/policy.ts";
-import { liesAhead } from "./container-history.ts";
 import { networkOwnerOf, sharesNetworkOf } from "./selection.ts";
+import { liesAhead } from "./set-back.ts";
 
 /** A container can run, and pass a healthcheck on its own loopback, while nothing can reach it. */
 export function networkLoss(

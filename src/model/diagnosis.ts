@@ -99,7 +99,7 @@ export interface ContainerHistory {
   exits?: Exit[];
   pausedAtMs?: number;
   stopSignalAtMs?: number;
-  /** The same moment, but moved along when the clock is set back. */
+  /** The same moment, but never in the future. */
   stoppingSinceMs?: number;
   /** It was sent another signal, such as a reload, after which Docker no longer restarts it. */
   signalled?: boolean;

@@ -3,6 +3,7 @@ import { historyOf, settingWith } from "./written-history.ts";
 
 const service = "web";
 const setBack = { do: "jump", ms: -7_200_000 };
+const powerLoss = { do: "reboot", how: "power loss", forMs: 20 };
 const breaks = { do: "sicken", service, how: "incurable" };
 /** The first write is the restart, and the second creates the stand-in. */
 const duringCreation = (event: object) => ({ do: "watch", meanwhile: { at: { write: 2, calls: 0 }, event } });
@@ -52,7 +53,7 @@ export const REGRESSIONS: Record<string, History> = {
     [{ do: "crash", service, code: 1 }, 3000],
     [{ do: "watch" }, 3000],
   ),
-  "a stop that the clock hid at first overrules the verdict of a crash": historyOf(
+  "a stop that the clock hides is not taken for a crash": historyOf(
     {},
     [{ do: "pause", service }, 0],
     [{ do: "stop", service }, 300],
@@ -247,7 +248,11 @@ export const REGRESSIONS: Record<string, History> = {
   ),
   "a deploy that was killed does not excuse a removal that comes after it was found dead": historyOf(
     {},
-    [{ do: "heal deploy", service: "db", quality: "good", dies: { write: 0, calls: 9 } }, 20_000],
+    [
+      { do: "heal deploy", service, quality: "good", atGate: { request: 1, stallMs: 50, event: powerLoss } },
+      20_000,
+    ],
+    [{ do: "watch" }, 20_000],
     [{ do: "stop", service }, 3000],
     [{ do: "watch" }, 20_000],
     [{ do: "remove", service }, 20_000],
@@ -260,4 +265,10 @@ export const REGRESSIONS: Record<string, History> = {
       [{ do: "watch", dies: { write: 4, calls: 0 } }, 20_000],
     ],
   },
+  "a long power loss during heal's restart is no stop, although a look had seen its signal": historyOf(
+    { stopDelayMs: 2500 },
+    [{ do: "sicken", service, how: "curable" }, 3000],
+    [{ do: "watch", loses: { write: 1, what: "reply" } }, 2500],
+    [{ do: "reboot", how: "power loss", forMs: 300_000 }, 20_000],
+  ),
 };

@@ -127,7 +127,10 @@ function judgeCure(oracle: Oracle, service: Name, messages: Message[]) {
     return oracle.fail(7, `${service} does not serve, and nobody was called`);
   const [box, second] = boxes;
   const hasBudget = truth.brokeUntilMs[service] < world.clock.elapsedMs;
+  // After the clock was set back, an exit that cannot be explained goes to a person.
+  const isExplained = !box || isUp(box) || !truth.exitsOutOfOrder.has(box);
   const mayRepair =
+    isExplained &&
     (hasBudget || !world.setting.hasTwin) &&
     !world.setting.allowedForMs &&
     !(service === "db" && world.setting.dbOwner);

@@ -144,7 +144,7 @@ export class Oracle {
         for (const box of world.boxesOf(service)) excuseUnseenStop(this, run, box);
       if (kind === "outcome" && record.outcome !== "unknown") truth.restartJournalled.delete(service);
       if (kind === "verdict" && text.startsWith("stopped by an operator"))
-        for (const box of [...truth.stops.keys(), ...truth.disowned])
+        for (const box of [...truth.stops.keys(), ...truth.disowned, ...truth.removing])
           if (box.id === record.data?.id) truth.foundStopped.add(box);
       if (kind === "intent" && action === "emergency" && service && truth.staysStopped(service))
         this.fail(5, `an emergency container undid the stop and removal of ${service}`);
@@ -203,10 +203,11 @@ export class Oracle {
     if (!STOPS.includes(stop)) this.fail(2, `a run gave the reason ${stop}`);
     for (const { name, state } of services) {
       if (state === "healed") this.world.count("cures");
-      // A selector's verdict may be from before the other's repair.
-      const isShared = this.world.setting.hasTwin && subjectOf(name) === "web";
+      // A verdict may be from before another run's repair, or another selector's.
+      const last = this.truth.intents.findLast((each) => each.service === name && each.writes > 0);
+      const isOwn = last?.run === run && !(this.world.setting.hasTwin && subjectOf(name) === "web");
       if (["healthy", "healed", "emergency"].includes(state))
-        this.requirePass(run, subjectOf(name), `called it ${state}`, isShared ? 0 : undefined);
+        this.requirePass(run, subjectOf(name), `called it ${state}`, isOwn ? undefined : 0);
     }
     if (whole) for (const seen of this.knownTo(run).stops) seen.seen = true;
   }
@@ -271,6 +272,8 @@ export class Oracle {
     if (box.starts === 1 && !isStandIn(box))
       this.truth.deployedAtMs[serviceOf(box)] = this.world.clock.elapsedMs;
     this.truth.wentWithProject.delete(serviceOf(box) as Name);
+    this.truth.exitsOutOfOrder.delete(box);
+    this.truth.removing.delete(box);
     this.truth.lastRan.set(serviceOf(box) as Name, box);
     this.truth.foundStopped.delete(box);
     this.truth.refused.delete(box);

@@ -98,6 +98,10 @@ export class Truth {
   readonly refused = new Set<Box>();
   /** Services that have not run since the whole project was removed. */
   readonly wentWithProject = new Set<Name>();
+  /** Containers whose latest start or exit the clock has been set back behind. */
+  readonly exitsOutOfOrder = new Set<Box>();
+  /** An operator stops these in order to remove them. */
+  readonly removing = new Set<Box>();
   private readonly removedInDeploy = new Set<Box>();
   /** The end of the latest outage of any kind. */
   disturbedUntilMs = 0;
@@ -124,6 +128,7 @@ export class Truth {
 
   /** Any removal inside `heal deploy` counts as the deploy's, also until a dead one has been found dead. */
   removed(box: Box) {
+    this.removing.add(box);
     if (SERVICES.every((name) => this.world.boxesOf(name).every((each) => each === box)))
       for (const name of SERVICES) this.wentWithProject.add(name);
     const runs = [...this.world.leases.values()];
@@ -151,6 +156,9 @@ export class Truth {
   }
 
   beforeJump(ms: number) {
+    for (const box of this.world.engine.boxes)
+      if (Math.max(box.startedAtMs ?? 0, box.finishedAtMs ?? 0) > this.world.clock.nowMs() + ms)
+        this.exitsOutOfOrder.add(box);
     for (const [box, stop] of this.stops) if (box.stopping && ms >= LONGEST_STOP_MS) stop.aged = true;
     for (const box of this.stoppedByHeal)
       if (box.stopping && (ms >= OWN_RESTART_MS || ms < 0)) this.disowned.add(box);

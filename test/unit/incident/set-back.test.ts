@@ -19,7 +19,7 @@ function verdicts(containers, ...looks: [atMs: number, probed?: string][]) {
   });
 }
 
-test("a container keeps its age, so a failing check gets `tolerate` and no more", () => {
+test("a container that has passed stays proven, so a failing check gets `tolerate` and no more", () => {
   expect(
     verdicts([containerOf()], [NOW, "pass"], [BACK, "fail"], [BACK + 9999, "fail"], [BACK + 10_000, "fail"]),
   ).toEqual(["healthy", "suspect", "suspect", "http"]);
@@ -31,18 +31,22 @@ test("one that heal first sees with a start in the future gets `settle` from the
   );
 });
 
-test("the time that a check has failed for is neither lost nor stretched", () => {
-  expect(
-    verdicts([containerOf()], [NOW, "fail"], [NOW + 6000, "fail"], [BACK, "fail"], [BACK + 4000, "fail"]),
-  ).toEqual(["suspect", "suspect", "suspect", "http"]);
+test("one that was failing gets its time again, and no more", () => {
+  const looks = [NOW, NOW + 6000, BACK, BACK + 29_999, BACK + 30_000].map((atMs) => [atMs, "fail"]);
+  expect(verdicts([containerOf()], ...looks)).toEqual(["suspect", "suspect", "starting", "starting", "http"]);
 });
 
-test("a container that was never started is taken for a deploy for `deploy_grace`", () => {
+test("a container that was never started is taken for a deploy for `deploy_grace` again", () => {
   const created = {
     ...containerOf({ status: "created", createdAtMs: NOW - 50_000 }),
     startedAtMs: undefined,
   };
-  expect(verdicts([created], [NOW], [BACK], [BACK + 10_000])).toEqual(["held", "held", "down"]);
+  expect(verdicts([created], [NOW], [BACK], [BACK + 59_999], [BACK + 60_000])).toEqual([
+    "held",
+    "held",
+    "held",
+    "down",
+  ]);
 });
 
 test("so is one that is missing", () => {
@@ -71,11 +75,15 @@ test("an engine whose clock is a second ahead still shows a cut network", () => 
   ]);
 });
 
+const stop = (agoMs) => [eventOf("kill", agoMs + 100, 15), eventOf("die", agoMs), eventOf("stop", agoMs)];
+
 test.each([
-  ["an engine whose clock is a second ahead", 1000, [eventOf("stop", 7_000_000)]],
-  ["a clock that was set back", 60_000, [eventOf("kill", 7_000_100, 15), eventOf("stop", 7_000_000)]],
-])("with %s, an earlier run's stop does not excuse a crash", (_, aheadMs, events) => {
-  const crashed = containerOf({ status: "exited", exitCode: 1, finishedAtMs: NOW + aheadMs });
-  const { diagnosis } = assess({ subject: subjectOf(), snapshot: snapshotOf([crashed], events), memory: {} });
-  expect(diagnosis.fault).toBe("down");
+  ["an engine whose clock is a second ahead", { finishedAtMs: NOW + 1000 }, stop(7_000_000), "down"],
+  ["an end in the future", { finishedAtMs: NOW + 60_000 }, stop(7_000_000), "ambiguous"],
+  ["an end before its start", { startedAtMs: NOW + 60_000, finishedAtMs: NOW }, stop(10_000), "ambiguous"],
+  ["a stop at that very end", { startedAtMs: NOW + 60_000, finishedAtMs: NOW }, stop(0), "stopped"],
+])("an exit with %s", (_, dates, events, expected) => {
+  const down = containerOf({ status: "exited", exitCode: 1, ...dates });
+  const { diagnosis } = assess({ subject: subjectOf(), snapshot: snapshotOf([down], events), memory: {} });
+  expect(diagnosis.fault ?? diagnosis.hold).toBe(expected);
 });
