@@ -14,9 +14,9 @@ each check could leave a session behind. Nothing is sent to the ports of mail,
 SSH, brokers and debuggers, or to any other server that greets first.
 
 A service is a job if another waits for its end, or if it is named like one and
-is under an hour old. One that may be a job or a worker gets one_shot with start
-and restart. A name with a version in it is selected by a label such as
-service=shop, if there is one that only its containers have.`,
+is under an hour old. One that may be a job or a worker gets one_shot: maybe, with
+start and restart. A name with a version in it is selected by a label such
+as service=shop, if there is one that only its containers have.`,
 
   doctor: `
 It changes no container and no state. Run it as each user that runs heal. It

@@ -91,7 +91,7 @@ export function assess(given: ServiceFacts): Assessment {
     lastRan: keepsReleases(service) ? lastRan(facts, containers) : undefined,
   };
 
-  const oneShot = subject.completes === "yes";
+  const oneShot = subject.completes === "yes" && service.oneShot !== "maybe";
   const conditions = [...sightings]
     .filter(([container]) => containers.includes(container))
     .map(([container, sighting]) => {

@@ -69,7 +69,8 @@ export interface Service extends Settings {
   selector: Selector;
   replicas?: number;
   /** Runs to completion, like a migration: exit code 0 is its healthy state. */
-  oneShot: boolean;
+  /** "maybe": it may also run on, as a worker does. */
+  oneShot: boolean | "maybe";
   dependsOn: string[];
   /** Links from Compose's labels that do not count, by the policy's or Compose's name. */
   independentOf?: string[];

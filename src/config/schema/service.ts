@@ -142,7 +142,14 @@ export const service = hinted(
     container: optional(container, "Selects one container by its exact name."),
     label: optional(label, "Selects the containers with a label: KEY=VALUE."),
     replicas: optional(count(1, 1000), "The number of containers due."),
-    one_shot: optional(flag, "It runs to completion, like a migration: exit code 0 is healthy."),
+    one_shot: optional(
+      hinted(
+        z.union([flag, z.literal("maybe")]),
+        "true, false or maybe",
+        "Write `true`, `false` or `maybe`.",
+      ),
+      "It runs to completion, like a migration: exit code 0 is healthy. With `maybe`, so is running on.",
+    ),
     depends_on: optional(z.array(name), "Services to repair first, beside those that Compose's labels name."),
     independent_of: optional(z.array(name), "Dependencies from Compose's labels that heal should ignore."),
     behind: optional(name, "The proxy that its URLs go through. Default: whoever publishes their port."),

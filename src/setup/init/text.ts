@@ -32,7 +32,7 @@ const PERMISSIONS: Record<Role, string[]> = {
   job: ["# A job: heal reports its failure, and never runs it again.", "one_shot: true"],
   "job or worker": [
     "# Unlike its neighbours it has no restart policy, as a job has none. If it should keep running, remove `one_shot`.",
-    "one_shot: true",
+    "one_shot: maybe",
     REPAIRS,
   ],
   worker: [REPAIRS],

@@ -165,7 +165,7 @@ test.each([
   ["create-site", { restart: "always" }, false, true],
   ["create-site", { startedAtMs: NOW - 7_200_000 }, false, true],
   ["import-worker", {}, false, true],
-  ["indexer", {}, true, true],
+  ["indexer", {}, "maybe", true],
   ["indexer", { restart: "unless-stopped" }, false, true],
   ["schema", { status: "exited" }, true, false],
 ] as const)("%s with %o: a job is %s, repaired is %s", async (name, facts, isJob, isRepaired) => {
@@ -173,7 +173,7 @@ test.each([
     [name]: facts,
     api: { restart: "always", dependsOn: "schema:service_completed_successfully" },
   });
-  expect([policy[name].one_shot === true, policy[name].allow !== undefined]).toEqual([isJob, isRepaired]);
+  expect([policy[name].one_shot ?? false, policy[name].allow !== undefined]).toEqual([isJob, isRepaired]);
 });
 
 describe("a name with a version", () => {
