@@ -125,6 +125,20 @@ need_compose() {
     "Install Docker's docker-compose-plugin, or micromamba (to get it from conda-forge), then run this again."
 }
 
+# Debian has no Traefik. The trial's tests need it as the proxy that routes by label.
+need_traefik() {
+  if [[ -x .tools/traefik/bin/traefik ]]; then return; fi
+  if has traefik; then
+    mkdir -p .tools/traefik/bin
+    ln -sf "$(command -v traefik)" .tools/traefik/bin/traefik
+  elif has micromamba; then
+    say "installing Traefik from conda-forge into .tools/"
+    micromamba create --yes --quiet --prefix "$PWD/.tools/traefik" --channel conda-forge traefik >&2
+  else
+    say "Traefik is missing, so its one test will fail. Install traefik or micromamba, then run this again."
+  fi
+}
+
 # Runs that start side by side take turns here.
 mkdir -p .tools
 exec 9<scripts
@@ -134,4 +148,5 @@ need_node
 need_programs "$@"
 need_modules
 need_compose
+need_traefik
 npm run --silent build >&2

@@ -19,7 +19,11 @@ export function trialCommand(options: TrialOptions, [service = ""]: string[]): P
       const progress = (text: string): void =>
         void (options.quiet || process.stderr.write(`heal: ${text}\n`));
       const loop = trialLoop(service, options.image, waitMs ?? ports.policy.limits.runMs);
-      const report = { ...(await runLoop({ ...ports, progress }, loop, { stop })), command: "trial" };
+      const onDeployEnd = publisher.recording(["docker", "compose"], ports.scrub);
+      const report = {
+        ...(await runLoop({ ...ports, progress, onDeployEnd }, loop, { stop })),
+        command: "trial",
+      };
       publisher.verdict(report, setting.directory);
       return report;
     }),

@@ -69,12 +69,24 @@ export class TrialChecks {
   }
 
   /** The HTTP checks, and whether the pages' server answers. */
-  async probe(container: Container, side: "live" | "next"): Promise<ProbeResult[]> {
+  async probe(given: Container, side: "live" | "next"): Promise<ProbeResult[]> {
     const { checks } = this.run.ports;
+    const urls = [...this.urls, ...this.pageServers];
+    const asked = [
+      ...urls.map(({ ports }) => ports[side]),
+      ...this.direct[side].flatMap((each) => ("port" in each ? each.port : [])),
+    ];
+    // The live container is reached on these ports, so listening only on loopback is a fault, as on a published port.
+    const ports = asked.map((containerPort) => ({
+      containerPort,
+      hostIp: "",
+      hostPort: 0,
+      protocol: "tcp",
+      fixed: false,
+    }));
+    const container = { ...given, ports };
     const results = await Promise.all([
-      ...[...this.urls, ...this.pageServers].map(({ check, ports }) =>
-        checks.directly(check, container, [ports[side]]),
-      ),
+      ...urls.map(({ check, ports }) => checks.directly(check, container, [ports[side]])),
       this.runDirect(this.direct[side], container),
     ]);
     return results.flat();

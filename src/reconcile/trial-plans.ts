@@ -1,6 +1,11 @@
-import { isComposeReplica } from "../incident/selection.ts";
+import { isComposeReplica, membersOf } from "../incident/selection.ts";
 import type { Container, ContainerSummary } from "../model/container.ts";
-import { COMPOSE_CONFIG_HASH, COMPOSE_PROJECT, COMPOSE_SERVICE } from "../model/labels.ts";
+import {
+  COMPOSE_CONFIG_HASH,
+  COMPOSE_DEPENDS_ON,
+  COMPOSE_PROJECT,
+  COMPOSE_SERVICE,
+} from "../model/labels.ts";
 import { oneLine } from "../model/text.ts";
 import { type ComposeUp, composeUpOf, parseComposeUp } from "../releases/trial/command.ts";
 import { type ComposeSource, composePlan, type Plan } from "../releases/trial/compose-release.ts";
@@ -16,12 +21,12 @@ export interface TrialRequest {
 }
 
 export interface Planned extends Plan {
-  /** Unset for a container that Compose did not make. */
+  /** Unset where the live container's own settings are used. */
   source?: ComposeSource;
   /** With the same image too, the deploy would leave the container as it is. */
   sameSettings(container: Container): boolean;
-  /** The services that it depends on and whose settings the deploy changes too. */
-  changedNeeds: string[];
+  /** The services that it depends on and that the deploy changes too. */
+  changedNeeds(): Promise<string[]>;
 }
 
 /** Finds out what the next release of each service is. Compose is asked once for each command. */
@@ -37,12 +42,27 @@ export class TrialPlanner {
   /** Gives the reason if there is none. */
   async plan(live: Container): Promise<Planned | string> {
     const { command, image } = this.request;
+    if (command) return this.fromCompose(live, parseComposeUp(command));
+    if (!isComposeReplica(live)) return this.fromImage(live, image ?? live.imageName);
+    const inferred = (...program: string[]): Promise<Planned | string> =>
+      this.fromCompose(live, composeUpOf(live.labels, live.labels[COMPOSE_SERVICE] ?? "", program));
+    const plugin = await inferred("docker", "compose");
+    if (typeof plugin !== "string") return plugin;
+    const standalone = await inferred("docker-compose");
+    if (typeof standalone !== "string") return standalone;
+    // Without its files, the live container's settings will do for another image, but give no job to run.
+    const awaitsJob = live.labels[COMPOSE_DEPENDS_ON]?.includes("service_completed_successfully");
+    return image && !awaitsJob ? this.fromImage(live, image) : plugin;
+  }
+
+  private async fromImage(live: Container, image: string): Promise<Planned> {
+    const plan = await imagePlan(live, image, this.listed, this.run.ports.inventory);
+    return { ...plan, sameSettings: () => true, changedNeeds: async () => [] };
+  }
+
+  private async fromCompose(live: Container, up: ComposeUp | string): Promise<Planned | string> {
+    const { image } = this.request;
     const service = live.labels[COMPOSE_SERVICE] ?? "";
-    if (!command && !isComposeReplica(live)) {
-      const plan = await imagePlan(live, image ?? live.imageName, this.listed, this.run.ports.inventory);
-      return { ...plan, sameSettings: () => true, changedNeeds: [] };
-    }
-    const up = command ? parseComposeUp(command) : composeUpOf(live.labels, service);
     if (typeof up === "string") return up;
     const project = await this.read(up);
     if (typeof project === "string") return oneLine(this.run.ports.scrub(project), 400);
@@ -54,18 +74,21 @@ export class TrialPlanner {
     const source = { up, project, service, definition, image: image ?? imageNameOf(project, service) };
     const differs = ({ labels }: ContainerSummary): boolean =>
       labels[COMPOSE_CONFIG_HASH] !== project.hashes[labels[COMPOSE_SERVICE] ?? ""];
-    const changed = this.listed
-      .filter(
-        (each) => each.labels[COMPOSE_PROJECT] === project.name && isComposeReplica(each) && differs(each),
-      )
-      .map(({ labels }) => labels[COMPOSE_SERVICE]);
+    const isChanged = async (name: string): Promise<boolean> => {
+      const next = await this.run.ports.inventory.image(imageNameOf(project, name));
+      const isBuilt = up.build === "always" && !!project.services[name]?.build;
+      return membersOf({ kind: "compose", project: project.name, service: name }, this.listed).some(
+        (each) => isBuilt || each.imageId !== next?.id || (name in project.hashes && differs(each)),
+      );
+    };
+    const needs =
+      up.noDeps || up.inferred ? [] : prerequisitesOf(project, service).filter(({ isJob }) => !isJob);
     return {
       ...(await composePlan(source, this.listed, this.run.ports.inventory)),
       source,
       sameSettings: (container) => !up.forced && !differs(container),
-      changedNeeds: prerequisitesOf(project, service)
-        .filter(({ name, isJob }) => !isJob && !up.noDeps && name in project.hashes && changed.includes(name))
-        .map(({ name }) => name),
+      changedNeeds: async () =>
+        (await Promise.all(needs.map(async ({ name }) => ((await isChanged(name)) ? [name] : [])))).flat(),
     };
   }
 

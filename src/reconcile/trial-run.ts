@@ -56,13 +56,10 @@ export async function runTrial(run: Run, trial: Trial): Promise<TrialReport> {
     },
   );
   if (started.outcome === "denied") return notMade(started.detail);
-  let ending = "it was cut short";
   try {
-    const report = await watch(run, trial, name, started.outcome === "done" ? undefined : started.detail);
-    ending = `${report.outcome}: ${report.reason}`;
-    return report;
+    return await watch(run, trial, name, started.outcome === "done" ? undefined : started.detail);
   } finally {
-    await removeTrial(run, entry, `the trial of ${service.name} is over (${ending})`);
+    await removeTrial(run, entry, `the trial of ${service.name} is over`);
   }
 }
 

@@ -7,7 +7,7 @@ import type { Container, ContainerSummary, Snapshot } from "../model/container.t
 import { imageText } from "../model/history.ts";
 import type { Service } from "../model/policy.ts";
 import { listed } from "../model/text.ts";
-import { stopsDeploy, type TrialReport } from "../model/trial.ts";
+import { stopsDeploy, TRIAL_WORDS, type TrialReport } from "../model/trial.ts";
 import { buildCommand, pullCommand } from "../releases/trial/images.ts";
 import { releaseObstacle, schemaObstacle, serviceObstacle } from "../releases/trial/obstacles.ts";
 import { imageNameOf } from "../releases/trial/project.ts";
@@ -66,13 +66,22 @@ export async function makeTrials(
     await advance(async (each) =>
       [...reports.values()].some(stopsDeploy)
         ? notMade("another service's trial has stopped the deploy")
-        : withCaveat(await runTrial(run, each), each.plan),
+        : withCaveats(await runTrial(run, each), each.plan),
     );
     await Promise.all(all.map(({ checks }) => checks.settled()));
   });
-  if (all.length > 0 && claims)
-    await records.write(({ state }) => {
-      for (const { service } of all) claims.drop(state, service.name);
+  if (claims && reports.size > 0)
+    await records.write(({ state, audit }) => {
+      for (const [service, { outcome, reason }] of reports) {
+        claims.drop(state, service);
+        audit({
+          kind: "step",
+          loop: run.loop,
+          service,
+          action: "trial",
+          text: `${TRIAL_WORDS[outcome]}: ${reason}`,
+        });
+      }
     });
   return new Map(services.flatMap(({ name }) => [...reports].filter(([each]) => each === name)));
 }
@@ -103,7 +112,15 @@ async function fetchImages(
 ): Promise<string | undefined> {
   // One command, and so one project, stands behind all of them.
   const [first] = candidates;
-  if (!first?.plan.source || !run.gate) return undefined;
+  if (!first || !run.gate) return undefined;
+  const { inventory } = run.ports;
+  const fetch = async (what: string, argv: string[] | undefined): Promise<string | undefined> => {
+    const outcome = argv && (await runFirst(run, first.service, what, argv));
+    return outcome?.outcome === "done" ? undefined : outcome?.detail;
+  };
+  const failure =
+    image && !(await inventory.image(image)) && (await fetch("the pull", ["docker", "pull", "--", image]));
+  if (failure || !first.plan.source) return failure || undefined;
   const { up, project } = first.plan.source;
   const own = image ? [] : candidates.flatMap(({ plan }) => plan.source?.service ?? []);
   const names = [...new Set([...own, ...candidates.flatMap(({ plan }) => [...plan.jobs.keys()])])];
@@ -111,17 +128,15 @@ async function fetchImages(
     ["the pull", pullCommand],
     ["the build", buildCommand],
   ] as const) {
-    const images = await Promise.all(
-      names.map((name) => run.ports.inventory.image(imageNameOf(project, name))),
-    );
+    const images = await Promise.all(names.map((name) => inventory.image(imageNameOf(project, name))));
     const argv = commandFor(
       up,
       project,
       names,
       names.filter((_, index) => !images[index]),
     );
-    const outcome = argv && (await runFirst(run, first.service, what, argv));
-    if (outcome && outcome.outcome !== "done") return outcome.detail;
+    const failure = await fetch(what, argv);
+    if (failure) return failure;
   }
   return undefined;
 }
@@ -134,7 +149,7 @@ async function admit({ ports, gate }: Run, candidate: Candidate): Promise<TrialR
     up && project && service && [pullCommand, buildCommand].some((each) => each(up, project, [service], []));
   const planned: TrialReport = { outcome: "planned", reason: `would try ${plan.image} beside ${live.name}` };
   const image = await ports.inventory.image(plan.image);
-  if (!gate && (isFetched || (up && !image)))
+  if (!gate && (isFetched || !image))
     return { ...planned, reason: `${planned.reason}, once it is built or pulled` };
   if (!image) return notMade(`the engine has no image ${plan.image}. Pull or build it first`);
   candidate.image = imageText(plan.image, image.id);
@@ -172,8 +187,15 @@ async function runFirst(run: Run, service: Service, what: string, argv: string[]
   );
 }
 
-function withCaveat(report: TrialReport, { changedNeeds }: Planned): TrialReport {
-  if (report.outcome !== "failed" || changedNeeds.length === 0) return report;
-  const caveat = `It ran against the live ${listed(changedNeeds)}, which this deploy changes too: if it needs that change, deploy that first`;
-  return { ...report, reason: `${report.reason}. ${caveat}` };
+/** Adds what a person has to know of a failure. */
+async function withCaveats(report: TrialReport, { changedNeeds, jobs }: Planned): Promise<TrialReport> {
+  if (!stopsDeploy(report)) return report;
+  const changed = listed(await changedNeeds());
+  const sentences = [
+    report.reason,
+    changed &&
+      `It ran against the live ${changed}, which this deploy changes too: if it needs that change, deploy that first`,
+    jobs.size > 0 && `Before it, heal ran ${listed([...jobs.keys()])}, whose changes stay`,
+  ];
+  return { ...report, reason: sentences.filter(Boolean).join(". ") };
 }

@@ -7,7 +7,7 @@ import type { Declared } from "./compose-file.ts";
 
 type Hooks = Pick<FirstSight, "postStart" | "unfaithful">;
 
-const MOST_COPIED_MB = 2;
+export const MOST_COPIED_MB = 2;
 
 /** Only Compose's files say what its hooks are, and the next deploy changes them. So this is asked early. */
 export async function findHooks(container: Container, inventory: Inventory): Promise<Hooks> {

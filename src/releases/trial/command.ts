@@ -16,6 +16,8 @@ export interface ComposeUp {
   pull?: string;
   noDeps?: boolean;
   forced?: boolean;
+  /** heal has made it up from a container's labels, and so may lack variables that the real one has. */
+  inferred?: boolean;
 }
 
 const text = { type: "string", multiple: true } as const;
@@ -82,14 +84,19 @@ export function parseComposeUp(argv: string[]): ComposeUp | string {
 }
 
 /** The command that would deploy one service again, from what Compose has noted on its container. */
-export function composeUpOf(labels: Record<string, string>, service: string): ComposeUp | string {
+export function composeUpOf(
+  labels: Record<string, string>,
+  service: string,
+  program: string[],
+): ComposeUp | string {
   const each = (option: string, label: string): string[] =>
     (labels[label] ?? "").split(",").flatMap((value) => (value ? [`--${option}=${value}`] : []));
   if (!labels[COMPOSE_FILES]) return "its container does not name its Compose files";
-  return parseComposeUp([
-    ...["docker", "compose", ...each("project-name", COMPOSE_PROJECT), ...each("file", COMPOSE_FILES)],
+  const up = parseComposeUp([
+    ...[...program, ...each("project-name", COMPOSE_PROJECT), ...each("file", COMPOSE_FILES)],
     ...[...each("project-directory", COMPOSE_FOLDER), ...each("env-file", COMPOSE_ENV_FILES), "up", service],
   ]);
+  return typeof up === "string" ? up : { ...up, inferred: true };
 }
 
 export function composeCommand({ program, project }: ComposeUp, ...words: string[]): string[] {

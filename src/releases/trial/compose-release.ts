@@ -57,7 +57,6 @@ export async function composePlan(
     ),
     variables: definition.environment,
     networkMode: definition.network_mode,
-    networks: networks.map((name) => ({ name, exists: existing.includes(name) })),
     boundAddresses: namedIn(
       settings,
       Object.values(definition.networks).flatMap((each) =>
@@ -68,7 +67,10 @@ export async function composePlan(
     writes: [...(await inventory.locate(mounts)), ...lenders.flatMap(({ writes = [] }) => writes)],
     hasDevices: definition.devices.length > 0,
     jobs: [...jobs, ...(definition.pre_start?.length ? ["its pre_start hook"] : [])],
-    absent: absentNeeds(project, service, settings, members).filter(() => !up.noDeps),
+    absent: [
+      ...(up.noDeps ? [] : absentNeeds(project, service, settings, members)),
+      ...networks.filter((name) => !existing.includes(name)).map((name) => `the network ${name}`),
+    ],
   };
   const run = (job: string): string[] =>
     composeCommand(up, "run", "--rm", "--no-deps", "-T", "--interactive=false", job);

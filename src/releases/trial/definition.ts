@@ -55,9 +55,10 @@ export function trialProject(
     networks: definition.network_mode
       ? undefined
       : Object.fromEntries(
-          Object.entries(definition.networks)
-            .filter(([key]) => key in networks)
-            .map(([key, options]) => [key, without(options ?? {}, LEFT_OUT_OF_NETWORK)]),
+          Object.entries(definition.networks).map(([key, options]) => [
+            key,
+            without(options ?? {}, LEFT_OUT_OF_NETWORK),
+          ]),
         ),
     // A volume that the deploy has yet to make would be empty, and so is an anonymous one.
     volumes: definition.volumes.map((mount) =>

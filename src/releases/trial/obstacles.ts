@@ -10,8 +10,6 @@ export interface NextRelease {
   labels: Record<string, string>;
   variables: Record<string, string | null>;
   networkMode?: string;
-  /** The networks that it joins, and which of them exist already. */
-  networks: { name: string; exists: boolean }[];
   /** Its fixed addresses that its own settings name. */
   boundAddresses: string[];
   /** Unset where it publishes what the live container does. */
@@ -21,7 +19,7 @@ export interface NextRelease {
   hasDevices: boolean;
   /** The jobs that the deploy would run before it. */
   jobs: string[];
-  /** The services that it needs and that do not run. */
+  /** The services that it needs and that do not run, and its networks that do not exist. */
   absent: string[];
 }
 
@@ -47,17 +45,15 @@ export function releaseObstacle(
   next: NextRelease,
   containers: ContainerSummary[],
 ): string | undefined {
-  const { networkMode = "", networks, boundAddresses, jobs, absent } = next;
+  const { networkMode = "", boundAddresses, jobs, absent } = next;
   if (networkMode === HOST_NETWORK)
     return "it uses the host's network, where it would take the live container's ports";
   if (/^(service|container):/.test(networkMode))
     return "it uses another container's network, where it would take the live container's ports";
   if (networkMode === "none") return "it has no network, and so no address to check";
-  if (networks.length > 0 && !networks.some(({ exists }) => exists))
-    return `its network ${networks[0]?.name} does not exist yet`;
   if (boundAddresses.length > 0)
     return `its settings name its fixed address ${boundAddresses[0]}, which a second container cannot have`;
-  if (absent.length > 0) return `it needs ${listed(absent)}, which the deploy has yet to start`;
+  if (absent.length > 0) return `it needs ${listed(absent)}, which the deploy has yet to bring up`;
 
   const [writer] = writersOf(next.writes, containers);
   const shared = writer

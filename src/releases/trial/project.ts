@@ -6,6 +6,7 @@ import { MINUTE } from "../../model/time.ts";
 import { type ComposeUp, composeCommand } from "./command.ts";
 
 const MOST_BYTES = 64 * 2 ** 20;
+const UNSET_VARIABLE = /The \W+(\w+)\W+ variable is not set/;
 
 const words = z.array(z.string()).default([]);
 const named = z.record(z.string(), z.looseObject({ name: z.string() })).default({});
@@ -65,8 +66,11 @@ export type Project = z.infer<typeof projectSchema> & {
 export async function readProject(up: ComposeUp, signal: AbortSignal): Promise<Project | string> {
   const config = async (...options: string[]): Promise<string> => {
     const [program = "", ...args] = composeCommand(up, "config", ...options);
-    return (await promisify(execFile)(program, args, { signal, timeout: MINUTE, maxBuffer: MOST_BYTES }))
-      .stdout;
+    const limits = { signal, timeout: MINUTE, maxBuffer: MOST_BYTES };
+    const { stdout, stderr } = await promisify(execFile)(program, args, limits);
+    const unset = up.inferred && UNSET_VARIABLE.exec(stderr)?.[1];
+    if (unset) throw new Error(`its variable ${unset} is not set here`);
+    return stdout;
   };
   try {
     const [json, hashes] = await Promise.all([
