@@ -17,7 +17,7 @@ deploy:
   script:
     # Build or pull inside `heal deploy`: either can drop the image that a rollback needs.
     # Exit 0: passed or healed. 1: failing. 3: could not verify.
-    # Exit 4: rolled back. The site is up, but this commit is not live, so the job is red.
+    # Exit 4: the trial failed, or it was rolled back. The site is up without this commit, so the job is red.
     - heal deploy --report heal-report -- docker compose up -d --build
   artifacts:
     # The report is heal-report/index.html.

@@ -36,9 +36,10 @@ export async function portsSeenInside(
   { id }: Container,
   inventory: CheckTools["inventory"],
   timeoutMs: number,
+  invokedBy = "heal init",
 ): Promise<number[]> {
   const argv = ["grep", "-hs", " 0A ", "/proc/net/tcp", "/proc/net/tcp6"];
-  const result = await inventory.exec({ containerId: id, argv, timeoutMs, invokedBy: "heal init" });
+  const result = await inventory.exec({ containerId: id, argv, timeoutMs, invokedBy });
   const listeners = result.kind === "exited" ? parseListeners(result.output) : [];
   return [...new Set(listeners.filter(({ ip }) => !LOOPBACK.test(ip)).map(({ port }) => port))];
 }

@@ -1,10 +1,12 @@
+import { listenersOf, listeningPorts, portsSeenInside } from "../checks/listening.ts";
 import { reachabilityOf } from "../incident/diagnosis.ts";
-import type { DirectCheck } from "../model/check.ts";
+import { CHECK_TIMEOUT_MS, type DirectCheck } from "../model/check.ts";
 import type { Container } from "../model/container.ts";
 import type { ProbeResult } from "../model/diagnosis.ts";
+import { isEngineTrouble } from "../model/error.ts";
 import type { PageCheck, PageResult } from "../model/page.ts";
 import type { HttpCheck, Service } from "../model/policy.ts";
-import { pageAt, portChecks, portsFor } from "../releases/trial/checks.ts";
+import { pageAt, portChecks, portsFor, traefikPorts } from "../releases/trial/checks.ts";
 import type { NextRelease } from "../releases/trial/obstacles.ts";
 import type { Run } from "./run.ts";
 
@@ -30,9 +32,10 @@ export class TrialChecks {
   async choose(next: NextRelease): Promise<string | undefined> {
     const { service, live } = this;
     const { checks } = this.run.ports;
+    const open = service.http.length + service.pages.length > 0 ? await this.livePorts() : [];
     const misses: { detail: string }[] = [];
     const atPort = async <Check>(check: Check, request: HttpCheck): Promise<AtPort<Check>[]> => {
-      const results = await checks.directly(request, live);
+      const results = await checks.directly(request, live, open);
       misses.push(...results.filter((each) => !passes(each)));
       const ports = portsFor(
         request,
@@ -108,6 +111,19 @@ export class TrialChecks {
   /** Resolves once no browser runs any more. */
   async settled(): Promise<void> {
     await this.pages;
+  }
+
+  /** Where heal cannot see the container's process, as from a container of its own, it asks inside. */
+  private async livePorts(): Promise<number[]> {
+    const { live } = this;
+    const inside = listenersOf(live)
+      ? []
+      : await portsSeenInside(live, this.run.ports.inventory, CHECK_TIMEOUT_MS, "heal trial").catch(
+          (error) => (isEngineTrouble(error) ? [] : Promise.reject(error)),
+        );
+    return [...new Set([...(await listeningPorts(live)), ...inside, ...traefikPorts(live.labels)])].filter(
+      Boolean,
+    );
   }
 
   private async take(

@@ -93,7 +93,7 @@ async function watch(run: Run, trial: Trial, name: string, startFailure?: string
       busy,
       nowMs: clock.nowMs(),
     });
-    if (verdict.kind === "answers") return judgePages(run, trial, container, probes.length);
+    if (verdict.kind === "answers") return judgePages(run, trial, container);
     if (verdict.kind === "failed") return failed(run, trial, container, verdict.reason);
     if (verdict.kind !== "starting") return notMade(`heal could not check it: ${verdict.reason}`);
     wrongSinceMs = verdict.wrongSinceMs;
@@ -102,12 +102,7 @@ async function watch(run: Run, trial: Trial, name: string, startFailure?: string
   return notMade("heal was stopped before the trial had a verdict");
 }
 
-async function judgePages(
-  run: Run,
-  trial: Trial,
-  container: Container,
-  probes: number,
-): Promise<TrialReport> {
+async function judgePages(run: Run, trial: Trial, container: Container): Promise<TrialReport> {
   const readyMs = run.ports.clock.nowMs() - (container.startedAtMs ?? 0);
   const pages = await trial.checks.judgePages(container, "next");
   const now = await inspect(run, container.name);
@@ -115,8 +110,7 @@ async function judgePages(
   if (failure) return failed(run, trial, container, failure, pages);
   const unknown = pages.find(({ verdict }) => verdict === "unknown");
   if (unknown) return { ...notMade(`heal could not check it: ${unknown.detail}`), pages };
-  const made =
-    pages.length > 0 ? `its checks and ${counted(pages.length, "page")}` : counted(probes, "check");
+  const made = pages.length > 0 ? `its checks and ${counted(pages.length, "page")}` : "its checks";
   return {
     outcome: "passed",
     reason: `it answered ${formatSpan(readyMs)} after its start, and passed ${made}`,

@@ -78,7 +78,6 @@ export async function makeTrials(
           kind: "step",
           loop: run.loop,
           service,
-          action: "trial",
           text: `${TRIAL_WORDS[outcome]}: ${reason}`,
         });
       }

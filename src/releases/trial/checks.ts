@@ -38,7 +38,7 @@ export function portsFor(
   return { live: found, next: named || found };
 }
 
-function traefikPorts(labels: Record<string, string>): number[] {
+export function traefikPorts(labels: Record<string, string>): number[] {
   return Object.entries(labels).flatMap(([key, value]) => (TRAEFIK_PORT.test(key) ? [Number(value)] : []));
 }
 

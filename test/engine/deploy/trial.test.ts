@@ -113,11 +113,14 @@ test("a trial gets no request from Traefik or by the service's names, and a daem
   const shop = new TrialShop(engine, heal, web);
   shop.write();
   await shop.open();
-  const traefik = start([
-    checkoutPath(".tools/traefik/bin/traefik"),
-    ...[`--entrypoints.web.address=${engine.address}:8100`, `--providers.docker.endpoint=${engine.host}`],
-    ...["--providers.providersThrottleDuration=10ms", "--global.checkNewVersion=false"],
-  ]);
+  const traefik = start(
+    [
+      checkoutPath(".tools/traefik/bin/traefik"),
+      ...[`--entrypoints.web.address=${engine.address}:8100`, `--providers.docker.endpoint=${engine.host}`],
+      ...["--providers.providersThrottleDuration=10ms", "--global.checkNewVersion=false"],
+    ],
+    { env: { DOCKER_HOST: engine.host } },
+  );
   try {
     await shop.serves();
     shop.policy({ replicas: 2, settle: "1m" });
