@@ -60,7 +60,7 @@ async function deployAndCheck(run: Run, { services: names, command, waitMs }: De
     (name, work) => names.includes(name) || wasStoppedSince(work, beganMs),
   );
   // A labelled container is known by name only while it exists.
-  for (const name of names.filter((each) => !works.has(each)))
+  for (const name of names.filter((each) => !services.some((service) => service.name === each)))
     services.push({
       name,
       state: "failing",
