@@ -86,7 +86,7 @@ export function poll(
 ): Decision {
   const { nowMs } = step;
   const sinceMs = waitingSince(step, on);
-  const pollMs = Math.min(FIRST_POLL_MS + 0.3 * (nowMs - sinceMs), SLOWEST_POLL_MS);
+  const pollMs = Math.min(FIRST_POLL_MS + 0.15 * (nowMs - sinceMs), SLOWEST_POLL_MS);
   const againAtMs = Math.min(
     nowMs + pollMs,
     untilMs !== undefined && untilMs > nowMs ? untilMs : Number.POSITIVE_INFINITY,

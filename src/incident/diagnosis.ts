@@ -188,7 +188,11 @@ function judge(
     miss && miss.sentAtMs >= sinceMs + FOLLOW_MS ? nowMs : nowMs + FOLLOW_MS;
 
   const crash =
-    newRelease && diagnosis.kind === "starting" && !subject.service.oneShot && crashesAtStart(assessment);
+    newRelease &&
+    isStarting &&
+    diagnosis.kind !== "failing" &&
+    subject.completes !== "yes" &&
+    crashesAtStart(assessment, misses);
   if (crash) return crash;
   if (diagnosis.kind === "failing") {
     // Docker calls a slow release unhealthy where it has no start period. It keeps its `settle` all the same.

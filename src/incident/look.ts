@@ -116,7 +116,8 @@ export function failingSince({
   });
   // The service is down from when its last replica is.
   const lostMs = containers.length > 0 ? Math.max(...ofContainers) : (memory.missingSinceMs ?? nowMs);
-  return Math.min(nowMs, lostMs, (!isLoop && memory.failingSinceMs) || nowMs);
+  const shownMs = (diagnosis.kind === "failing" && diagnosis.sinceMs) || nowMs;
+  return Math.min(nowMs, lostMs, shownMs, (!isLoop && memory.failingSinceMs) || nowMs);
 }
 
 function cureOf({ containers, attempts = [], curedBy, nowMs }: LookFacts): Look["cure"] {

@@ -65,7 +65,9 @@ function staleUpstream(
   const isYoung = nowMs - beganAtMs({ ...assessment, memory }) < RECONNECT_MS;
   if (isUnderRepair && (isYoung || assessment.diagnosis.kind === "starting"))
     return { kind: "starting", reason: failing.reason };
-  return assessment.diagnosis.kind === "starting" ? undefined : failing;
+  return assessment.diagnosis.kind === "starting"
+    ? undefined
+    : { ...failing, sinceMs: broken.memory.failingSinceMs };
 }
 
 /** Compose's `restart: true`. */

@@ -29,8 +29,10 @@ export function isYoung(service: Service, assessment: Assessment, nowMs: number)
 }
 
 /** A new release that has exited twice without ever passing need not show a whole crash loop. */
-export function crashesAtStart({ containers }: Assessment): Failing | undefined {
-  const targets = containers.filter((each) => each.status === "restarting" && each.restartCount >= 2);
+export function crashesAtStart({ containers }: Assessment, misses: ProbeResult[]): Failing | undefined {
+  const targets = containers.filter(
+    (each) => each.restartCount >= 2 && (each.status === "restarting" || misses.length > 0),
+  );
   const [first] = targets;
   if (!first) return undefined;
   const cause = first.oomKilled ? ", out of memory (OOM)" : "";

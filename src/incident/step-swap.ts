@@ -35,6 +35,12 @@ function finish(step: Step, swap: Swap): Decision | Question | undefined {
   const standIns = assessment.containers.filter(({ labels }) => labels[SWAP_ID] === swap.id);
   const haveRun = standIns.length === swap.slots.length && standIns.every(({ startedAtMs }) => startedAtMs);
   const lacksHooks = swap.phase === "swapping" && swap.hasHooks;
+  // `compose up` removes a stand-in that is still being checked, and starts the original or a new release.
+  if (swap.phase === "verifying" && standIns.length < swap.slots.length) {
+    const isDeploying = diagnosis.kind === "held" && diagnosis.hold === "deploy";
+    if (isDeploying && assessment.containers.some((each) => each.status === "created")) return undefined;
+    return undo(withTryBack(step, swap, true), swap, "was removed while it was being checked");
+  }
   if (swap.phase === "undoing" || !haveRun || lacksHooks)
     return undo(withTryBack(step, swap), swap, "was cut short");
 
@@ -60,7 +66,7 @@ function finish(step: Step, swap: Swap): Decision | Question | undefined {
   );
 }
 
-/** A swap whose run died before the stand-in ran has not had its try. */
+/** A swap whose run died before the stand-in ran has not had its try, and nor has one that was `interrupted`. */
 function withTryBack(step: Step, swap: Swap, interrupted = false): Step {
   const incident = incidentIn(step);
   const last = incident?.attempts.at(-1);

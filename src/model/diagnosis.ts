@@ -29,6 +29,8 @@ export interface Failing {
   fault: Fault;
   reason: string;
   targets: Container[];
+  /** When it began, where only another service's checks show it. */
+  sinceMs?: number;
   /** It is down through no fault of its own: the engine restarted. */
   interrupted?: boolean;
   /** The port that took no connection. */

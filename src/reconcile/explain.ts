@@ -54,12 +54,11 @@ export async function explain(name: string, ports: Ports): Promise<Explanation> 
   const signal = AbortSignal.timeout(policy.limits.runMs);
   const reconciler = new Reconciler({ loop: "watch", ports, records, signal }, { profileOf: () => WATCH });
   const { observer, works } = reconciler;
-  const holder = claimant(before, name, leases.running());
+  const holder = claimant(before, name, leases);
   const claimedBy = holder && describeHolder(holder);
 
   let { seen } = await lookAt(name, observer);
   const { diagnosis } = seen;
-  // A dry run would take another run's unfinished work for that of one that died.
   if (!holder) {
     if (diagnosis.kind === "suspect") {
       const span = formatSpan(Math.max(SECOND, diagnosis.untilMs - clock.nowMs()));

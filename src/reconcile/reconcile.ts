@@ -9,6 +9,7 @@ import { step } from "../incident/step.ts";
 import { describeHolder, type Holder } from "../model/claim.ts";
 import type { Finding } from "../model/signal.ts";
 import type { ServiceRecord } from "../model/state.ts";
+import { claimant } from "../store/claims.ts";
 import { withPulse } from "../trends/pulse.ts";
 import { FACTS, type Inquiry } from "./facts.ts";
 import type { Observed, Observer } from "./observer.ts";
@@ -43,7 +44,8 @@ export async function reconcile(turn: Turn): Promise<Next> {
   const { store, clock } = run.ports;
   const rivalFor = (containers: string[]): Holder | undefined =>
     run.claims?.rival(store.read(), { service: name, containers });
-  const early = rivalFor([]);
+  // A dry run would take another run's unfinished work for that of one that died.
+  const early = run.claims ? rivalFor([]) : claimant(store.read(), name, run.ports.leases);
   if (early) return leaveTo(early, turn);
 
   const observed = await observer.look(name, {

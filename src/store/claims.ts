@@ -4,9 +4,13 @@ import type { State } from "../model/state.ts";
 export type Wanted = Omit<Claim, "lease">;
 
 /** The run that is changing this service now, for commands that only look. */
-export function claimant({ claims }: State, service: string, running: Holder[]): Holder | undefined {
+export function claimant(
+  { claims }: State,
+  service: string,
+  all: Pick<Leases, "running">,
+): Holder | undefined {
   const leases = claims.filter((claim) => (claim.service ?? service) === service).map(({ lease }) => lease);
-  return running.find(({ lease }) => leases.includes(lease));
+  return leases.length > 0 ? all.running().find(({ lease }) => leases.includes(lease)) : undefined;
 }
 
 /** One run's claims. They are taken and dropped inside a change of the state, and so under the lock. */

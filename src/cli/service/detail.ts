@@ -42,7 +42,7 @@ export function serviceDetail(name: string, sources: DetailSources): ServiceDeta
       const { releaseFrom } = incidentsOf(record).find(({ id }) => id === each.id) ?? {};
       return { ...each, attempts: each.attempts.slice(releaseFrom) };
     });
-  const holder = claimant(state, name, holders);
+  const holder = claimant(state, name, { running: () => holders });
   const warnings = [
     status.missingDaemon && missingDaemonText(status.missingDaemon, nowMs),
     status.loops.some((loop) => loop.name === "watch" && loop.quiet) &&
