@@ -61,6 +61,41 @@ page lists ten open incidents and the worst 50 services. Deploy pictures take
 It starts after Last-Event-ID or ?after=SEQ, else at the present. A client that
 takes nothing for 30 s is dropped, and can resume without a loss.`,
 
+  trial: `
+A Compose service is tried as its files say now; a missing image is built or
+pulled, but nothing is rebuilt. Any other container is tried with its own settings
+on the image. The trial is named heal-trial-SERVICE-..., and after kill -9 the next
+run removes it. A trial costs no budget.
+
+--json gives services[].trial.outcome, as \`heal deploy\` does:
+  passed, not-needed, planned  exit 0; a deploy goes on
+  not-made                     exit 3; a deploy goes on without a trial
+  unknown                      exit 3; the live container fails too, so no deploy
+  failed                       exit 4; no deploy`,
+
+  releases: `
+A release is known-good, rejected, lost or new. The rollback target is the newest
+known-good one that does not run and has today's heal.schema label.
+
+--json gives services[], each with name, stand_in, rollback_target and releases[]:
+id, standing, image, image_id, at, reason, schema and running.`,
+
+  rollback: `
+--to also takes an image's id or name. While a stand-in serves, only --to goes
+further back. The exit code is 0 once the earlier release serves, 1 if it was
+refused or failed its checks, and 3 if it was cut short: the next pass then
+finishes or undoes it. Services that go with it go back too, and one that cannot
+is named after "Split:". If this command is killed, roll the rest back by name.
+
+--json gives ok, dry_run and services[], each with name, release, reason, passes,
+notes, actions, next and an outcome: done, planned, unchanged, refused, undone or
+unfinished.`,
+
+  explain: `
+It changes nothing, and exits 0 whatever it finds. Like a pass, it waits out
+tolerate, for 30 s at most, and opens pages only if one has failed. --json adds
+checks, dependencies, would, limits and next to the fields of a dry run.`,
+
   status: `
 It exits 1 while an incident is open, a daemon has been gone or frozen for 7 s, or
 a loop has been silent for three times its usual interval and at least five
