@@ -7,7 +7,7 @@ import { releaseKey } from "./selection.ts";
 import { withHostCommand } from "./service-history.ts";
 
 const FIRST_RETRY_MS = 10 * SECOND;
-const LONGEST_RETRY_MS = 5 * MINUTE;
+export const LONGEST_RETRY_MS = 5 * MINUTE;
 
 export interface JournalEntry {
   action: Repair;

@@ -9,6 +9,7 @@ import { listed } from "../model/text.ts";
 import { allowlistRefusal, ownershipRefusal } from "./allowlist.ts";
 import { budgetRefillMs, budgetRefusal, hostBudgetRefusal } from "./budget.ts";
 import { FAULTS } from "./faults.ts";
+import { LONGEST_RETRY_MS } from "./journal.ts";
 import { countedTries } from "./life-cycle.ts";
 import { reorder } from "./rules.ts";
 import { isStandIn } from "./selection.ts";
@@ -112,7 +113,9 @@ function retriedStart(situation: Situation, otherwise: Escalation): Try | Escala
   const { service, record, failing, nowMs } = situation;
   const retry = record.incident?.retry;
   if (!retry || failing.fault !== "down" || allowlistRefusal(service, "start", nowMs)) return otherwise;
-  if (nowMs < retry.atMs) return { ...askPerson("the engine refuses to start it"), resumesAtMs: retry.atMs };
+  // A longer wait means that the clock was set back, as it often is just after a boot.
+  const isWaiting = nowMs < retry.atMs && retry.atMs - nowMs <= LONGEST_RETRY_MS;
+  if (isWaiting) return { ...askPerson("the engine refuses to start it"), resumesAtMs: retry.atMs };
   const reason = `${failing.reason}; start again, at no cost`;
   return { kind: "repair", name: "start", actions: actionsFor("start", situation), reason, paid: true };
 }
