@@ -25,6 +25,7 @@ export async function composeUp(world: World, { service, quality, program }: Dep
   world.count("deploys");
   try {
     const box = engine.create({ ...blueprint, name: olds[0] ? `${olds[0].id}_${service}` : service });
+    world.deployedAtMs[service] = clock.elapsedMs;
     world.note(`compose has created ${box.id}`);
     for (const old of olds) {
       if (!(await next())) return false;

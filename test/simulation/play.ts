@@ -39,7 +39,9 @@ async function calmDown(stage: Stage, clockCatchesUp: boolean) {
   stage.do({ do: "resume" });
   stage.do({ do: "job ends" });
   stage.do({ do: "disk is cleared" });
-  if (world.openStore().store.read().loops.smart) await stage.run({ do: "smart" });
+  const { loops, troubles } = world.openStore().store.read();
+  if (loops.smart || Object.keys(troubles).length > 0 || oracle.truth.findings.size > 0)
+    await stage.run({ do: "smart" });
 
   for (let passes = 0; passes < CALM_PASSES; passes++) {
     const noted = world.trace.length;

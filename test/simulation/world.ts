@@ -37,6 +37,8 @@ export class World {
   readonly runs = new Set<HealProcess>();
   /** When each deploy that is under way began, and how far the clock had been set ahead by then. */
   readonly deploying = new Map<Name, { atMs: number; forthMs: number }>();
+  /** When Compose last created a container of each. */
+  readonly deployedAtMs = { web: -1, db: -1 };
   readonly leases = new Map<string, { run: HealProcess; holder: Holder }>();
   /** What happened, for whoever reads a failure. */
   readonly trace: string[] = [];

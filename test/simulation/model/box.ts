@@ -12,6 +12,9 @@ export interface Program {
   stopDelayMs: number;
   /** After each start it answers this for a while, or nothing. */
   warmUp?: { ms: number; status?: number; busy?: boolean };
+  startPeriodMs?: number;
+  /** Although it serves. */
+  failsHealthcheck?: boolean;
 }
 
 export interface Blueprint {
@@ -84,7 +87,8 @@ export function describe(box: Box): Container {
       status: health.status,
       probes: health.probes,
       retries: 1,
-      needsMs: 2 * PROBE_EVERY_MS,
+      startPeriodMs: box.program.startPeriodMs,
+      needsMs: 2 * PROBE_EVERY_MS + (box.program.startPeriodMs ?? 0),
     },
     ports: [],
     mounts: box.mounts,

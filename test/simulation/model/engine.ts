@@ -192,7 +192,7 @@ export class ModelEngine {
       box.nextProbeMs += due * PROBE_EVERY_MS;
       const timeOf = (back: number) =>
         this.clock.nowMs() + box.nextProbeMs - elapsedMs - back * PROBE_EVERY_MS;
-      const passed = serves(box);
+      const passed = serves(box) && !box.program.failsHealthcheck;
       const status = passed ? "healthy" : "unhealthy";
       if (status !== health.status) this.record(box, `health_status: ${status}`, timeOf(due));
       health.status = status;

@@ -11,6 +11,8 @@ const LIMIT_MS = 7_200_000;
 export class ModelJob {
   readonly job: Job;
   private stuckAtMs?: number;
+  /** At heal's latest look. */
+  private wasStuck = false;
 
   constructor(
     private readonly world: World,
@@ -30,13 +32,9 @@ export class ModelJob {
     world.count("jobs");
   }
 
-  get isStuck() {
-    return this.world.clock.elapsedMs - (this.stuckAtMs ?? Number.POSITIVE_INFINITY) >= STALL_MS;
-  }
-
   get mayBeEnded() {
     const { endWhenStuck, startedUpMs } = this.job;
-    return (endWhenStuck && this.isStuck) || this.world.clock.elapsedMs - startedUpMs >= LIMIT_MS;
+    return (endWhenStuck && this.wasStuck) || this.world.clock.elapsedMs - startedUpMs >= LIMIT_MS;
   }
 
   setStuck(isStuck: boolean) {
@@ -48,6 +46,7 @@ export class ModelJob {
     const { clock, disk } = this.world;
     const atUpMs = clock.elapsedMs;
     const pulse = { id: this.job.id, atUpMs, movedUpMs: this.stuckAtMs ?? atUpMs, excerpt: "" };
+    this.wasStuck = atUpMs - pulse.movedUpMs >= STALL_MS;
     disk.files.set(pulseFile(this.job.name), seal("pulse", pulse));
   }
 

@@ -86,7 +86,7 @@ function isHeld({ world, truth }: Oracle, service: Name) {
     isProjectDown ||
     truth.wentWithProject.has(service) ||
     isLeftToSwarm ||
-    truth.staysStopped(service) ||
+    truth.mayStayStopped(service) ||
     world
       .boxesOf(service)
       .some((box) => box.status === "paused" || truth.stops.has(box) || truth.disowned.has(box))

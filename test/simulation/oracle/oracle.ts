@@ -6,7 +6,7 @@ import { type Name, SERVICES, TWIN } from "../history.ts";
 import { type Box, isUp, serves } from "../model/box.ts";
 import type { Write } from "../model/engine-client.ts";
 import { machine } from "../model/machine.ts";
-import { isStandIn, RUN_LIMIT_MS, serviceOf, settingOf, subjectOf, type World } from "../world.ts";
+import { RUN_LIMIT_MS, serviceOf, settingOf, subjectOf, type World } from "../world.ts";
 import { judgeJobEnd } from "./host.ts";
 import { REPAIRS } from "./repairs.ts";
 import { type Stop, Truth } from "./truth.ts";
@@ -269,8 +269,6 @@ export class Oracle {
 
   private changed(box: Box) {
     if (!serviceOf(box) || box.status !== "running") return;
-    if (box.starts === 1 && !isStandIn(box))
-      this.truth.deployedAtMs[serviceOf(box)] = this.world.clock.elapsedMs;
     this.truth.wentWithProject.delete(serviceOf(box) as Name);
     this.truth.exitsOutOfOrder.delete(box);
     this.truth.removing.delete(box);

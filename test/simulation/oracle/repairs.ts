@@ -64,12 +64,12 @@ function judgeTries(oracle: Oracle, { action, run, service: name, forFinding }: 
   if (run.step.do.includes("deploy") && inRun.filter((each) => REPAIRS.includes(each.action)).length > 3)
     oracle.fail(2, `a fourth repair of ${name} after a deploy`);
 
-  // The daemon outlives incidents and releases.
-  const renewals = [truth.passedAtMs[service], truth.deployedAtMs[service]];
   const sinceMs = Math.max(
     truth.renewedAtMs[name],
+    world.deployedAtMs[service],
     isSwap(action) ? truth.cutShortAtMs[service] : -1,
-    ...(run.step.do === "daemon" ? renewals : []),
+    // The daemon outlives incidents.
+    run.step.do === "daemon" ? truth.passedAtMs[service] : -1,
   );
   const tries = inRun.filter(
     (each) => each.action === action && each.atMs > sinceMs && each.forFinding === forFinding,

@@ -82,7 +82,6 @@ export class Truth {
   readonly renewedAtMs = perService(() => -1);
   readonly passedAtMs = { web: -1, db: -1 };
   readonly failedAtMs = { web: -1, db: -1 };
-  readonly deployedAtMs = { web: -1, db: -1 };
   /** When a swap was last undone that had not had its try. */
   readonly cutShortAtMs = { web: -1, db: -1 };
   readonly changedAtMs = { web: -1, db: -1 };
@@ -137,13 +136,11 @@ export class Truth {
 
   /** The stop outlives the container's removal. */
   staysStopped(service: Name) {
-    const last = this.lastRan.get(service);
-    return (
-      !!last &&
-      this.foundStopped.has(last) &&
-      !this.removedInDeploy.has(last) &&
-      this.world.boxesOf(service).length === 0
-    );
+    return this.mayStayStopped(service) && !this.removedInDeploy.has(this.lastRan.get(service));
+  }
+
+  mayStayStopped(service: Name) {
+    return this.foundStopped.has(this.lastRan.get(service)) && this.world.boxesOf(service).length === 0;
   }
 
   paused(pause: { service?: string; untilMs: number }) {

@@ -119,6 +119,14 @@ describe("a start that the engine refuses", () => {
     expect(host.serves()).toBe(true);
   });
 
+  test("does not wait for a clock that was set back", async () => {
+    const host = await refused({ allow: NO_SWAPS });
+    host.do({ do: "jump", ms: -2 * HOUR });
+    host.world.engine.startError = undefined;
+    await host.wait(MINUTE);
+    expect(host.serves()).toBe(true);
+  });
+
   test("is not tried during a pause", async () => {
     const host = await refused({ allow: NO_SWAPS });
     host.do({ do: "pause", service });

@@ -75,6 +75,18 @@ describe("haste never costs a sound, slow release", () => {
     expect([host.repairs(), host.image()]).toEqual([[], "web-v3"]);
   });
 
+  test("that answers 500 within its start period", async () => {
+    const host = await Scenario.begin(patient({}, { checks: "both" }));
+    await host.deploy("good", { warmUp: { ms: 40_000, status: 500 }, startPeriodMs: 45_000 });
+    expect([host.repairs(), host.image()]).toEqual([[], "web-v3"]);
+  });
+
+  test("though one whose healthcheck goes on failing goes back, whatever its URL says", async () => {
+    const host = await Scenario.begin(patient({}, { checks: "both" }));
+    await host.deploy("good", { failsHealthcheck: true });
+    expect([host.repairs(), host.image()]).toEqual([["rollback"], "web-v1"]);
+  });
+
   test("nor under the daemon alone", async () => {
     const host = await Scenario.begin(patient());
     await host.daemon();
