@@ -2,7 +2,7 @@ import type { EngineEvent } from "../../../src/model/container.ts";
 import type { HealProcess } from "../heal-process.ts";
 import { type Name, SERVICES, TWIN } from "../history.ts";
 import { type Box, isUp } from "../model/box.ts";
-import { serviceOf, type World } from "../world.ts";
+import { isStandIn, serviceOf, type World } from "../world.ts";
 
 /** A restart of which heal never saw the end may be under way for the stop timeout and a minute. */
 const OWN_RESTART_MS = 70_000;
@@ -82,7 +82,7 @@ export class Truth {
   readonly renewedAtMs = perService(() => -1);
   readonly passedAtMs = { web: -1, db: -1 };
   readonly failedAtMs = { web: -1, db: -1 };
-  /** When a swap was last undone that had not had its try. */
+  /** When a swap was last cut short, or its stand-in removed, which gives it its try back. */
   readonly cutShortAtMs = { web: -1, db: -1 };
   readonly changedAtMs = { web: -1, db: -1 };
   /** Containers that have served, and those that heal was the last to stop. */
@@ -128,6 +128,7 @@ export class Truth {
   /** Any removal inside `heal deploy` counts as the deploy's, also until a dead one has been found dead. */
   removed(box: Box) {
     this.removing.add(box);
+    if (isStandIn(box)) this.cutShortAtMs[serviceOf(box)] = this.world.clock.elapsedMs;
     if (SERVICES.every((name) => this.world.boxesOf(name).every((each) => each === box)))
       for (const name of SERVICES) this.wentWithProject.add(name);
     const runs = [...this.world.leases.values()];
