@@ -69,11 +69,23 @@ await serves
 await is_healthy api
 show 0 heal
 
-chapter "With rollback and a page check, which init offered as comments, a blank page is rolled back"
-sed -i -E '/^  api:/,/^$/ { /^    allow:/d; s/^    # (allow|pages):/    \1:/; s/trial, // }' "$HEAL_POLICY"
+chapter "With the trial and the page check that init offered as comments, no visitor meets a bad release"
+sed -i -E '/^  api:/,/^$/ { /^    allow:/d; s/^    # (allow|pages):/    \1:/ }' "$HEAL_POLICY"
 show 0 heal
-report=${HEAL_DEMO_REPORT:-$HEAL_SANDBOX/report}
+api=$(starts api)
 show 0 scripts/shop.sh release blank
+visits=$HEAL_SANDBOX/visits
+while sleep 0.05; do if serves; then echo good; else echo bad; fi; done >"$visits" &
+visitor=$!
+show 4 heal deploy api -- docker compose up --detach --no-deps api
+kill $visitor
+echo "A visitor asked $(grep -c . "$visits") times meanwhile, and got $(grep -c bad "$visits") bad answers."
+[[ $(sort -u "$visits") == good ]] || fail "a visitor met the bad release."
+[[ $(starts api) == "$api" ]] || fail "the live API was touched."
+
+chapter "Without a trial, the same release is rolled back"
+sed -i 's/trial, //' "$HEAL_POLICY"
+report=${HEAL_DEMO_REPORT:-$HEAL_SANDBOX/report}
 show 4 heal deploy api --report "$report" -- docker compose up --detach --no-deps api
 serves || fail "the page is not back."
 [[ -s $report/index.html ]] || fail "there is no report."
