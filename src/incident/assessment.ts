@@ -1,6 +1,6 @@
 import type { Container, Snapshot } from "../model/container.ts";
 import type { ContainerHistory, Diagnosis, Failing, Fault, ServiceHistory } from "../model/diagnosis.ts";
-import { SCHEMA } from "../model/labels.ts";
+import { COMPOSE_DEPENDS_ON, SCHEMA } from "../model/labels.ts";
 import type { UnfinishedAction } from "../model/state.ts";
 import { departed, forPerson, missingSince, shortfall } from "./absence.ts";
 import { keepsReleases } from "./allowlist.ts";
@@ -78,6 +78,7 @@ export function assess(given: ServiceFacts): Assessment {
   const gone = isShort ? departed(all, removalFacts) : [];
   const memory: ServiceHistory = {
     ...known,
+    dependsOn: all.map(({ labels }) => labels[COMPOSE_DEPENDS_ON]).find(Boolean) ?? known.dependsOn,
     data: noteData(known.data, containers, snapshot, service.soakMs),
     sightings:
       all.length > 0 || seenBefore

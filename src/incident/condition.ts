@@ -30,7 +30,7 @@ export const DEFAULT_TOLERATE_MS = 10 * SECOND;
 const DEFAULT_SETTLE_MS = 30 * SECOND;
 const CRASH_LOOP_RESTARTS = 3;
 /** Docker itself takes a container for stable, and resets its back-off, after this long. */
-const STABLE_MS = 10 * SECOND;
+export const STABLE_MS = 10 * SECOND;
 const PROBES_KEPT_BY_DOCKER = 5;
 
 export function settleMsOf(service: Service, container: Container): number {

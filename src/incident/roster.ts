@@ -72,12 +72,13 @@ export function rosterOf(policy: Policy, listed: ContainerSummary[], state?: Sta
       [to, name, labels[COMPOSE_SERVICE]].some((each) =>
         service.independentOf?.some((named) => named === each),
       );
+    const memory = state?.services.get(service.name)?.memory;
     const found = members
-      .flatMap((member) => dependenciesOf(member, listed))
+      .flatMap((member) => dependenciesOf(member, listed, memory?.dependsOn))
       .map(({ container, ...link }) => ({ container, to: adopt(container, []), ...link }))
       .filter(({ container, to }) => !isDropped(container, to));
     const publisher = publisherOf(service, members, publishers);
-    const remembered = publisher === undefined ? state?.services.get(service.name)?.memory.proxy : undefined;
+    const remembered = publisher === undefined ? memory?.proxy : undefined;
     const proxy = service.behind ?? (publisher ? adopt(publisher, []) : remembered);
     if (proxy && proxy !== service.name && services.has(proxy)) proxies.set(service.name, proxy);
     links.set(service.name, [
@@ -144,9 +145,10 @@ function serviceFor(policy: Policy, name: string, selector: Selector, actions: s
 export function dependenciesOf(
   container: ContainerSummary,
   listed: ContainerSummary[],
+  remembered = "",
 ): { container: ContainerSummary; condition: string; restart?: boolean }[] {
   const project = container.labels[COMPOSE_PROJECT] ?? "";
-  const declared = (container.labels[COMPOSE_DEPENDS_ON] ?? "").split(",").filter(Boolean);
+  const declared = (container.labels[COMPOSE_DEPENDS_ON] || remembered).split(",").filter(Boolean);
   const owner = networkOwnerOf(container, listed);
   return [
     ...declared.flatMap((entry) => {

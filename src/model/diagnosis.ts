@@ -146,6 +146,8 @@ export interface ServiceHistory {
   pathSinceMs?: number;
   /** Its proxy, kept for when that is down and publishes no port. */
   proxy?: string;
+  /** The last `depends_on` label that named anything: `compose up --no-deps` leaves it empty. */
+  dependsOn?: string;
   addresses?: string;
   movedAtMs?: number;
   /** When the restart began with which heal last cured it. */

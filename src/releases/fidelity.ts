@@ -63,9 +63,8 @@ export async function fidelityProblem({
 }: Release): Promise<string | undefined> {
   if (unfaithful || !recipe || recipe.postStart || !isComposeReplica(recipe)) return unfaithful;
   const declared = await readDeclared(recipe);
-  if (declared?.postStart?.length === 0 && !declared.copiesFiles) return undefined;
-  const doubt = declared ? "its Compose file has some" : `heal cannot read ${recipe.labels[COMPOSE_FILES]}`;
-  return `an earlier heal recorded it without inline configs, secrets and hooks, and ${doubt}`;
+  if (!declared || (declared.postStart?.length === 0 && !declared.copiesFiles)) return undefined;
+  return "an earlier heal recorded it without inline configs, secrets and hooks, and its Compose file has some";
 }
 
 async function readDeclared({ labels }: Pick<Recipe, "labels">): Promise<Declared | undefined> {

@@ -116,19 +116,14 @@ describe.each([
     expect([host.world.openStore().releaseStore.swap("web"), host.serves("db")]).toEqual([undefined, true]);
   });
 
-  test("undo a swap whose stand-in never ran", async () => {
+  test("undo a swap whose stand-in never ran, and make it again", async () => {
     const host = await upgraded("swap-begun", options);
     await host.pass();
-    const original = {
-      id: "000000000001",
-      name: "web",
-      status: "running",
-      restartPolicy: { name: "always" },
-    };
-    expect(host.world.boxesOf("web")).toMatchObject([original]);
-    // With no Compose file to read, heal cannot tell whether a release of format 1 was recorded whole.
+    expect(host.intents().map(({ action }) => action)[0]).toBe("undo-swap");
+    expect(host.world.boxesOf("web").map(isStandIn)).toEqual([true]);
+    expect(host.serves()).toBe(true);
     expect(host.messages().filter(({ event }) => event === "escalated")).toMatchObject([
-      { text: expect.stringContaining("an earlier heal recorded it") },
+      { text: expect.stringContaining("serves from the known-good") },
     ]);
   });
 

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { rosterOf } from "../../../src/incident/roster.ts";
+import { editRecord, emptyState } from "../../../src/model/state.ts";
 import { containerOf, policyOf, serviceOf } from "../../support/facts.ts";
 
 const compose = (service: string, dependsOn = "", more = {}) =>
@@ -125,4 +126,16 @@ test("a project's service that is gone stays only where an emergency container m
   expect(grants(rosterOf(policyOf({ projects: project(["emergency"]) }), [], state))).toEqual([
     "shop/api: emergency",
   ]);
+});
+
+test("the links that `up --no-deps` drops from the label are remembered", () => {
+  const policy = policyOf({
+    services: [serviceOf({ selector: { kind: "compose", project: "shop", service: "web" } })],
+  });
+  const state = emptyState();
+  editRecord(state, "web").memory = { dependsOn: "db:service_healthy:false" };
+  const needs = (label) =>
+    rosterOf(policy, [compose("web", label), compose("db"), compose("cache")], state)[0].needs;
+  expect(needs("")).toEqual(["db"]);
+  expect(needs("cache:service_started:false")).toEqual(["cache"]);
 });
