@@ -1,5 +1,6 @@
 import { cpus, loadavg } from "node:os";
 import { benchBoard } from "./board.ts";
+import { benchCommands } from "./commands.ts";
 import { benchDetectors } from "./detectors.ts";
 import { benchDowntime } from "./downtime.ts";
 import type { Figure } from "./figure.ts";
@@ -22,6 +23,7 @@ const BENCHMARKS: Record<string, (folder?: string) => Figure[] | Promise<Figure[
   host: benchHost,
   probes: benchProbes,
   scale: benchScale,
+  commands: benchCommands,
   init: benchInit,
   learning: benchLearning,
   detectors: (folder) => (folder ? benchRealTraces(folder) : benchDetectors()),
