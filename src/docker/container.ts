@@ -129,7 +129,10 @@ function toHealth({ State, Config }: InspectReply, skewMs: number, clean: Scrub)
   const periodMs = (nanos: number | undefined): number =>
     nanos ? nanos / NANOS_PER_MS : DEFAULT_HEALTH_PERIOD_MS;
   const retries = Retries || DEFAULT_HEALTH_RETRIES;
+  const { FailingStreak: streak = 0, Log } = State.Health ?? {};
+  const lastMs = instantOf(Log?.at(-1)?.Start ?? "", skewMs);
   return {
+    failingSinceMs: streak > 0 && lastMs ? lastMs - (streak - 1) * periodMs(Interval) : undefined,
     status,
     retries,
     needsMs: StartPeriod / NANOS_PER_MS + retries * (periodMs(Interval) + periodMs(Timeout)),

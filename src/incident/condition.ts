@@ -10,7 +10,12 @@ import type {
 import type { Service } from "../model/policy.ts";
 import type { UnfinishedAction } from "../model/state.ts";
 import { formatSpan, SECOND } from "../model/time.ts";
-import { CRASH_LOOP_WINDOW_MS, isOwnRestart, longestStopMs } from "./container-history.ts";
+import {
+  CRASH_LOOP_WINDOW_MS,
+  crashedBeforeGrace,
+  isOwnRestart,
+  longestStopMs,
+} from "./container-history.ts";
 import { draining } from "./draining.ts";
 import { networkLoss } from "./network-loss.ts";
 import { recycles } from "./recycling.ts";
@@ -98,7 +103,13 @@ function stopUnderWay({ container, sighting, snapshot, unfinished }: ContainerFa
     : { kind: "held", hold: "stopping", reason: "an operator is stopping it" };
 }
 
-function crashLoop({ service, container, sighting, snapshot }: ContainerFacts): Failing | undefined {
+function crashLoop({
+  service,
+  container,
+  sighting,
+  snapshot,
+  memory,
+}: ContainerFacts): Diagnosis | undefined {
   const times = sighting.restartsAtMs;
   if (times.length < CRASH_LOOP_RESTARTS) return undefined;
   // A server that keeps ending drops its visitors, whatever its exit code.
@@ -113,6 +124,11 @@ function crashLoop({ service, container, sighting, snapshot }: ContainerFacts): 
   );
   if (container.status === "running" && snapshot.atMs - (container.startedAtMs ?? 0) >= stableMs)
     return undefined;
+  if (crashedBeforeGrace(times, memory))
+    return {
+      kind: "starting",
+      reason: "it crashed while what it depends on was away, and Docker is restarting it",
+    };
   const cause = container.oomKilled ? ", out of memory (OOM)" : "";
   return failing(
     "crash-loop",

@@ -1,5 +1,5 @@
 import { type Container, type EngineEvent, longestOwnStopMs, type Snapshot } from "../model/container.ts";
-import type { ContainerHistory } from "../model/diagnosis.ts";
+import type { ContainerHistory, ServiceHistory } from "../model/diagnosis.ts";
 import { COMPOSE_PROJECT } from "../model/labels.ts";
 import type { UnfinishedAction } from "../model/state.ts";
 import { MINUTE } from "../model/time.ts";
@@ -65,6 +65,16 @@ export function isOwnRestart(
     unfinished.run === container.run &&
     atMs - unfinished.atMs < longestOwnStopMs(container) + MINUTE
   );
+}
+
+/** What it depends on has come back since these crashes, and no run that began after that has ended yet. */
+export function crashedBeforeGrace(
+  restartsAtMs: number[],
+  { graceFromMs = 0, hostCommand }: ServiceHistory,
+): boolean {
+  const isOfRemedy = graceFromMs <= (hostCommand?.untilMs ?? 0);
+  const later = restartsAtMs.filter((atMs) => atMs > graceFromMs).length;
+  return !isOfRemedy && later < Math.min(2, restartsAtMs.length);
 }
 
 /** Adds one look to what is known of a container, noting the events that the engine will soon forget. */

@@ -32,6 +32,27 @@ export function isSatisfied({ subject, diagnosis, assessment, probes }: Seen, as
   return subject.proxy === asker && failsAtProxy;
 }
 
+/** The engine or a direct check says so, and not only a URL, which may fail anywhere on its way. */
+export function failsItself({ assessment, probes }: Seen): boolean {
+  return (
+    assessment.diagnosis.kind !== "healthy" ||
+    probes.some(({ containerId, verdict }) => containerId && verdict === "fail")
+  );
+}
+
+/** Its URL fails at this proxy. */
+export function isBrokenAt({ diagnosis }: Seen, proxy: string): boolean {
+  return "fault" in diagnosis && diagnosis.fault === "path" && diagnosis.via === proxy;
+}
+
+/** Whether it may be why its proxy fails a check. It is not where only the way through that proxy speaks against it. */
+export function mayFailItsProxy(seen: Seen): boolean {
+  const { direct, probes } = seen;
+  if (!direct || failsItself(seen)) return true;
+  const { verdict, status = 500 } = direct;
+  return verdict === "fail" && (status >= 500 || probes.some((each) => each.status === status));
+}
+
 /** It passes real checks, so what lies beyond it is not the cause. Merely running proves nothing of the kind. */
 export function isSoundLink({ diagnosis, probes, assessment: { serving } }: Seen): boolean {
   const isChecked = probes.length > 0 || (serving.length > 0 && serving.every(({ health }) => health));
@@ -45,6 +66,10 @@ export function ranWellWithout(
   nowMs: number,
 ): boolean {
   const { diagnosis, assessment, memory, record, hold } = dependency;
+  const unhealthySinceMs = Math.max(
+    0,
+    ...assessment.serving.map(({ health }) => health?.failingSinceMs ?? 0),
+  );
   if (diagnosis.kind === "starting" || diagnosis.kind === "suspect") return false;
   const downSinceMs =
     assessment.serving.length === 0 && assessment.containers.every(({ status }) => status === "exited")
@@ -52,24 +77,29 @@ export function ranWellWithout(
           memory.missingSinceMs ?? 0,
           ...assessment.containers.map(({ finishedAtMs = 0 }) => finishedAtMs),
         )
-      : (record.incident?.openedAtMs ?? record.memory.failingSinceMs ?? nowMs);
+      : (record.incident?.openedAtMs ?? record.memory.failingSinceMs ?? (unhealthySinceMs || nowMs));
   const isStopped = diagnosis.kind === "held" && diagnosis.hold === "stopped";
   const staysAway = isStopped || !!hold || !!record.incident?.told || nowMs - downSinceMs > SHORT_OUTAGE_MS;
   return staysAway && downSinceMs > 0 && provenAtMs > downSinceMs;
 }
 
-/** When a dependency last failed or was started anew, if it came back after `sinceMs`. Otherwise 0. */
+/**
+ * When a dependency last failed or was started anew, if it came back after `sinceMs`. Otherwise 0.
+ * One that goes on failing or restarting must not put a repair off for ever.
+ */
 export function backAtMs(
-  { record, memory, assessment }: Neighbour,
+  { record, memory, assessment, diagnosis }: Neighbour,
   dependent: Seen,
   sinceMs: number,
 ): number {
   const startOf = ({ serving }: Seen["assessment"]): number =>
     Math.max(0, ...serving.map((each) => each.startedAtMs ?? 0));
   const { failedAtMs = 0 } = record.memory;
-  const recovered = failedAtMs > sinceMs || (memory.recoveredAtMs ?? 0) > sinceMs;
+  const recovered = !("fault" in diagnosis) && Math.max(failedAtMs, memory.recoveredAtMs ?? 0) > sinceMs;
+  const { graceFromMs = 0, passedAtMs = 0 } = dependent.memory;
   const startedAtMs = startOf(assessment);
-  const restarted = startedAtMs > Math.max(sinceMs, startOf(dependent.assessment));
+  const restarted =
+    graceFromMs <= passedAtMs && startedAtMs > Math.max(sinceMs, startOf(dependent.assessment));
   return Math.max(recovered ? failedAtMs : 0, restarted ? startedAtMs : 0);
 }
 

@@ -26,6 +26,8 @@ export interface CheckFacts {
   probes: ProbeResult[];
   /** The URL's request at the service's own address, where it stands behind a proxy. */
   direct?: ProbeResult;
+  /** The inner proxy at which that request fails, where there are several in a row. */
+  hop?: string;
   /** It was just repaired or has an open incident, so merely running for an instant proves nothing. */
   onProbation?: boolean;
   /** Set for a release that has never passed, where heal may go back from it. */
@@ -71,13 +73,17 @@ export function diagnose(facts: CheckFacts): { diagnosis: Diagnosis; memory: Ser
       },
       memory: { ...known, graceFromMs: nowMs, failingSinceMs: undefined },
     };
-  const path = subject.proxy ? proxyFault(subject.proxy, probes, direct, assessment) : undefined;
+  const via = facts.hop ?? subject.proxy;
+  const path = via ? proxyFault(via, probes, direct, assessment) : undefined;
+  // Each proxy gets its own time to follow.
+  const pathSinceMs = (known.pathVia ?? via) === via ? known.pathSinceMs : undefined;
   const isWrong = isStarting && !path && answersWrongly(misses, direct, assessment);
   const timed = {
     ...known,
     proxy: subject.proxy,
     wrongSinceMs: isWrong ? since(known.wrongSinceMs) : undefined,
-    pathSinceMs: path && since(known.pathSinceMs),
+    pathSinceMs: path && since(pathSinceMs),
+    pathVia: path?.via,
   };
   const { dueMs, ...judged } = judge(
     { ...facts, assessment: { ...assessment, memory: timed } },
@@ -102,9 +108,12 @@ export function diagnose(facts: CheckFacts): { diagnosis: Diagnosis; memory: Ser
       : 0;
   const untilMs = dueMs ?? (timed.pathSinceMs ?? failingSinceMs) + (tolerateMs ?? 0);
   // One miss is never enough, however short `tolerate` is.
-  const isFirstMiss = probed && (path ? known.pathSinceMs : known.failingSinceMs) === undefined;
+  const isFirstMiss = probed && (path ? pathSinceMs : known.failingSinceMs) === undefined;
   return nowMs < untilMs || isFirstMiss
-    ? { diagnosis: { kind: "suspect", fault: found.fault, reason: found.reason, untilMs }, memory }
+    ? {
+        diagnosis: { kind: "suspect", fault: found.fault, reason: found.reason, untilMs, via: found.via },
+        memory,
+      }
     : { diagnosis: found, memory };
 }
 
@@ -206,7 +215,7 @@ function judge(
   }
   if (path) return path.stale ? { ...path, dueMs: staleAtMs(memory.pathSinceMs) } : path;
   if (miss) {
-    const fault = directFault(probes, serving) ?? urlFault(miss, assessment);
+    const fault = directFault(probes, serving) ?? urlFault(miss, probes, assessment);
     if (!isStarting) {
       const stale =
         facts.upstreamMoved && misses.every((each) => each.stage === "response" && isUnanswered(each));

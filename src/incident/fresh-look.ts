@@ -26,9 +26,9 @@ export function changeSince(
   // A service that still serves is never touched while one of its replicas is down.
   if (planned.fault === "degraded" && diagnosis.kind !== "healthy")
     return `it is now ${diagnosis.kind}: ${diagnosis.reason}`;
-  if (
-    seenByEngine ? diagnosis.kind !== "failing" : diagnosis.kind === "held" || diagnosis.kind === "unknown"
-  ) {
+  // A healthcheck that cannot run says nothing against the evidence of other checks.
+  const isUnseen = diagnosis.kind === "unknown" && !(planned.fault === "upstream" && now);
+  if (seenByEngine ? diagnosis.kind !== "failing" : diagnosis.kind === "held" || isUnseen) {
     return `it is now ${diagnosis.kind}: ${diagnosis.reason}`;
   }
   if (seenByEngine && diagnosis.kind === "failing") {

@@ -3,14 +3,16 @@ import type { Diagnosis, Failing } from "../model/diagnosis.ts";
 import type { Incident } from "../model/incident.ts";
 import type { Service } from "../model/policy.ts";
 import type { ServiceRecord } from "../model/state.ts";
-import { MINUTE, SECOND } from "../model/time.ts";
+import { MINUTE } from "../model/time.ts";
 import { allowlistRefusal } from "./allowlist.ts";
+import { failsItself, isBrokenAt } from "./dependencies.ts";
+import { countedTries } from "./life-cycle.ts";
 import type { Seen } from "./observation.ts";
+import { hasMoved } from "./path.ts";
+import { RECONNECT_MS } from "./proxies.ts";
 import { beganAtMs } from "./readiness.ts";
 import { isStandIn } from "./selection.ts";
 
-/** A proxy that runs again has found its upstream within this time, or will not. */
-const RECONNECT_MS = 3 * SECOND;
 /** One deploy creates its containers within this time. */
 const ONE_DEPLOY_MS = 10 * MINUTE;
 
@@ -24,10 +26,28 @@ export interface Neighbourhood {
   wentBack: { service: Service; replaced: NonNullable<Incident["replaced"]> }[];
   /** A repair of it is within the budgets. */
   affordable: boolean;
+  /** Whether its ladder has a rung left for this fault. */
+  mayRepair(failing: Failing): boolean;
 }
 
-export function upstreamFault(behind: string, reason: string, targets: Container[]): Failing {
-  return { kind: "failing", fault: "upstream", reason: `it does not reach ${behind}: ${reason}`, targets };
+/** A proxy's fault, from a look at the service that it does not reach. */
+export function upstreamFault({ subject, diagnosis, memory }: Seen, proxy: Seen): Failing {
+  const targets = proxy.assessment.serving;
+  // One that was away already when the proxy started is none that it needs for a start.
+  const absent = proxy.subject.absent?.find(({ passedAtMs }) =>
+    targets.some(({ startedAtMs = 0 }) => startedAtMs < passedAtMs),
+  )?.name;
+  const reason = `it does not reach ${subject.service.name}: ${diagnosis.reason}`;
+  const triesFromMs = diagnosis.kind === "failing" && hasMoved(memory) ? memory.movedAtMs : undefined;
+  return { kind: "failing", fault: "upstream", reason, targets, triesFromMs, absent };
+}
+
+/** A proxy that runs. Its healthcheck may go through to the upstream, so `unhealthy` is no other fault. */
+export function mayHaveLostUpstream({ assessment: { diagnosis, serving } }: Seen): boolean {
+  return (
+    serving.length > 0 &&
+    (diagnosis.kind === "failing" ? diagnosis.fault === "unhealthy" : diagnosis.kind !== "held")
+  );
 }
 
 export function withNeighbours(
@@ -37,10 +57,9 @@ export function withNeighbours(
   nowMs: number,
 ): Diagnosis {
   const { diagnosis, assessment } = seen;
-  if (assessment.serving.length === 0 || assessment.diagnosis.kind === "failing" || diagnosis.kind === "held")
-    return diagnosis;
+  if (diagnosis.kind === "held" || assessment.serving.length === 0) return diagnosis;
   return (
-    split(seen, around, nowMs) ??
+    (assessment.diagnosis.kind === "failing" ? undefined : split(seen, around, nowMs)) ??
     staleUpstream(seen, record, around, nowMs) ??
     (diagnosis.kind === "healthy" ? restartDue(seen, record, around, nowMs) : undefined) ??
     diagnosis
@@ -51,33 +70,39 @@ export function withNeighbours(
 function staleUpstream(
   seen: Seen,
   { incident }: ServiceRecord,
-  { behind }: Neighbourhood,
+  { behind, mayRepair }: Neighbourhood,
   nowMs: number,
 ): Diagnosis | undefined {
   const { subject, assessment, memory } = seen;
   const isUnderRepair = incident?.fault === "upstream";
-  const broken = behind.find(
-    ({ diagnosis }) =>
-      "fault" in diagnosis && diagnosis.fault === "path" && (diagnosis.kind === "failing" || isUnderRepair),
-  );
-  if (!broken || (subject.service.allow.length === 0 && !incident)) return undefined;
-  const failing = upstreamFault(broken.subject.service.name, broken.diagnosis.reason, assessment.serving);
+  const faults = behind
+    .filter(
+      (each) =>
+        isBrokenAt(each, subject.service.name) && (each.diagnosis.kind === "failing" || isUnderRepair),
+    )
+    .map((each) => ({ ...upstreamFault(each, seen), sinceMs: each.memory.failingSinceMs }));
+  const mendable = faults.find(mayRepair);
+  const failing = mendable ?? faults[0];
+  if (!failing || !mayHaveLostUpstream(seen) || (subject.service.allow.length === 0 && !incident))
+    return undefined;
   const isYoung = nowMs - beganAtMs({ ...assessment, memory }) < RECONNECT_MS;
   if (isUnderRepair && (isYoung || assessment.diagnosis.kind === "starting"))
     return { kind: "starting", reason: failing.reason };
-  return assessment.diagnosis.kind === "starting"
-    ? undefined
-    : { ...failing, sinceMs: broken.memory.failingSinceMs };
+  // This fault calls nobody, so it must not hide one of the proxy's own that does.
+  return assessment.diagnosis.kind === "starting" || (!mendable && failsItself(seen)) ? undefined : failing;
 }
 
 /** Compose's `restart: true`. */
 function restartDue(
   { subject, assessment }: Seen,
-  { incident }: ServiceRecord,
+  record: ServiceRecord,
   around: Neighbourhood,
   nowMs: number,
 ): Failing | undefined {
-  if (!incident && (!around.affordable || allowlistRefusal(subject.service, "restart", nowMs)))
+  // A service that is well again gets its all-clear, and no call for a restart that heal cannot make.
+  const isRefused = !around.affordable || allowlistRefusal(subject.service, "restart", nowMs);
+  const wasTried = countedTries(record, undefined, nowMs).length > 0;
+  if (record.incident?.fault !== "restart-due" && (isRefused || wasTried || record.incident?.gaveUp))
     return undefined;
   for (const [name, { memory }] of around.restartsWith) {
     const { restartedAtMs = 0 } = memory;

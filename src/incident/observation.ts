@@ -49,6 +49,8 @@ export interface Seen {
   /** Its history with this look in it. */
   memory: ServiceHistory;
   probes: ProbeResult[];
+  /** The request of a failed URL at the service's own address, where it stands behind a proxy. */
+  direct?: ProbeResult;
   pages: PageResult[];
   release?: ReleaseFacts;
 }

@@ -37,14 +37,16 @@ export function proxyFault(
   if (!reachedProxy) return { ...path, targets: [], reason: `${miss.detail}, at its proxy ${proxy}` };
 
   const stale = hasMoved(memory) && misses.every(isUnanswered);
-  // The proxy may rewrite the path, so after a move any answer at all shows that the service is there.
-  const answers = direct?.verdict === "pass" || (stale && (direct?.status ?? 500) < 500);
+  const passesOwn = passesOwnChecks(probes);
+  // The proxy may rewrite the path, so any answer shows that the service is there, if something else says so too.
+  const isThere =
+    stale || (passesOwn && misses.every(isUnanswered)) || misses.every(({ status }) => status === 502);
+  const answers = direct?.verdict === "pass" || (isThere && (direct?.status ?? 500) < 500);
   // Where its own address cannot be asked, its other checks speak for it, or a healthcheck that is as new as the address.
   const isVouchedFor =
     direct?.verdict === "unknown" &&
     misses.every(isUnanswered) &&
-    (probes.some(({ containerId, verdict }) => containerId && verdict === "pass") ||
-      (stale && serving.every(({ health }) => health?.status === "healthy")));
+    (passesOwn || (stale && serving.every(({ health }) => health?.status === "healthy")));
   // A proxy that routes by health has no route until Docker has passed the container.
   const isUnrouted = diagnosis.kind === "starting" && (miss.status === 404 || miss.status === 503);
   if (!(answers || isVouchedFor) || isUnrouted) return undefined;
@@ -58,8 +60,16 @@ export function proxyFault(
   return { ...path, targets: [], reason, stale, onward };
 }
 
+function passesOwnChecks(probes: ProbeResult[]): boolean {
+  return probes.some(({ containerId, verdict }) => containerId && verdict === "pass");
+}
+
 /** The URL fails, and no proxy is known to be at fault. */
-export function urlFault({ stage, detail, port }: ProbeResult, { diagnosis, serving }: Assessment): Failing {
+export function urlFault(
+  { stage, detail, port }: ProbeResult,
+  probes: ProbeResult[],
+  { diagnosis, serving }: Assessment,
+): Failing {
   if (diagnosis.kind === "held")
     return {
       kind: "failing",
@@ -69,7 +79,8 @@ export function urlFault({ stage, detail, port }: ProbeResult, { diagnosis, serv
     };
   const vouched = serving.every(({ health }) => health?.status === "healthy");
   const ownsPort = serving.some(({ ports }) => ports.some(({ hostPort }) => hostPort === port));
-  if (stage === "response" || !(vouched || (stage === "tls" && !ownsPort)))
+  const answersItself = passesOwnChecks(probes.filter(({ kind }) => kind === "http"));
+  if (stage === "response" || !(vouched || (!ownsPort && (stage === "tls" || answersItself))))
     return { kind: "failing", fault: "http", reason: `unhealthy: ${detail}`, targets: serving };
   const reason = `${detail}, although ${vouched ? "Docker's healthcheck passes" : "the container runs"}`;
   return {

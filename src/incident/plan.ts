@@ -104,6 +104,17 @@ export function planRepair(situation: Situation): Plan {
   });
 }
 
+/** The actions that have been tried against this failure. */
+export function triesAgainst(
+  record: ServiceRecord,
+  { finding, triesFromMs = 0 }: Failing,
+  nowMs: number,
+): string[] {
+  return countedTries(record, finding?.key, nowMs).flatMap(({ action, atMs }) =>
+    atMs < triesFromMs ? [] : [action],
+  );
+}
+
 export function askPerson(reason: string): Escalation {
   return { kind: "escalate", stop: "needs-human", reason, final: false };
 }
@@ -129,13 +140,14 @@ function planOrdinary(situation: Situation): Try | Escalation {
   if (gaveUp && !(failing.interrupted && gaveUp.stop === "stalled"))
     return { kind: "escalate", ...gaveUp, final: true };
 
-  const tried = countedTries(record, finding?.key, nowMs).map(({ action }) => action);
+  const tried = triesAgainst(record, failing, nowMs);
   const triesAt = (name: string): number => tried.filter((each) => each === name).length;
   const fitting = (finding?.try ?? service.allow.map(({ action }) => action)).flatMap((name) => {
     const actions = actionsFor(name, situation);
     return actions[0] && fits.includes(actions[0].kind) ? [{ name, actions }] : [];
   });
-  const allowed = fitting.filter(({ name }) => !allowlistRefusal(service, name, nowMs));
+  const permitted = fitting.filter(({ name }) => !allowlistRefusal(service, name, nowMs));
+  const allowed = permitted.filter(({ name }) => !(failing.absent && name === "restart"));
   const ruled = rule && reorder(allowed, rule.effect);
   const byRule = ruled ? `, by rule ${rule.id}` : "";
   const mostTries = rule?.effect.escalateAfter ?? Number.POSITIVE_INFINITY;
@@ -162,6 +174,11 @@ function planOrdinary(situation: Situation): Try | Escalation {
     const reason = `${failing.reason}; ${next.name}, ${next.name === "redeploy" ? "once" : count}${byRule}`;
     return { kind: "repair", ...next, reason };
   }
+  if (allowed.length < permitted.length && triesAt("restart") < attempts)
+    return {
+      ...askPerson(`${failing.absent} is down, and a proxy that cannot find it may not start again`),
+      cause: failing.absent,
+    };
   if (allowed.length > 0 || tried.includes("redeploy")) {
     const rest = finding ? "it has had its tries" : "no other allowed remedy fits";
     return stalled(`${listed([...new Set(tried)])} did not cure it, and ${rest}${byRule}`);

@@ -3,6 +3,7 @@ import type { Service } from "../model/policy.ts";
 import { SECOND } from "../model/time.ts";
 import type { Assessment } from "./assessment.ts";
 import { DEFAULT_TOLERATE_MS, settleMsOf } from "./condition.ts";
+import { crashedBeforeGrace } from "./container-history.ts";
 
 /** A release that has failed before gets this long to show that it is different now. */
 const SECOND_CHANCE_MS = 2 * SECOND;
@@ -29,9 +30,15 @@ export function isYoung(service: Service, assessment: Assessment, nowMs: number)
 }
 
 /** A new release that has exited twice without ever passing need not show a whole crash loop. */
-export function crashesAtStart({ containers }: Assessment, misses: ProbeResult[]): Failing | undefined {
+export function crashesAtStart(
+  { containers, memory }: Assessment,
+  misses: ProbeResult[],
+): Failing | undefined {
   const targets = containers.filter(
-    (each) => each.restartCount >= 2 && (each.status === "restarting" || misses.length > 0),
+    (each) =>
+      each.restartCount >= 2 &&
+      (each.status === "restarting" || misses.length > 0) &&
+      !crashedBeforeGrace(memory.sightings?.[each.id]?.restartsAtMs ?? [], memory),
   );
   const [first] = targets;
   if (!first) return undefined;

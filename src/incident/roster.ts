@@ -4,6 +4,7 @@ import type { Policy, Selector, Service } from "../model/policy.ts";
 import type { State } from "../model/state.ts";
 import { optIn, withLabelChecks } from "./opt-in.ts";
 import { projectService, projectServices } from "./projects.ts";
+import { type Absent, type Hop, routeOf, withAbsentUpstreams } from "./proxies.ts";
 import { membersOf, networkOwnerOf, realName, sharesNetworkOf } from "./selection.ts";
 
 /** A service, placed among the others on this host. */
@@ -15,8 +16,12 @@ export interface Subject {
   needs: string[];
   /** Those of them that Compose restarts it with. */
   restartsWith?: string[];
-  /** The subject that its URLs go through. */
+  /** The subject that its URLs go through first. */
   proxy?: string;
+  /** What may stand between that one and the service, innermost first. */
+  hops?: Hop[];
+  /** Set for a proxy that still serves something: its upstreams that do not run. */
+  absent?: Absent[];
   /** Whether exit code 0 means that its work is done: "maybe" for one that nothing describes. */
   completes: "yes" | "no" | "maybe";
 }
@@ -61,7 +66,7 @@ export function rosterOf(policy: Policy, listed: ContainerSummary[], state?: Sta
   const watched = new Set(services.keys());
 
   const links = new Map<string, Link[]>();
-  const proxies = new Map<string, string>();
+  const entries = new Map<string, string | undefined>();
   const publishers = new Map(
     listed.flatMap((each) => each.hostPorts?.map((port) => [port, each] as const) ?? []),
   );
@@ -78,9 +83,11 @@ export function rosterOf(policy: Policy, listed: ContainerSummary[], state?: Sta
       .map(({ container, ...link }) => ({ container, to: adopt(container, []), ...link }))
       .filter(({ container, to }) => !isDropped(container, to));
     const publisher = publisherOf(service, members, publishers);
+    // A proxy that is down publishes no port, and one outside the policy is then known only by its name.
     const remembered = publisher === undefined ? memory?.proxy : undefined;
-    const proxy = service.behind ?? (publisher ? adopt(publisher, []) : remembered);
-    if (proxy && proxy !== service.name && services.has(proxy)) proxies.set(service.name, proxy);
+    const isOutside = remembered && !services.has(remembered);
+    const entry = isOutside ? membersOf({ kind: "container", name: remembered }, listed)[0] : publisher;
+    entries.set(service.name, entry ? adopt(entry, []) : remembered);
     links.set(service.name, [
       ...service.dependsOn.filter((to) => services.has(to)).map((to) => ({ to })),
       ...found,
@@ -93,7 +100,7 @@ export function rosterOf(policy: Policy, listed: ContainerSummary[], state?: Sta
     conditions.set(to, (conditions.get(to) ?? new Set()).add(condition));
   }
   const unnamed = new Set(ofProjects.map(({ name }) => name));
-  return [...services.values()].map((service) => {
+  const subjects = [...services.values()].map((service): Subject => {
     const isUnnamed = unnamed.has(service.name);
     const completes = completionOf(
       service,
@@ -105,10 +112,11 @@ export function rosterOf(policy: Policy, listed: ContainerSummary[], state?: Sta
       watched: watched.has(service.name),
       needs: needs.get(service.name) ?? [],
       restartsWith: links.get(service.name)?.flatMap(({ to, restart }) => (restart ? [to] : [])),
-      proxy: proxies.get(service.name),
+      ...routeOf(service, entries.get(service.name), services, needs),
       completes,
     };
   });
+  return state ? withAbsentUpstreams(subjects, listed, state) : subjects;
 }
 
 /** The watched services on this host: those that the policy names, those of its projects, and the labelled ones. */
@@ -171,11 +179,11 @@ function publisherOf(
 ): ContainerSummary | false | undefined {
   for (const { url, address } of [...http, ...pages]) {
     const { port, protocol } = URL.canParse(url) ? new URL(url) : { port: "0", protocol: "" };
-    const publisher = publishers.get(address?.port ?? Number(port || (protocol === "https:" ? 443 : 80)));
-    if (publisher)
-      return (
-        !members.some((each) => each.id === publisher.id || sharesNetworkOf(each, publisher)) && publisher
-      );
+    const hostPort = address?.port ?? Number(port || (protocol === "https:" ? 443 : 80));
+    // Another container may publish the same port at another address.
+    if (members.some(({ hostPorts }) => hostPorts?.includes(hostPort))) return false;
+    const publisher = publishers.get(hostPort);
+    if (publisher) return !members.some((each) => sharesNetworkOf(each, publisher)) && publisher;
   }
   return undefined;
 }

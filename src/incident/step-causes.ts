@@ -1,23 +1,35 @@
 import type { Failing } from "../model/diagnosis.ts";
+import { formatSpan } from "../model/time.ts";
 import {
   type Decision,
   decide,
   type Question,
   REVISIT_MS,
   type Step,
+  waitingSince,
   waking,
   withProgress,
 } from "./decision.ts";
-import { backAtMs, blockedBy, isSatisfied, ranWellWithout, type Wait } from "./dependencies.ts";
+import {
+  backAtMs,
+  blockedBy,
+  failsItself,
+  isBrokenAt,
+  isSatisfied,
+  ranWellWithout,
+  type Wait,
+} from "./dependencies.ts";
 import { escalate } from "./escalation.ts";
 import { FAULTS } from "./faults.ts";
-import { amend, countedTries, incidentIn, withFreshTries, withHistory } from "./life-cycle.ts";
-import { upstreamFault } from "./neighbours.ts";
+import { amend, incidentIn, withFreshTries, withHistory } from "./life-cycle.ts";
+import { mayHaveLostUpstream, upstreamFault } from "./neighbours.ts";
 import type { Neighbour } from "./observation.ts";
-import { askPerson, planRepair } from "./plan.ts";
+import { askPerson, planRepair, triesAgainst } from "./plan.ts";
 
 /** A dependent's healthcheck may report a dependency's outage this long after it is over. */
 const RECENT_MS = 60_000;
+/** A proxy is woken no more often than this, or the two would wake each other without a pause. */
+const WAKE_EVERY_MS = 250;
 
 /** Where the URL fails and the service answers directly, the proxy's ladder comes first. */
 export function awaitProxy(step: Step, failing: Failing): Decision | Question | undefined {
@@ -28,11 +40,7 @@ export function awaitProxy(step: Step, failing: Failing): Decision | Question | 
   if (!proxy) return undefined;
 
   const { subject, record, assessment } = proxy;
-  const failsItself =
-    assessment.diagnosis.kind !== "healthy" ||
-    proxy.probes.some((each) => each.containerId && each.verdict === "fail");
-  if (failsItself && !isSatisfied(proxy, service)) return block(step, failing, proxy, "is behind");
-
+  const upstream = upstreamFault(seen, proxy);
   const plan = planRepair({
     ...{
       service: subject.service,
@@ -42,23 +50,49 @@ export function awaitProxy(step: Step, failing: Failing): Decision | Question | 
       ownIds: seen.ownIds,
       nowMs,
     },
-    failing: upstreamFault(service, failing.reason, assessment.serving),
+    failing: upstream,
   });
+  const isMendable = plan.kind === "repair" && !proxy.hold && mayHaveLostUpstream(proxy);
+  const isStarting = assessment.diagnosis.kind === "starting";
+  if (failsItself(proxy) && !isSatisfied(proxy, service) && (isStarting || !isMendable))
+    return block(step, failing, proxy, "is behind");
+
+  // Nobody is called for the proxy's part, so this one has to call if that takes too long.
+  const sinceMs = waitingSince(step, "proxy");
+  const timed = withProgress(step, { wait: { on: "proxy", sinceMs } });
+  const isOverdue = nowMs - sinceMs >= seen.subject.service.pageAfterMs;
   const isUnderRepair =
     ["acting", "verifying"].includes(record.incident?.state ?? "") && !record.incident?.soundSinceMs;
-  if (!proxy.hold && (plan.kind === "repair" || isUnderRepair)) {
+  if (isMendable || (!proxy.hold && isUnderRepair)) {
+    const isRested = Math.abs(nowMs - (record.last?.atMs ?? 0)) >= WAKE_EVERY_MS;
+    const woken = waking(timed, !proxy.busy && isRested ? [failing.via] : []);
+    if (isOverdue && !record.incident?.escalatedAtMs) {
+      const reason = `the fault lies with its proxy ${failing.via}, which heal has not mended in ${formatSpan(nowMs - sinceMs)}`;
+      return escalate(woken, failing, { ...askPerson(reason), cause: failing.via });
+    }
     const wait = {
       kind: "wait",
       on: failing.via,
       state: "failing",
       reason: `waits for ${failing.via}`,
     } as const;
-    return waitFor(waking(step, proxy.busy ? [] : [failing.via]), failing, wait, true);
+    const decision = waitFor(woken, failing, wait, true);
+    return proxy.busy || isRested ? decision : { ...decision, againAtMs: nowMs + WAKE_EVERY_MS };
   }
-  if (countedTries(record, undefined, nowMs).length > 0) return undefined;
-  const obstacle = proxy.hold ? `it is ${proxy.hold}` : plan.kind === "escalate" && plan.reason;
+  const cause = plan.kind === "escalate" ? plan.cause : undefined;
+  const staysAway = subject.absent?.some(({ name, stays }) => name === cause && stays);
+  if (cause && !proxy.hold && !staysAway && !isOverdue && !incidentIn(step)?.told) {
+    const reason = `its proxy ${failing.via} is restarted once ${cause} is back`;
+    return waitFor(timed, failing, { kind: "wait", on: cause, state: "failing", reason }, true);
+  }
+  if (!cause && triesAgainst(record, upstream, nowMs).length > 0) return undefined;
+  const obstacle = proxy.hold
+    ? `it is ${proxy.hold}`
+    : plan.kind === "escalate"
+      ? plan.reason
+      : assessment.diagnosis.reason;
   const reason = `the fault lies with its proxy ${failing.via}, which heal may not repair: ${obstacle}`;
-  return escalate(step, { ...failing, targets: assessment.containers }, askPerson(reason));
+  return escalate(step, { ...failing, targets: assessment.containers }, { ...askPerson(reason), cause });
 }
 
 /** A service that fails only because of another is left alone. Gives the step to go on with, if none is the cause. */
@@ -68,8 +102,8 @@ export function awaitDependencies(step: Step, failing: Failing): Step | Decision
   const { memory } = record;
   // A release that Compose holds back never runs, so what it would need does not matter.
   const isHeldBack = failing.fault === "missing" && failing.targets.length > 0;
-  if (FAULTS[failing.fault].explained || isHeldBack || seen.subject.needs.length === 0)
-    return notWaiting(step);
+  const standsAlone = seen.subject.needs.length === 0 && seen.dependents.size === 0;
+  if (FAULTS[failing.fault].explained || isHeldBack || standsAlone) return notWaiting(step);
   if (!dependencies) return { ask: "dependencies" };
 
   const unwell = dependencies.filter((each) => !isSatisfied(each, service));
@@ -84,7 +118,8 @@ export function awaitDependencies(step: Step, failing: Failing): Step | Decision
 
   const sinceMs = Math.min(nowMs - RECENT_MS, memory.failingSinceMs ?? nowMs);
   const isJustBack = dependencies.some((each) => backAtMs(each, seen, sinceMs) > (memory.graceFromMs ?? 0));
-  const getsGrace = (memory.waitingSinceMs !== undefined || isJustBack) && !failing.stale;
+  const isStale = failing.stale || dependencies.some((each) => isBrokenAt(each, service));
+  const getsGrace = (memory.waitingSinceMs !== undefined || isJustBack) && !isStale;
   if (!getsGrace || failing.fault === "down" || failing.fault === "missing") return tried;
   // Its failure was probably the dependency's, so it gets time to pass by itself.
   const graced = withHistory(withProgress(tried, { verifyFromMs: nowMs }), {

@@ -16,6 +16,7 @@ import {
   withHistory,
   withRecord,
 } from "./life-cycle.ts";
+import { proxiesOf } from "./proxies.ts";
 import { stoppedRuns } from "./removal.ts";
 import { isStandIn, isUp, leftoversOf, releaseKey } from "./selection.ts";
 import { tryOnce } from "./step-swap.ts";
@@ -54,8 +55,7 @@ export function recover(step: Step, reason: string): Step {
     cured: step.progress.cured || (!!curedBy && step.progress.repairs > 0),
   });
   if (!incident.soundSinceMs) {
-    const { proxy } = seen.subject;
-    next = waking(next, [...seen.dependents.keys(), ...(proxy ? [proxy] : [])]);
+    next = waking(next, [...seen.dependents.keys(), ...proxiesOf(seen.subject)]);
     if (curedBy === "restart") next = withHistory(next, { restartedAtMs: incident.attempts.at(-1)?.atMs });
     if (curedBy && incident.canary) next = withHistory(next, { canaryCuredAtMs: nowMs });
   }

@@ -57,6 +57,8 @@ export interface Health {
   /** The longest that Docker can take to reach its first verdict. */
   needsMs: number;
   startPeriodMs?: number;
+  /** When its probes began to fail without a break, at the latest. */
+  failingSinceMs?: number;
   /** How to run it now, without waiting for Docker. */
   check?: { command: string[]; timeoutMs: number };
 }

@@ -37,6 +37,10 @@ export interface Failing {
   closedPort?: number;
   /** The proxy that the broken path goes through. */
   via?: string;
+  /** Another upstream of this proxy that is down. A restart could then take down what the proxy still serves. */
+  absent?: string;
+  /** Earlier tries prove nothing, since the address that they were for has moved again. */
+  triesFromMs?: number;
   /** What counts against the service itself if the proxy's repairs cure nothing. */
   onward?: Failing;
   /** A proxy seems to keep an address that has moved, which waiting does not mend. */
@@ -52,7 +56,7 @@ export type Diagnosis =
   | { kind: "unknown"; reason: string; passing?: boolean }
   | { kind: "starting"; reason: string }
   /** A check fails, but not yet for longer than `tolerate`. */
-  | { kind: "suspect"; fault: Fault; reason: string; untilMs: number }
+  | { kind: "suspect"; fault: Fault; reason: string; untilMs: number; via?: string }
   | { kind: "held"; hold: Hold; reason: string }
   | Failing;
 
@@ -144,6 +148,8 @@ export interface ServiceHistory {
   warmsUp?: boolean;
   /** Since when its URL has been failing at its proxy. */
   pathSinceMs?: number;
+  /** Which proxy that was, where it has several in a row. */
+  pathVia?: string;
   /** Its proxy, kept for when that is down and publishes no port. */
   proxy?: string;
   /** The last `depends_on` label that named anything: `compose up --no-deps` leaves it empty. */

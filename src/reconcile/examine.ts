@@ -15,7 +15,7 @@ import { judgePages } from "../releases/pages.ts";
 import { idOf } from "../releases/recording.ts";
 import { CpuWatch } from "./cpu-watch.ts";
 import type { Ports } from "./ports.ts";
-import { probe } from "./probe.ts";
+import { probe, probeHops } from "./probe.ts";
 
 /** Of an older container that heal has never seen pass, it does not know that it never has. */
 const NEW_MS = 15 * MINUTE;
@@ -67,6 +67,8 @@ export async function examine(given: Examination, ports: Ports): Promise<Seen> {
     ports.checks,
   );
 
+  const hop = direct && (direct.status ?? 0) < 500 ? await probeHops(subject, probes, ports) : undefined;
+
   const misses = probes.some(({ verdict }) => verdict === "fail");
   const early =
     hasNotPassed && (misses || assessment.diagnosis.kind !== "healthy")
@@ -78,7 +80,7 @@ export async function examine(given: Examination, ports: Ports): Promise<Seen> {
   const busy = isUnproven && misses && serving[0] ? cpu.isBusy(serving[0]) : false;
   const reserveMs = Math.min(ports.policy.limits.runMs / 3, ROLLBACK_MS + (first?.stopTimeoutMs ?? 0));
   const facts = {
-    ...{ subject, assessment, probes, direct, upstreamMoved },
+    ...{ subject, assessment, probes, direct, hop, upstreamMoved },
     onProbation: profile?.awaitsVerdict || incident !== undefined,
     newRelease: early && isUnproven ? { failedBefore: early.failedBefore, busy } : undefined,
     decideByMs: isUnproven && profile?.endsAtMs ? profile.endsAtMs - reserveMs : undefined,
@@ -102,6 +104,7 @@ export async function examine(given: Examination, ports: Ports): Promise<Seen> {
     diagnosis,
     memory,
     probes,
+    direct,
     pages,
     release: found && { ...found, unproven: found.unproven && isNew },
   };

@@ -1,11 +1,14 @@
 import { allowlistRefusal } from "../incident/allowlist.ts";
 import { budgetRefusal } from "../incident/budget.ts";
-import { isSoundLink } from "../incident/dependencies.ts";
+import { isSoundLink, mayFailItsProxy } from "../incident/dependencies.ts";
+import { FAULTS } from "../incident/faults.ts";
 import { holdOn } from "../incident/holds.ts";
 import { findMassFailure } from "../incident/mass-failure.ts";
 import { areNamedTogether, cameWith } from "../incident/neighbours.ts";
 import type { Facts, Neighbour, Observation, Profile, Seen } from "../incident/observation.ts";
 import { swapActionFor } from "../incident/plan.ts";
+import { proxiesOf } from "../incident/proxies.ts";
+import { ancestorsOf } from "../incident/roster.ts";
 import { isAside, isStandIn, isUp, realName, selects } from "../incident/selection.ts";
 import type { Container } from "../model/container.ts";
 import type { Failing } from "../model/diagnosis.ts";
@@ -46,11 +49,13 @@ export const FACTS: {
       });
       return (await Promise.all(branches)).flat();
     };
-    return visit(inquiry.seen.subject.needs);
+    const needed = await visit(inquiry.seen.subject.needs);
+    return [...needed, ...(await fronted(inquiry, visited))];
   },
 
   proxy: async (inquiry) => {
-    const { proxy } = inquiry.seen.subject;
+    const { diagnosis, subject } = inquiry.seen;
+    const proxy = ("fault" in diagnosis && diagnosis.via) || subject.proxy;
     return (proxy && (await neighbour(proxy, inquiry))) || null;
   },
 
@@ -146,6 +151,21 @@ function failingOf({ diagnosis, finding, assessment }: Observation): Failing {
   return diagnosis.kind === "failing"
     ? (diagnosis.onward ?? diagnosis)
     : { kind: "failing", fault: "ambiguous", reason: diagnosis.reason, targets: assessment.containers };
+}
+
+/** A proxy's checks may go through to the services behind it, also where it is not said to depend on them. */
+async function fronted(inquiry: Inquiry, known: Set<string>): Promise<Neighbour[]> {
+  const { seen, roster } = inquiry;
+  const { name } = seen.subject.service;
+  if (!FAULTS[failingOf(seen).fault].whileRunning) return [];
+  const names = [...seen.dependents.keys()].filter(
+    (each) =>
+      !known.has(each) &&
+      proxiesOf(roster.subjects.get(each) ?? {}).includes(name) &&
+      !ancestorsOf(each, roster.subjects).includes(name),
+  );
+  const looks = await Promise.all(names.map((each) => neighbour(each, inquiry)));
+  return looks.flatMap((each) => (each && mayFailItsProxy(each) ? [each] : []));
 }
 
 async function neighbour(name: string, inquiry: Inquiry): Promise<Neighbour | undefined> {

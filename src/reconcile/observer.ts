@@ -2,6 +2,8 @@ import { budgetRefusal } from "../incident/budget.ts";
 import { carriedOver } from "../incident/diagnosis.ts";
 import { type Neighbourhood, withNeighbours } from "../incident/neighbours.ts";
 import type { Profile, Seen } from "../incident/observation.ts";
+import { planRepair } from "../incident/plan.ts";
+import { proxiesOf } from "../incident/proxies.ts";
 import { ancestorsOf, rosterOf, type Subject } from "../incident/roster.ts";
 import { interestIn, leftoversOf } from "../incident/selection.ts";
 import { askedText } from "../incident/wording.ts";
@@ -31,8 +33,9 @@ export class Roster {
   dependentsOf(name: string): string[] {
     if (!this.reverse) {
       this.reverse = new Map();
-      for (const { service, proxy } of this.watched) {
-        for (const cause of new Set([...ancestorsOf(service.name, this.subjects), ...(proxy ? [proxy] : [])]))
+      for (const subject of this.watched) {
+        const { service } = subject;
+        for (const cause of new Set([...ancestorsOf(service.name, this.subjects), ...proxiesOf(subject)]))
           this.reverse.set(cause, [...(this.reverse.get(cause) ?? []), service.name]);
       }
     }
@@ -96,6 +99,10 @@ export class Observer {
   /** What a survey saw is good only for a look that follows at once. */
   endSurvey(): void {
     this.surveyed.clear();
+    // Each look holds a whole snapshot, and its service may never come again.
+    const nowMs = this.ports.clock.nowMs();
+    for (const [name, { endedMs = nowMs }] of this.latest)
+      if (Math.abs(nowMs - endedMs) >= FRESH_MS) this.latest.delete(name);
   }
 
   async look(
@@ -183,7 +190,7 @@ export class Observer {
   }
 
   private async around({ service, restartsWith = [] }: Subject, roster: Roster): Promise<Neighbourhood> {
-    const { policy, store, clock } = this.ports;
+    const { policy, store, clock, ownIds } = this.ports;
     const state = store.read();
     const recordOf = (name: string): ServiceRecord => this.records.get(name, state);
     const isUnderRepair = recordOf(service.name).incident?.fault === "upstream";
@@ -191,7 +198,7 @@ export class Observer {
       .dependentsOf(service.name)
       .filter(
         (name) =>
-          roster.subjects.get(name)?.proxy === service.name &&
+          proxiesOf(roster.subjects.get(name) ?? {}).includes(service.name) &&
           (isUnderRepair || recordOf(name).memory.pathSinceMs),
       );
     const wentBack =
@@ -208,6 +215,16 @@ export class Observer {
       ),
       restartsWith: new Map(restartsWith.map((name) => [name, recordOf(name)])),
       wentBack,
+      mayRepair: (failing) =>
+        planRepair({
+          service,
+          record: recordOf(service.name),
+          failing,
+          policy,
+          state,
+          ownIds,
+          nowMs: clock.nowMs(),
+        }).kind === "repair",
       affordable: restartsWith.length > 0 && !budgetRefusal(service, policy, state, clock.nowMs()),
     };
   }

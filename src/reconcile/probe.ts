@@ -2,11 +2,13 @@ import type { Assessment } from "../incident/assessment.ts";
 import { needsProbes, reachabilityOf } from "../incident/diagnosis.ts";
 import { mayBeLoading } from "../incident/direct-checks.ts";
 import { hasMoved } from "../incident/path.ts";
+import { brokenHop } from "../incident/proxies.ts";
 import type { Subject } from "../incident/roster.ts";
+import { membersOf } from "../incident/selection.ts";
 import type { Container } from "../model/container.ts";
 import type { ProbeResult } from "../model/diagnosis.ts";
 import type { HttpCheck } from "../model/policy.ts";
-import type { Checks } from "./ports.ts";
+import type { Checks, Ports } from "./ports.ts";
 
 /** Where a service answers at once at its new address, a proxy that takes this long is trying the old one. */
 const STALE_PROXY_MS = 700;
@@ -60,6 +62,30 @@ export async function probe(
     http.map((check) => ({ ...check, timeoutMs: Math.min(check.timeoutMs, timeoutMs) })),
   );
   return { probes, direct: probes.some(({ verdict }) => verdict === "fail") ? await direct : undefined };
+}
+
+/** Of several proxies in a row, the inner one at which a URL's request fails, if there is one. */
+export async function probeHops(
+  { service, hops = [] }: Subject,
+  probes: ProbeResult[],
+  { reader, checks, clock }: Pick<Ports, "reader" | "checks" | "clock">,
+): Promise<string | undefined> {
+  // The results of the URL checks come first.
+  const check = service.http.find(
+    (_, at) => probes[at]?.verdict === "fail" && probes[at].stage === "response",
+  );
+  if (!check || hops.length === 0) return undefined;
+  const { listed, inspected } = await reader.snapshot((all) =>
+    hops.flatMap(({ selector }) => membersOf(selector, all)),
+  );
+  const looks = hops.map(async (hop) => {
+    const running = membersOf(hop.selector, listed)
+      .flatMap(({ id }) => inspected.get(id) ?? [])
+      .filter(({ status }) => status === "running");
+    const answers = await Promise.all(running.map((container) => checks.directly(check, container)));
+    return { ...hop, running, answers: answers.flat() };
+  });
+  return brokenHop(await Promise.all(looks), clock.nowMs());
 }
 
 /** Of a container's ports, the one that comes closest to passing. */

@@ -95,7 +95,7 @@ describe("a service behind a proxy", () => {
     expect(decision(api(url, direct), { proxy: look("nginx", proxy) })).toBe(expected);
   });
 
-  const around = { behind: [], restartsWith: new Map(), wentBack: [], affordable: true };
+  const around = { restartsWith: new Map(), wentBack: [], affordable: true, mayRepair: () => true };
   const proxyDecision = (behind) => {
     const seen = look("nginx");
     return decision({
@@ -183,6 +183,6 @@ test.each([
 ])("a service with Compose's `restart: true` %s", (_, worker, restartedAtMs, expected) => {
   const seen = look("worker", worker);
   const restartsWith = new Map([["db", { ...BLANK_RECORD, memory: { restartedAtMs } }]]);
-  const around = { behind: [], restartsWith, wentBack: [], affordable: true };
+  const around = { behind: [], restartsWith, wentBack: [], affordable: true, mayRepair: () => true };
   expect(decision({ ...seen, diagnosis: withNeighbours(seen, seen.record, around, NOW) })).toBe(expected);
 });
