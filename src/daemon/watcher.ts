@@ -74,7 +74,6 @@ export class Watcher {
     this.limits.runMs = ports.policy.limits.runMs;
     this.run = openRun({ ...this.run, ports, signal: retire }, this.setting.stop);
     this.reconciler.use(this.run);
-    for (const work of this.reconciler.works.values()) work.seen = undefined;
   }
 
   noteEvent(event: EngineEvent): void {

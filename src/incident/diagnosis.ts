@@ -6,7 +6,7 @@ import type { Assessment } from "./assessment.ts";
 import { DEFAULT_TOLERATE_MS, settleMsOf } from "./condition.ts";
 import { directFault, sparingLoading } from "./direct-checks.ts";
 import { sparingDrained } from "./draining.ts";
-import { FOLLOW_MS, proxyFault, urlFault } from "./path.ts";
+import { culpritFirst, FOLLOW_MS, proxyFault, urlFault } from "./path.ts";
 import {
   answersWrongly,
   beganAtMs,
@@ -215,7 +215,8 @@ function judge(
   }
   if (path) return path.stale ? { ...path, dueMs: staleAtMs(memory.pathSinceMs) } : path;
   if (miss) {
-    const fault = directFault(probes, serving) ?? urlFault(miss, probes, assessment);
+    const fault =
+      directFault(probes, serving) ?? culpritFirst(urlFault(miss, probes, assessment), facts.direct);
     if (!isStarting) {
       const stale =
         facts.upstreamMoved && misses.every((each) => each.stage === "response" && isUnanswered(each));

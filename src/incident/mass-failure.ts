@@ -2,6 +2,7 @@ import type { ContainerSummary } from "../model/container.ts";
 import type { Service } from "../model/policy.ts";
 import type { ServiceRecord } from "../model/state.ts";
 import { FAULTS } from "./faults.ts";
+import { proxiesOf } from "./proxies.ts";
 import { ancestorsOf, type Subject } from "./roster.ts";
 import { membersOf } from "./selection.ts";
 
@@ -51,10 +52,17 @@ export function findMassFailure({
   };
   const isCanary = ({ name }: Service): boolean => recordOf(name).incident?.canary === true;
 
+  // A proxy waits for what fails behind it, which therefore must not wait for the proxy.
+  const fronts = new Set(
+    [...roster].flatMap(([name, subject]) =>
+      subject.proxy && isUnwell(name) && recordOf(name).last?.fault !== "path" ? proxiesOf(subject) : [],
+    ),
+  );
+
   const together = watched.filter((service) => {
     const { last, incident } = recordOf(service.name);
     if (last?.state === "held" || !isUnwell(service.name)) return false;
-    if (ancestorsOf(service.name, roster).some(isUnwell)) return false;
+    if (fronts.has(service.name) || ancestorsOf(service.name, roster).some(isUnwell)) return false;
     if (isCanary(service) || isUnderRepair(service)) return true;
     // Those that a person already knows about did not fail together with the rest.
     return !incident?.told && (isUnhealthy(service) || (!!last?.fault && !!FAULTS[last.fault].whileRunning));

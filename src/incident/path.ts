@@ -60,6 +60,13 @@ export function proxyFault(
   return { ...path, targets: [], reason, stale, onward };
 }
 
+/** A repair begins with the replica that fails the URL's request, and spares the others if that cures it. */
+export function culpritFirst(failing: Failing, direct: ProbeResult | undefined): Failing {
+  const rank = ({ id }: { id: string }): number =>
+    direct?.verdict === "fail" && direct.containerId === id ? 0 : 1;
+  return { ...failing, targets: failing.targets.toSorted((a, b) => rank(a) - rank(b)) };
+}
+
 function passesOwnChecks(probes: ProbeResult[]): boolean {
   return probes.some(({ containerId, verdict }) => containerId && verdict === "pass");
 }

@@ -155,12 +155,14 @@ function block(step: Step, failing: Failing, blocker: Neighbour, relation: strin
   // The fresh look may be the first to find it unwell.
   const isNews = subject.watched && !blocker.busy && !known.incident && !known.memory.failingSinceMs;
   const isUndecided = diagnosis.kind !== "failing";
+  // Docker's verdict may come only after the first call, and in a pass no event brings it.
+  const isEvident = !isUndecided || blocker.probes.some(({ verdict }) => verdict === "fail");
   const awaited =
     blocker.busy ||
     (isNews && diagnosis.kind !== "starting" && diagnosis.kind !== "held") ||
     (!!profile.awaitsVerdict && isUndecided);
   return waitFor(
-    waking(waiting, isNews && record.memory.waitingFor !== plan.on ? [plan.on] : []),
+    waking(waiting, isNews && (isEvident || record.memory.waitingFor !== plan.on) ? [plan.on] : []),
     failing,
     plan,
     awaited,

@@ -52,6 +52,7 @@ export async function probe(
   const asked = Promise.all(serving.flatMap((container) => http.map((check) => ask(check, container))));
   const direct = asked.then(
     (all) =>
+      all.find(({ verdict, status = 500 }) => verdict === "fail" && status >= 500) ??
       all.find(({ verdict }) => verdict === "fail") ??
       all.find(({ verdict }) => verdict !== "pass") ??
       all[0],

@@ -52,9 +52,15 @@ export async function reconcile(turn: Turn): Promise<Next> {
     profile,
     cache: work.cache,
     isFirst: !work.isFollowed,
-    subject: work.seen?.subject,
+    // A turn that outlasts a reload must not keep a service that the new policy has dropped.
+    subject: work.seenIn === run ? work.seen?.subject : undefined,
   });
-  if (!observed) return {};
+  if (!observed) {
+    work.seen = undefined;
+    if (run.claims?.has(name)) await run.records.write(({ state }) => run.claims?.drop(state, name));
+    return {};
+  }
+  work.seenIn = run;
   const containers = claimedNames(observed.seen);
   const rival = rivalFor(containers);
   if (rival) return leaveTo(rival, turn);

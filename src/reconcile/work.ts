@@ -16,6 +16,8 @@ export interface Work {
   first?: { record: ServiceRecord; probes: ProbeResult[]; isMeasured?: boolean };
   /** From the latest look. */
   seen?: Seen;
+  /** The run of that look. A reload of the daemon's policy begins another. */
+  seenIn?: object;
   report?: ServiceReport;
   /** Its known-good releases have been seen to. */
   isTended?: boolean;

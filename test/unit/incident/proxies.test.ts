@@ -3,6 +3,7 @@ import { assess } from "../../../src/incident/assessment.ts";
 import { mayFailItsProxy } from "../../../src/incident/dependencies.ts";
 import { diagnose } from "../../../src/incident/diagnosis.ts";
 import { changeSince } from "../../../src/incident/fresh-look.ts";
+import { findMassFailure } from "../../../src/incident/mass-failure.ts";
 import { upstreamFault, withNeighbours } from "../../../src/incident/neighbours.ts";
 import { NO_PROGRESS } from "../../../src/incident/observation.ts";
 import { planRepair } from "../../../src/incident/plan.ts";
@@ -159,6 +160,33 @@ test("a service that answers itself is not restarted for a port that another one
   );
 });
 
+test("of two replicas behind a URL, the one that hangs is restarted first", () => {
+  const labels = { app: "api" };
+  const service = serviceOf({ name: "api", selector: { kind: "label", key: "app", value: "api" } });
+  const subject = { ...subjectOf(service), proxy: "nginx" };
+  const snapshot = snapshotOf(["a", "b"].map((name) => containerOf({ name, labels })));
+  const assessment = assess({ subject, snapshot, memory: FAILING });
+  const { diagnosis } = diagnose({
+    subject,
+    assessment,
+    probes: [TIMED_OUT],
+    direct: own("b", TIMED_OUT),
+    nowMs: NOW,
+  });
+  expect(diagnosis.targets.map(({ name }) => name)).toEqual(["b", "a"]);
+});
+
+test("a proxy does not go first in a mass failure of what stands behind it", () => {
+  const subjects = ["nginx", "a", "b", "c"].map((name) => [
+    name,
+    { ...subjectOf(serviceOf({ name })), proxy: name === "nginx" ? undefined : "nginx" },
+  ]);
+  const recordOf = () => ({ ...BLANK_RECORD, last: { state: "failing", fault: "http" } });
+  expect(
+    findMassFailure({ roster: new Map(subjects), listed: [], recordOf, mayRepair: () => true }),
+  ).toMatchObject({ canary: "a", others: ["b", "c"] });
+});
+
 describe("the roster", () => {
   const member = (name, dependsOn = "", hostPorts = []) => ({
     ...containerOf({ name }),
@@ -281,6 +309,13 @@ describe("a dependency", () => {
       memory: { graceFromMs: NOW - 5000 },
     });
     expect(decision(worker, { facts: { dependencies: [look("db")] } })).toBe(expected);
+  });
+
+  test("that Docker calls unhealthy only after the wait has begun gets its turn", () => {
+    const web = look("web", { links, probes: [answer(500)], memory: { ...FAILING, waitingFor: "db" } });
+    const facts = { dependencies: [look("db", { container: unhealthy() })] };
+    const seen = { ...web, ...setting, dependents: new Map(), progress: NO_PROGRESS, facts };
+    expect(step(web.record, seen, WATCH, NOW).wakes).toEqual(["db"]);
   });
 
   test("with `restart: true` does not keep the all-clear from one that heal may not restart", () => {
