@@ -107,6 +107,7 @@ async function withHeal(shop: Shop): Promise<Figure[]> {
 
   const underDaemon = async (work: () => Promise<void>): Promise<void> => {
     const daemon = await startDaemon(heal, "--interval", "1m");
+    await daemon.says("api is healthy");
     await work();
     daemon.child.kill("SIGTERM");
     await daemon.finished;

@@ -9,7 +9,10 @@ const ENGINE_PATIENCE_MS = 3 * SECOND;
 
 /** Who is at the keyboard, for the audit log. */
 export function operator(): string {
-  return oneLine(process.env.SUDO_USER || process.env.USER || `uid ${process.getuid?.()}`, 40);
+  return oneLine(
+    process.env.SUDO_USER || process.env.USER || process.env.LOGNAME || `uid ${process.getuid?.()}`,
+    40,
+  );
 }
 
 /** What that person typed, fit to be stored, shown on the board and sent. */

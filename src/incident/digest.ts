@@ -26,6 +26,7 @@ const SOON_MS = 14 * DAY;
 /** The incidents that a stretch of the audit log tells of, given oldest first. */
 export function episodesOf(entries: Iterable<AuditEntry>): Episode[] {
   const episodes = new Map<string, Episode>();
+  const askedFor = new Set<string>();
   for (const { kind, incident, service, text, at, action, data } of entries) {
     if (!incident || !["opened", "intent", "escalated", "closed"].includes(kind)) continue;
     const episode = episodes.get(incident) ?? {
@@ -35,12 +36,14 @@ export function episodesOf(entries: Iterable<AuditEntry>): Episode[] {
       escalated: false,
     };
     episodes.set(incident, episode);
+    if (kind === "opened" && data?.fault === "unwanted") askedFor.add(incident);
     if (kind === "opened" || (kind === "escalated" && !service)) episode.openedAtMs = Date.parse(at);
     if (kind === "intent" && action && data?.charged) episode.actions.push(action);
     if (kind === "escalated" || data?.escalated) episode.escalated = true;
     if (kind === "closed") episode.closedAtMs = Date.parse(at);
   }
-  return [...episodes.values()];
+  // A rollback that a person asked for is no failure, and no cure of heal's.
+  return [...episodes].flatMap(([id, episode]) => (askedFor.has(id) && !episode.escalated ? [] : episode));
 }
 
 export function withOutage(episode: Episode, history: Map<string, Period[]>): Episode {

@@ -122,7 +122,12 @@ function allowlistOf({ subject: { service }, diagnosis }: Seen, isStuck: boolean
   const expired = named.flatMap((action) => allowlistRefusal(service, action, nowMs) ?? []);
   const allowed = named.filter((action) => !allowlistRefusal(service, action, nowMs));
   const fits = isStuck && diagnosis.kind === "failing" ? FAULTS[diagnosis.fault].fits : [];
-  const lacking = fits
+  // An earlier release is no advice for what a start or a restart may cure, least of all for a data store.
+  const lacking = (
+    fits.some((kind) => kind === "start" || kind === "restart")
+      ? fits.filter((kind) => kind !== "swap")
+      : fits
+  )
     .map((kind) => (kind === "swap" ? "emergency" : kind))
     .filter((action) => ["start", "restart", "emergency"].includes(action) && !named.includes(action));
   const summary = `${listed(allowed, allowed.length)}${lacking.length > 0 ? `, but not ${lacking.join(" or ")}` : ""}`;

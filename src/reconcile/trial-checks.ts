@@ -10,6 +10,8 @@ import { pageAt, portChecks, portsFor, traefikPorts } from "../releases/trial/ch
 import type { NextRelease } from "../releases/trial/obstacles.ts";
 import type { Run } from "./run.ts";
 
+const NO_PORT = "no port of it is known";
+
 interface AtPort<Check> {
   check: Check;
   ports: { live: number; next: number };
@@ -20,6 +22,8 @@ export class TrialChecks {
   private urls: AtPort<HttpCheck>[] = [];
   private direct: Record<"live" | "next", DirectCheck[]> = { live: [], next: [] };
   private pages: Promise<(AtPort<PageCheck> & { baseline: PageResult })[]> = Promise.resolve([]);
+  /** What the live container does not pass at its own address. */
+  private readonly misses: { detail: string }[] = [];
   private pageServers: AtPort<HttpCheck>[] = [];
 
   constructor(
@@ -33,10 +37,10 @@ export class TrialChecks {
     const { service, live } = this;
     const { checks } = this.run.ports;
     const open = service.http.length + service.pages.length > 0 ? await this.livePorts() : [];
-    const misses: { detail: string }[] = [];
+    const { misses } = this;
     const atPort = async <Check>(check: Check, request: HttpCheck): Promise<AtPort<Check>[]> => {
       const results = await checks.directly(request, live, open);
-      misses.push(...results.filter((each) => !passes(each)));
+      if (!results.some(passes)) misses.push(results[0] ?? { detail: NO_PORT });
       const ports = portsFor(
         request,
         results.filter(passes).flatMap(({ port }) => port ?? []),
@@ -67,8 +71,16 @@ export class TrialChecks {
         );
     });
     if (this.urls.length + kept.length > 0 || (await this.pages).length > 0) return undefined;
-    const why = misses[0]?.detail ?? "no port of it is known";
+    const why = misses[0]?.detail ?? NO_PORT;
     return `${live.name} passes none of its HTTP and page checks at its own address (${why})`;
+  }
+
+  /** A pass must not seem to cover the checks that were left out. */
+  get leftOut(): string {
+    const [first] = this.misses;
+    return first
+      ? `; ${this.misses.length} left out, which the live container does not pass at its own address (${first.detail})`
+      : "";
   }
 
   /** The HTTP checks, and whether the pages' server answers. */
@@ -140,7 +152,10 @@ export class TrialChecks {
       check: pageAt(check, ip, ports[side]),
       baseline,
     }));
-    return tools.checkPages(placed, signal);
+    return (await tools.checkPages(placed, signal)).map((result) => ({
+      ...result,
+      detail: result.detail.replace("the known-good release", "the live container"),
+    }));
   }
 
   /** Without its labels, a container gets these checks and no other. */

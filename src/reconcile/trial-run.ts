@@ -113,7 +113,7 @@ async function judgePages(run: Run, trial: Trial, container: Container): Promise
   const made = pages.length > 0 ? `its checks and ${counted(pages.length, "page")}` : "its checks";
   return {
     outcome: "passed",
-    reason: `it answered ${formatSpan(readyMs)} after its start, and passed ${made}`,
+    reason: `it answered ${formatSpan(readyMs)} after its start, and passed ${made}${trial.checks.leftOut}`,
     pages,
   };
 }
