@@ -155,7 +155,10 @@ export class Watcher {
     const { report, seen, claimedBy } = work;
     if (error) this.setting.onError(error);
     if (claimedBy) this.deferred.add(name);
-    if (report && !error && this.logged.get(name) !== report.state) {
+    // The report of a turn that made a repair is from before it.
+    const isOutdated =
+      report?.state === "failing" && this.run.records.get(name).incident?.state === "verifying";
+    if (report && !error && !isOutdated && this.logged.get(name) !== report.state) {
       this.logged.set(name, report.state);
       this.run.ports.log.info(`${name} is ${report.state}: ${report.reason}`);
     }

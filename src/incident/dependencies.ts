@@ -1,6 +1,7 @@
 import type { ServiceHistory } from "../model/diagnosis.ts";
 import type { Service } from "../model/policy.ts";
 import { formatSpan, MINUTE } from "../model/time.ts";
+import { DEFAULT_TOLERATE_MS } from "./condition.ts";
 import type { Neighbour, Seen } from "./observation.ts";
 import { askPerson, type Escalation } from "./plan.ts";
 
@@ -59,6 +60,21 @@ export function isSoundLink({ diagnosis, probes, assessment: { serving } }: Seen
   return diagnosis.kind === "healthy" && isChecked;
 }
 
+/** A dependency that the same deploy has just started, and that nothing checks, may not be listening yet. */
+export function asStarting(dependency: Neighbour, dependent: Seen, nowMs: number): Neighbour {
+  const isNew = dependency.assessment.serving.some(
+    ({ startedAtMs = 0 }) =>
+      startedAtMs > createdAtMs(dependent) && Math.abs(nowMs - startedAtMs) < DEFAULT_TOLERATE_MS,
+  );
+  return isNew && dependency.diagnosis.kind === "healthy" && !isSoundLink(dependency)
+    ? { ...dependency, diagnosis: { kind: "starting", reason: "it has only just started" } }
+    : dependency;
+}
+
+function createdAtMs({ assessment }: Seen): number {
+  return Math.max(0, ...assessment.containers.map((each) => each.createdAtMs));
+}
+
 /** The service has passed its checks since the dependency went away, and that one is not about to return. */
 export function ranWellWithout(
   { provenAtMs = 0 }: ServiceHistory,
@@ -99,7 +115,8 @@ export function backAtMs(
   const { graceFromMs = 0, passedAtMs = 0 } = dependent.memory;
   const startedAtMs = startOf(assessment);
   const restarted =
-    graceFromMs <= passedAtMs && startedAtMs > Math.max(sinceMs, startOf(dependent.assessment));
+    graceFromMs <= passedAtMs &&
+    startedAtMs > Math.max(sinceMs, startOf(dependent.assessment), createdAtMs(dependent));
   return Math.max(recovered ? failedAtMs : 0, restarted ? startedAtMs : 0);
 }
 

@@ -12,6 +12,7 @@ import {
   beganAtMs,
   crashesAtStart,
   failedReleaseAtMs,
+  healthcheckGetsWrongAnswer,
   isUnanswered,
   isYoung,
   type NewRelease,
@@ -30,7 +31,7 @@ export interface CheckFacts {
   hop?: string;
   /** It was just repaired or has an open incident, so merely running for an instant proves nothing. */
   onProbation?: boolean;
-  /** Set for a release that has never passed, where heal may go back from it. */
+  /** Set for a release that has never passed, where heal may go back from it, and for a stand-in under its checks. */
   newRelease?: NewRelease;
   /** A start that has not passed by then has failed, or the run would have no time left for the rollback. */
   decideByMs?: number;
@@ -77,7 +78,10 @@ export function diagnose(facts: CheckFacts): { diagnosis: Diagnosis; memory: Ser
   const path = via ? proxyFault(via, probes, direct, assessment) : undefined;
   // Each proxy gets its own time to follow.
   const pathSinceMs = (known.pathVia ?? via) === via ? known.pathSinceMs : undefined;
-  const isWrong = isStarting && !path && answersWrongly(misses, direct, assessment);
+  const isWrong =
+    isStarting &&
+    !path &&
+    (probes.length > 0 ? answersWrongly(misses, direct, assessment) : healthcheckGetsWrongAnswer(assessment));
   const timed = {
     ...known,
     proxy: subject.proxy,
@@ -125,14 +129,18 @@ export function withVerdict(
   { assessment: { serving }, probes, nowMs }: Pick<CheckFacts, "assessment" | "probes" | "nowMs">,
 ): ServiceHistory {
   if (diagnosis.kind === "failing") return { ...memory, failedAtMs: nowMs };
-  if (diagnosis.kind !== "healthy") return memory;
   const [first] = serving;
   const ageMs = nowMs - (first?.startedAtMs ?? 0);
+  const warmedUp = nowMs - (before.wrongSinceMs ?? nowMs) >= WARM_UP_MS;
+  const startedAtOnce =
+    first && !isStandIn(first) && releaseKey(first) !== memory.passedRelease && ageMs < 2 * WARM_UP_MS;
+  const warmsUp = warmedUp || (memory.warmsUp && !startedAtOnce) || undefined;
+  // The checks pass before Docker's healthcheck does, and by then the wrong answers are forgotten.
+  const answers = probes.length > 0 && probes.every(({ verdict }) => verdict === "pass");
+  if (diagnosis.kind !== "healthy") return answers ? { ...memory, warmsUp } : memory;
   const isProven =
     first && !isStandIn(first) && (probes.length > 0 || first.health || ageMs >= UNCHECKED_PROOF_MS);
   const passedRelease = isProven ? releaseKey(first) : memory.passedRelease;
-  const warmedUp = nowMs - (before.wrongSinceMs ?? nowMs) >= WARM_UP_MS;
-  const startedAtOnce = passedRelease !== memory.passedRelease && ageMs < 2 * WARM_UP_MS;
   const dockerProbes = probes.length > 0 ? [] : serving.flatMap(({ health }) => health?.probes.at(-1) ?? []);
   return {
     ...memory,
@@ -142,7 +150,7 @@ export function withVerdict(
       ? Math.min(nowMs, ...dockerProbes.map(({ startedAtMs }) => startedAtMs))
       : memory.provenAtMs,
     recoveredAtMs: (memory.failedAtMs ?? 0) > (memory.passedAtMs ?? 0) ? nowMs : memory.recoveredAtMs,
-    warmsUp: warmedUp || (memory.warmsUp && !startedAtOnce) || undefined,
+    warmsUp,
     waitingSinceMs: undefined,
     waitingFor: undefined,
   };
@@ -190,7 +198,10 @@ function judge(
   const { subject, assessment, probes, newRelease, decideByMs, nowMs } = facts;
   const { diagnosis, serving, memory } = assessment;
   const miss = misses.find(({ stage }) => stage === "response") ?? misses[0];
-  const notReady: Diagnosis = { kind: "starting", reason: `not ready yet: ${miss?.detail}` };
+  const notReady: Diagnosis = {
+    kind: "starting",
+    reason: `not ready yet: ${miss?.detail ?? diagnosis.reason}`,
+  };
   const isOutOfTime = decideByMs !== undefined && nowMs >= decideByMs && serving.length > 0;
   // A stale address shows once a probe that was sent after a proxy would have followed has failed too.
   const staleAtMs = (sinceMs = nowMs): number =>
@@ -201,17 +212,15 @@ function judge(
     isStarting &&
     diagnosis.kind !== "failing" &&
     subject.completes !== "yes" &&
-    crashesAtStart(assessment, misses);
+    crashesAtStart(assessment);
   if (crash) return crash;
   if (diagnosis.kind === "failing") {
-    // Docker calls a slow release unhealthy where it has no start period. It keeps its `settle` all the same.
-    const isSlow =
-      newRelease &&
-      miss &&
-      isStarting &&
-      (newRelease.busy === undefined ||
-        failedReleaseAtMs(subject.service, assessment, memory, newRelease, nowMs) === undefined);
-    return isSlow && !newRelease.failedBefore && !isOutOfTime ? notReady : diagnosis;
+    // Docker calls a slow release unhealthy where it has no start period. It keeps its time all the same.
+    const mayBeSlow = miss || (probes.length === 0 && diagnosis.fault === "unhealthy");
+    if (!newRelease || newRelease.failedBefore || !mayBeSlow || !isStarting || isOutOfTime) return diagnosis;
+    const dueMs = failedReleaseAtMs(subject.service, assessment, memory, newRelease, nowMs);
+    if (dueMs === undefined) return notReady;
+    return { ...diagnosis, dueMs: Math.min(dueMs, settledAtMs(subject.service, assessment, nowMs)) };
   }
   if (path) return path.stale ? { ...path, dueMs: staleAtMs(memory.pathSinceMs) } : path;
   if (miss) {

@@ -96,6 +96,7 @@ function replacedBy(
     atMs,
     sameImage: imageId === swap.imageId,
     sameRelease: swap.sameRelease === true,
+    knownGoodAtMs: swap.knownGoodAtMs,
     askedBy: swap.askedBy,
   };
 }

@@ -70,7 +70,8 @@ export function openIncident<U extends Update>(update: U, { fault, reason, since
     return amend(update, { state: "open", fault, reason, pages, soundSinceMs: undefined, ...begins });
 
   const resolved = record.resolved?.[key ?? ""];
-  const relapsed = resolved && Math.abs(nowMs - resolved.atMs) < RELAPSE_MS && resolved.imageId === imageId;
+  const relapsed =
+    resolved && Math.abs(nowMs - resolved.atMs) < RELAPSE_MS && (resolved.imageId ?? imageId) === imageId;
   const incident: Incident = {
     id: relapsed ? resolved.id : incidentId(service ?? `heal-${key}`, nowMs),
     state: "open",

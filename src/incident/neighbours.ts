@@ -147,7 +147,11 @@ export function cameWith(
   named: boolean,
 ): boolean {
   const isOfDeploy = createdAtMs < replaced.atMs && areOfOneDeploy({ createdAtMs }, replaced);
+  // What already ran beside the known-good release has nothing to go back from.
+  const isNewer = createdAtMs > (replaced.knownGoodAtMs ?? 0);
   return (
-    isOfDeploy && !replaced.sameRelease && (named || (imageId === replaced.imageId && !replaced.sameImage))
+    isOfDeploy &&
+    !replaced.sameRelease &&
+    ((named && isNewer) || (imageId === replaced.imageId && !replaced.sameImage))
   );
 }

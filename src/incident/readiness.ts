@@ -17,6 +17,9 @@ export interface NewRelease {
   busy?: boolean;
 }
 
+/** A known-good release has shown that it starts, so its stand-in always keeps its `settle`. */
+export const STAND_IN: NewRelease = { failedBefore: false, busy: true };
+
 /** When the service last had a fresh start of any kind. */
 export function beganAtMs({ serving, memory }: Pick<Assessment, "serving" | "memory">): number {
   return Math.max(memory.graceFromMs ?? 0, ...serving.map(({ startedAtMs = 0 }) => startedAtMs));
@@ -29,15 +32,12 @@ export function isYoung(service: Service, assessment: Assessment, nowMs: number)
   return nowMs - began < settleMs && (assessment.memory.passedAtMs ?? 0) < began;
 }
 
-/** A new release that has exited twice without ever passing need not show a whole crash loop. */
-export function crashesAtStart(
-  { containers, memory }: Assessment,
-  misses: ProbeResult[],
-): Failing | undefined {
+/** A new release that exits for the second time without ever passing need not show a whole crash loop. */
+export function crashesAtStart({ containers, memory }: Assessment): Failing | undefined {
   const targets = containers.filter(
     (each) =>
       each.restartCount >= 2 &&
-      (each.status === "restarting" || misses.length > 0) &&
+      each.status === "restarting" &&
       !crashedBeforeGrace(memory.sightings?.[each.id]?.restartsAtMs ?? [], memory),
   );
   const [first] = targets;
@@ -50,6 +50,14 @@ export function crashesAtStart(
 /** No answer, or a gateway's word that it got none: what a sound release gives while it starts. */
 export function isUnanswered({ status }: ProbeResult): boolean {
   return status === undefined || (status >= 502 && status <= 504);
+}
+
+/** As wget and curl report it, where Docker's healthcheck is the only check. */
+const WRONG_STATUS = /\b(HTTP\/[\d.]+|error:) (4\d\d|50[01])\b/;
+
+/** Whether the healthcheck's output shows a wrong answer. Any other failure may be that of a start. */
+export function healthcheckGetsWrongAnswer({ serving }: Pick<Assessment, "serving">): boolean {
+  return serving.some(({ health }) => WRONG_STATUS.test(health?.probes.at(-1)?.output ?? ""));
 }
 
 /** Whether the service itself gives a wrong answer. `direct` is the URL's request at its own address. */

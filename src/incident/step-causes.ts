@@ -11,6 +11,7 @@ import {
   withProgress,
 } from "./decision.ts";
 import {
+  asStarting,
   backAtMs,
   blockedBy,
   failsItself,
@@ -106,7 +107,10 @@ export function awaitDependencies(step: Step, failing: Failing): Step | Decision
   if (FAULTS[failing.fault].explained || isHeldBack || standsAlone) return notWaiting(step);
   if (!dependencies) return { ask: "dependencies" };
 
-  const unwell = dependencies.filter((each) => !isSatisfied(each, service));
+  const hasExited = failing.fault === "down" || failing.fault === "crash-loop";
+  const unwell = dependencies
+    .map((each) => (hasExited && seen.release?.unproven ? asStarting(each, seen, nowMs) : each))
+    .filter((each) => !isSatisfied(each, service));
   const blocker = unwell.find((each) => !ranWellWithout(memory, each, nowMs));
   if (blocker) return block(step, failing, blocker, "depends on");
 
@@ -120,12 +124,11 @@ export function awaitDependencies(step: Step, failing: Failing): Step | Decision
   const isJustBack = dependencies.some((each) => backAtMs(each, seen, sinceMs) > (memory.graceFromMs ?? 0));
   const isStale = failing.stale || dependencies.some((each) => isBrokenAt(each, service));
   const getsGrace = (memory.waitingSinceMs !== undefined || isJustBack) && !isStale;
-  if (!getsGrace || failing.fault === "down" || failing.fault === "missing") return tried;
+  if (!getsGrace || failing.fault === "missing") return tried;
+  const excused = withHistory(tried, { graceFromMs: nowMs });
+  if (failing.fault === "down") return excused;
   // Its failure was probably the dependency's, so it gets time to pass by itself.
-  const graced = withHistory(withProgress(tried, { verifyFromMs: nowMs }), {
-    graceFromMs: nowMs,
-    failingSinceMs: undefined,
-  });
+  const graced = withHistory(withProgress(excused, { verifyFromMs: nowMs }), { failingSinceMs: undefined });
   const reason = `${failing.reason}; what it depends on has only just come back`;
   return decide(
     incident?.told ? graced : amend(graced, { state: "waiting" }),

@@ -1,4 +1,6 @@
+import type { Container } from "../model/container.ts";
 import type { Failing } from "../model/diagnosis.ts";
+import { crashedBeforeGrace } from "./container-history.ts";
 import { type Decision, decide, type Question, type Step, withProgress } from "./decision.ts";
 import { escalate, openFor } from "./escalation.ts";
 import { amend, incidentIn, withRecord } from "./life-cycle.ts";
@@ -44,7 +46,7 @@ export function repair(step: Step, failing: Failing): Decision | Question {
     ...{ fallback: profile.fallback, mostRepairs: profile.mostRepairs, redeploy: profile.redeploy },
     repairsMade: progress.repairs,
     asked: !!profile.goBack,
-    unproven: release?.unproven && !failing.interrupted,
+    unproven: release?.unproven && !isBlameless(step, failing),
     rule: facts.rule ?? undefined,
   };
   let plan = nextReplica(step, situation) ?? planRepair(situation);
@@ -98,10 +100,19 @@ function trySwap(
   return { kind: "repair", name, actions: [action], reason };
 }
 
+/** It is down through no fault of its release: the engine restarted, or what it depends on was away. */
+function isBlameless({ record }: Step, { fault, targets, interrupted }: Failing): boolean {
+  const isExcused = ({ finishedAtMs }: Container): boolean =>
+    !!finishedAtMs && crashedBeforeGrace([finishedAtMs], record.memory);
+  return !!interrupted || (fault === "down" && targets.every(isExcused));
+}
+
 /** Notes a release that is at fault itself, so that it is neither gone back to nor given much time again. */
-function rejectRelease(step: Step, { fault, reason, interrupted }: Failing): Step {
+function rejectRelease(step: Step, failing: Failing): Step {
+  const { fault, reason } = failing;
   const { release, assessment } = step.seen;
-  if (!release || release.failedBefore || interrupted || assessment.containers.some(isStandIn)) return step;
+  if (!release || release.failedBefore || isBlameless(step, failing) || assessment.containers.some(isStandIn))
+    return step;
   // A deploy that left a known-good release as it was says nothing against it.
   const hasFailed = !release.knownGood && (release.unproven || step.profile.awaitsVerdict);
   if (fault !== "unwanted" && (!hasFailed || fault === "path" || fault === "ambiguous")) return step;

@@ -2,7 +2,15 @@ import type { Diagnosis } from "../model/diagnosis.ts";
 import type { Incident } from "../model/incident.ts";
 import { EXPIRES, VOLUMES_OF } from "../model/labels.ts";
 import { isSwapAction, type Swap } from "../model/release.ts";
-import { type Decision, decide, type Question, type Step, waking, withProgress } from "./decision.ts";
+import {
+  type Decision,
+  decide,
+  type Question,
+  type Standing,
+  type Step,
+  waking,
+  withProgress,
+} from "./decision.ts";
 import { cureOf } from "./journal.ts";
 import {
   amend,
@@ -64,8 +72,24 @@ export function recover(step: Step, reason: string): Step {
   const isFlapping = incident.relapsed && incident.escalatedAtMs && !incident.handled;
   if (isFlapping && nowMs - soundSinceMs < RELAPSE_MS)
     return amend(next, { ...withFreshTries(incidentIn(next) ?? incident), state: "verifying", soundSinceMs });
-  const text = closingText(service, incidentIn(next) ?? incident, reason, curedBy, nowMs);
+  const text = closingText(
+    service,
+    incidentIn(next) ?? incident,
+    reason,
+    curedBy,
+    servingSinceMs(step, incident),
+  );
   return closeIncident(next, text, curedBy);
+}
+
+/** What nothing checks is back from its start, although heal watches it for a moment before it says so. */
+function servingSinceMs(
+  { seen: { probes, assessment }, key, nowMs }: Step,
+  { openedAtMs }: Incident,
+): number {
+  const isChecked = key !== undefined || probes.length > 0 || assessment.serving.some(({ health }) => health);
+  const startedAtMs = Math.max(0, ...assessment.serving.map((each) => each.startedAtMs ?? 0));
+  return isChecked || startedAtMs < openedAtMs ? nowMs : Math.min(startedAtMs, nowMs);
 }
 
 /** Names the services that wait for this one and, until a person has been told, those that fail beside it. */
@@ -119,7 +143,7 @@ function stepFallback(step: Step): Decision | Question {
     next: NEXT_AFTER_STAND_IN,
   });
   const incident = incidentIn(serving);
-  if (seen.swap && asked) return decide(tellOfAsked(serving, seen.swap, known), standing);
+  if (seen.swap && asked) return tellOfAsked(serving, seen.swap, known, standing);
   // After word that the stand-in failed too, a person has to hear that it serves again.
   if (!incident || (standIn === known?.standIn && !known.told)) return decide(serving, standing);
   const { companions } = seen.facts;
@@ -133,7 +157,12 @@ function stepFallback(step: Step): Decision | Question {
 }
 
 /** Whoever has asked for the rollback needs no call. A call that was made before is ended, and so are its reminders. */
-function tellOfAsked(step: Step, swap: Swap, known: Incident | undefined): Step {
+function tellOfAsked(
+  step: Step,
+  swap: Swap,
+  known: Incident | undefined,
+  standing: Standing,
+): Decision | Question {
   const { standIn } = incidentIn(step) ?? {};
   const ended = { escalatedAtMs: undefined, reminders: undefined, downSinceMs: undefined, pages: undefined };
   const next = amend(step, { fault: "unwanted", ...ended });
@@ -143,12 +172,15 @@ function tellOfAsked(step: Step, swap: Swap, known: Incident | undefined): Step 
     known.state !== "verifying" &&
     !known.escalatedAtMs
   )
-    return next;
-  const text = askedStandInText(step.service, swap, standIn === "expired");
+    return decide(next, standing);
+  const { companions } = step.seen.facts;
+  if (!companions) return { ask: "companions" };
+  const text = askedStandInText(step.service, swap, companions, standIn === "expired");
   const woken = waking(next, [...step.seen.dependents.keys()]);
-  return known?.escalatedAtMs
+  const told = known?.escalatedAtMs
     ? tell(audited(woken, { kind: "notice", text }), "resolved", text)
     : tell(woken, "notice", text);
+  return decide(told, standing);
 }
 
 /** Once what was deployed in the stand-in's place has passed. */

@@ -93,7 +93,8 @@ function stepUndecided(step: Step, diagnosis: Exclude<Diagnosis, { kind: "health
       const standing = { state: "starting", reason } as const;
       const awaited = profile.awaitsVerdict === true || nowMs < verifiedByMs(step);
       const misses = seen.probes.some(({ verdict }) => verdict === "fail");
-      return awaited || (misses && nowMs - (seen.memory.failingSinceMs ?? 0) < CLOSE_WATCH_MS)
+      const isSpared = seen.probes.length === 0 && seen.assessment.diagnosis.kind === "failing";
+      return awaited || isSpared || (misses && nowMs - (seen.memory.failingSinceMs ?? 0) < CLOSE_WATCH_MS)
         ? poll(step, standing, "start", awaited)
         : decide(step, standing, { againAtMs: nowMs + REVISIT_MS });
     }

@@ -99,10 +99,17 @@ export function askedText(by = "a person"): string {
 export function askedStandInText(
   service: string,
   { release, askedBy, notes = [] }: Swap,
+  companions: NonNullable<Facts["companions"]>,
   expired: boolean,
 ): string {
   return [
     `${service} ${expired ? "still " : ""}serves from the known-good ${release}, as ${askedBy} asked.`,
+    // Should `heal rollback` be killed before it gets to them, this is the only word of the split.
+    ...companions.map(({ name, goesBack }) =>
+      goesBack
+        ? `${name} came with the same deploy, and is next. Unless a message says that it went back too: heal rollback ${name}`
+        : `${name} came with the same deploy and stays on it, since the policy allows no rollback there.`,
+    ),
     ...(expired ? [] : notes),
     `Next: ${NEXT_AFTER_STAND_IN}`,
   ].join("\n");
@@ -127,10 +134,10 @@ export function closingText(
   incident: Incident,
   reason: string,
   curedBy: string | undefined,
-  nowMs: number,
+  backAtMs: number,
 ): string {
   if (incident.fault === "unwanted") return `${service} runs what was deployed, and passes: ${reason}`;
-  const after = lengthOf(incident, incident.soundSinceMs ?? nowMs);
+  const after = lengthOf(incident, incident.soundSinceMs ?? backAtMs);
   if (incident.escalatedAtMs)
     return `${service} is well again after ${after}${curedBy ? `, by heal's ${curedBy}` : ""}: ${reason}`;
   return [
@@ -138,7 +145,9 @@ export function closingText(
       ? `${service} was healed in ${after}: ${incident.reason}`
       : `${service} recovered after ${after}, and not by heal's repairs: ${incident.reason}`,
     `Tried: ${triedText(incident.attempts) || "nothing"}.`,
-    ...affectedLines(incident, "They are next, unless they have recovered."),
+    ...(incident.affected.length > 0 && !incident.canary
+      ? [`Its outage also affected ${listed(incident.affected, 20)}.`]
+      : affectedLines(incident, "heal goes on with any that still fail.")),
   ].join("\n");
 }
 

@@ -73,6 +73,8 @@ export interface Incident {
     /** The stand-in runs the same image, or the very same release. */
     sameImage: boolean;
     sameRelease: boolean;
+    /** When the stand-in's release was found good. */
+    knownGoodAtMs?: number;
     /** The person who asked for the swap. */
     askedBy?: string;
   };

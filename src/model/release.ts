@@ -135,6 +135,8 @@ export interface Swap {
   imageTag?: string;
   /** It is the very release that it replaces. */
   sameRelease?: boolean;
+  /** When the stand-in's release was found good. */
+  knownGoodAtMs?: number;
   slots: Slot[];
   /** The other containers that may go on writing the service's data. */
   sharers?: string[];

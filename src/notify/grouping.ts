@@ -16,17 +16,20 @@ const WAITS = {
   notices: { quietMs: 12 * SECOND, mostMs: 60 * SECOND },
 };
 
+/** From this many services on, a plain webhook too gets one post, which lists each incident. */
+const FLOOD = 5;
+
 /** These receivers close by its id what a message has opened, so they get one message for each incident. */
-function pairsById(channel: Channel): boolean {
-  if (channel.type === "webhook") return channel.textKey === undefined;
+function pairsById(channel: Channel, services: number): boolean {
+  if (channel.type === "webhook") return channel.textKey === undefined && services < FLOOD;
   return channel.type === "pagerduty" || channel.type === "alertmanager";
 }
 
 /** What heal says of itself, such as the digest, always stands alone. */
-function mayJoin(channel: Channel, { message, failures }: OutboxEntry): boolean {
+function mayJoin(channel: Channel, { message, failures }: OutboxEntry, services: number): boolean {
   // One that the receiver rejects while it takes others must not take those down with it.
   if (message.service === null || failures?.[keyOf(channel)]?.overtaken) return false;
-  return message.event === "notice" || !pairsById(channel);
+  return message.event === "notice" || !pairsById(channel, services);
 }
 
 /** What a message is about. The messages of one subject never change their order. */
@@ -39,10 +42,14 @@ export function groupsOf(channel: Channel, backlog: OutboxEntry[]): Group[] {
   const groups: Group[] = [];
   const latestOfKind = new Map<string, number>();
   const latestOfSubject = new Map<string, number>();
+  const servicesOf = new Map<string, Set<string | null>>();
+  for (const { message } of backlog)
+    servicesOf.set(message.event, (servicesOf.get(message.event) ?? new Set()).add(message.service));
   for (const entry of backlog) {
+    const services = servicesOf.get(entry.message.event)?.size ?? 0;
     const subject = subjectOf(entry.message);
     const hasFailed = entry.failures?.[keyOf(channel)] !== undefined;
-    const kind = mayJoin(channel, entry) ? `${entry.message.event} ${hasFailed}` : entry.message.id;
+    const kind = mayJoin(channel, entry, services) ? `${entry.message.event} ${hasFailed}` : entry.message.id;
     let at = latestOfKind.get(kind);
     if (at === undefined || at < (latestOfSubject.get(subject) ?? 0)) at = groups.push([entry]) - 1;
     else groups[at]?.push(entry);

@@ -7,11 +7,29 @@ import { type Clock, SECOND } from "../model/time.ts";
 const BUSY_SHARE = 0.2;
 const SAMPLE_MS = SECOND / 2;
 const SPAN_MS = 2 * SECOND;
+/** A start may pause for this long after its work, as it does to connect to a database. */
+const PAUSE_MS = 5 * SECOND;
+
+/** Whether any replica is still at work. Unset until that is known of each. */
+export function anyBusy(
+  containers: Container[],
+  watches: Map<string, CpuWatch>,
+  { inventory, clock }: { inventory: Pick<Inventory, "usage">; clock: Clock },
+  mayPause: boolean,
+): boolean | undefined {
+  const each = containers.map((container) => {
+    const watch = watches.get(container.id) ?? new CpuWatch(inventory, clock);
+    watches.set(container.id, watch);
+    return watch.isBusy(container, mayPause);
+  });
+  return each.includes(true) || (each.includes(undefined) ? undefined : false);
+}
 
 /** Tells whether a container's CPU is busy. It samples in the background, since the engine takes a second to answer. */
 export class CpuWatch {
   private samples: { atMs: number; cpuSeconds: number }[] = [];
   private run?: string;
+  private busyAtMs = 0;
   private sampling = false;
   private unreadable = false;
 
@@ -21,7 +39,7 @@ export class CpuWatch {
   ) {}
 
   /** Unset until there are two recent samples. Figures that cannot be read show no sign of a start. */
-  isBusy(container: Container): boolean | undefined {
+  isBusy(container: Container, mayPause = true): boolean | undefined {
     const nowMs = this.clock.nowMs();
     if (this.run !== container.run) this.samples = [];
     this.run = container.run;
@@ -32,7 +50,9 @@ export class CpuWatch {
     const first = this.samples.findLast(({ atMs }) => last && last.atMs - atMs >= SPAN_MS) ?? this.samples[0];
     if (!first || !last || first === last) return undefined;
     const cores = (last.cpuSeconds - first.cpuSeconds) / ((last.atMs - first.atMs) / SECOND);
-    return cores >= BUSY_SHARE * Math.min(1, 2 * (container.cpuLimit ?? 1));
+    const isBusy = cores >= BUSY_SHARE * Math.min(1, 2 * (container.cpuLimit ?? 1));
+    if (isBusy) this.busyAtMs = nowMs;
+    return isBusy || (mayPause && Math.abs(nowMs - this.busyAtMs) < PAUSE_MS);
   }
 
   private async sample(container: Container): Promise<void> {

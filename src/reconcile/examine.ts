@@ -3,6 +3,7 @@ import { type Assessment, assess } from "../incident/assessment.ts";
 import { diagnose, withPages, withVerdict } from "../incident/diagnosis.ts";
 import type { Profile, ReleaseFacts, Seen } from "../incident/observation.ts";
 import { withAddresses } from "../incident/path.ts";
+import { STAND_IN } from "../incident/readiness.ts";
 import type { Subject } from "../incident/roster.ts";
 import { isStandIn, releaseKey } from "../incident/selection.ts";
 import type { Snapshot } from "../model/container.ts";
@@ -13,7 +14,7 @@ import type { ServiceRecord } from "../model/state.ts";
 import { MINUTE } from "../model/time.ts";
 import { judgePages } from "../releases/pages.ts";
 import { idOf } from "../releases/recording.ts";
-import { CpuWatch } from "./cpu-watch.ts";
+import { anyBusy, type CpuWatch } from "./cpu-watch.ts";
 import type { Ports } from "./ports.ts";
 import { probe, probeHops } from "./probe.ts";
 
@@ -26,7 +27,8 @@ const ROLLBACK_MS = MINUTE;
 export interface LookCache {
   release?: { containerId: string; id?: string };
   pages?: { of: string; results: PageResult[] };
-  cpu?: CpuWatch;
+  /** By container id. */
+  cpu?: Map<string, CpuWatch>;
 }
 
 export interface Examination {
@@ -53,6 +55,7 @@ export async function examine(given: Examination, ports: Ports): Promise<Seen> {
 
   const standsIn = containers.some(isStandIn);
   const isProvenStandIn = standsIn && ports.releaseStore.swap(service.name)?.phase === "serving";
+  const isNewStandIn = standsIn && !isProvenStandIn;
   const hasPageFault = (incident?.pages || before.pageFailed) && !isProvenStandIn;
   const usesBrowser = !!profile && service.pages.length > 0 && !!(profile.awaitsVerdict || hasPageFault);
 
@@ -63,7 +66,7 @@ export async function examine(given: Examination, ports: Ports): Promise<Seen> {
   const { probes, direct } = await probe(
     subject,
     assessment,
-    { withPages: usesBrowser, isNew: hasNotPassed, routine },
+    { withPages: usesBrowser, isNew: hasNotPassed || isNewStandIn, routine },
     ports.checks,
   );
 
@@ -75,14 +78,15 @@ export async function examine(given: Examination, ports: Ports): Promise<Seen> {
       ? await releaseFacts(given, assessment, ports)
       : undefined;
   const isUnproven = !!early?.unproven;
-  cache.cpu ??= new CpuWatch(ports.inventory, ports.clock);
-  const { cpu } = cache;
-  const busy = isUnproven && misses && serving[0] ? cpu.isBusy(serving[0]) : false;
+  cache.cpu ??= new Map();
+  const isUnready = misses || (probes.length === 0 && serving.some(({ health }) => health));
+  const busy = isUnproven && isUnready ? anyBusy(serving, cache.cpu, ports, !early?.failedBefore) : false;
   const reserveMs = Math.min(ports.policy.limits.runMs / 3, ROLLBACK_MS + (first?.stopTimeoutMs ?? 0));
   const facts = {
     ...{ subject, assessment, probes, direct, hop, upstreamMoved },
     onProbation: profile?.awaitsVerdict || incident !== undefined,
-    newRelease: early && isUnproven ? { failedBefore: early.failedBefore, busy } : undefined,
+    newRelease:
+      early && isUnproven ? { failedBefore: early.failedBefore, busy } : isNewStandIn ? STAND_IN : undefined,
     decideByMs: isUnproven && profile?.endsAtMs ? profile.endsAtMs - reserveMs : undefined,
     nowMs: ports.clock.nowMs(),
   };

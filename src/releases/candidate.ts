@@ -97,6 +97,7 @@ export async function findCandidate(
       imageId: release.imageId,
       imageTag: image?.tags.includes(tag) ? tag : undefined,
       sameRelease: isFailing(each),
+      knownGoodAtMs: release.recordedAtMs,
       slots,
       sharers: [
         ...new Set([...(release.sharers ?? []), ...writers.map((each) => sharerName(each.container))]),

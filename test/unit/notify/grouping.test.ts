@@ -29,6 +29,21 @@ test.each([
   expect(state.outbox).toEqual([]);
 });
 
+test.each([
+  [hook("program"), 4, 4],
+  [hook("program"), 5, 1],
+  [hook("program"), 200, 1],
+  [{ type: "pagerduty" }, 5, 5],
+])("%j hears of %d lost services in %d, with each incident", async (channel, services, count) => {
+  const { tell, deliver, taken } = bed([channel]);
+  for (const name of names(services)) tell("escalated", lost(name));
+  await deliver();
+  expect([taken.length, taken.flatMap((message) => message.grouped ?? message).length]).toEqual([
+    count,
+    services,
+  ]);
+});
+
 test("a small group has every message in full", async () => {
   const { tell, deliver, taken } = bed([discord]);
   tell("escalated", lost("web"));

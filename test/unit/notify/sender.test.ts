@@ -156,7 +156,7 @@ test("a dead channel's full backlog costs a working channel nothing", async () =
 });
 
 test("1,000 messages at once cost each channel two writes", async () => {
-  const { tell, deliver, taken, store } = bed([hook("a"), { type: "slack", url: "b" }]);
+  const { tell, deliver, taken, store } = bed([{ type: "pagerduty" }, { type: "slack", url: "b" }]);
   for (let n = 0; n < 1000; n++) tell("escalated", about(`s${n}`));
   const change = vi.spyOn(store, "change");
   await deliver();
@@ -181,7 +181,7 @@ test("a run that dies while sending loses nothing, and what it repeats keeps its
 });
 
 test("a slow channel does not keep a run from ending", async () => {
-  const slow = bed([hook("a")], () => {
+  const slow = bed([{ type: "pagerduty" }], () => {
     slow.clock.now += 9000;
     return DELIVERED;
   });
