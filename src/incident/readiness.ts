@@ -25,6 +25,11 @@ export function beganAtMs({ serving, memory }: Pick<Assessment, "serving" | "mem
   return Math.max(memory.graceFromMs ?? 0, ...serving.map(({ startedAtMs = 0 }) => startedAtMs));
 }
 
+/** The time to start that a person has asked for, by `settle` or a start period. */
+export function askedStartMs({ settleMs = 0 }: Service, { serving }: Pick<Assessment, "serving">): number {
+  return Math.max(settleMs, ...serving.map(({ health }) => health?.startPeriodMs ?? 0));
+}
+
 /** It is within `settle` of a start, and has not passed since. */
 export function isYoung(service: Service, assessment: Assessment, nowMs: number): boolean {
   const began = beganAtMs(assessment);
@@ -95,8 +100,7 @@ export function failedReleaseAtMs(
   nowMs: number,
 ): number | undefined {
   if (wrongSinceMs === undefined || busy || (warmsUp && !failedBefore)) return undefined;
-  const startPeriods = assessment.serving.map(({ health }) => health?.startPeriodMs ?? 0);
-  if (nowMs < beganAtMs(assessment) + Math.max(service.settleMs ?? 0, ...startPeriods)) return undefined;
+  if (nowMs < beganAtMs(assessment) + askedStartMs(service, assessment)) return undefined;
   const tolerateMs = service.tolerateMs ?? DEFAULT_TOLERATE_MS;
   const atMs = wrongSinceMs + (failedBefore ? Math.min(tolerateMs, SECOND_CHANCE_MS) : tolerateMs);
   return busy === undefined ? Math.max(atMs, nowMs + SECOND / 4) : atMs;

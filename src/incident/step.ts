@@ -14,8 +14,9 @@ import {
   waitingSince,
 } from "./decision.ts";
 import { LONGEST_WAIT_IN_PASS_MS } from "./diagnosis.ts";
-import { amend, incidentIn } from "./life-cycle.ts";
+import { amend, incidentIn, openIncident } from "./life-cycle.ts";
 import type { Observation, Profile } from "./observation.ts";
+import { askedStartMs, beganAtMs } from "./readiness.ts";
 import { stepFailing } from "./step-failing.ts";
 import { stepFinding } from "./step-finding.ts";
 import { announceStop, stepPassing } from "./step-passing.ts";
@@ -74,6 +75,18 @@ function stepHeld(step: Step, hold: string): Decision {
     : decide(held, standing);
 }
 
+/** A patient healthcheck may put a verdict off for many minutes. Beyond what was asked for, `page_after` still holds. */
+function withOverdueStart(step: Step): Step {
+  const { subject, assessment, probes, memory } = step.seen;
+  const miss = probes.find(({ verdict }) => verdict === "fail");
+  const sinceMs = Math.max(beganAtMs(assessment), memory.passedAtMs ?? 0);
+  const patienceMs = Math.max(subject.service.pageAfterMs, askedStartMs(subject.service, assessment));
+  if (!miss || incidentIn(step) || step.profile.faults || step.nowMs - sinceMs < patienceMs) return step;
+  const reason = `not ready since its start: ${miss.detail}`;
+  const { imageId } = assessment.containers[0] ?? {};
+  return amend(openIncident(step, { fault: "http", reason, sinceMs, imageId }), { openedAtMs: sinceMs });
+}
+
 /** Neither passing nor failing, so the incident stays as it is. What is left to decide is when to look again. */
 function stepUndecided(step: Step, diagnosis: Exclude<Diagnosis, { kind: "healthy" | "failing" }>): Decision {
   const { seen, profile, record, nowMs } = step;
@@ -95,8 +108,8 @@ function stepUndecided(step: Step, diagnosis: Exclude<Diagnosis, { kind: "health
       const misses = seen.probes.some(({ verdict }) => verdict === "fail");
       const isSpared = seen.probes.length === 0 && seen.assessment.diagnosis.kind === "failing";
       return awaited || isSpared || (misses && nowMs - (seen.memory.failingSinceMs ?? 0) < CLOSE_WATCH_MS)
-        ? poll(step, standing, "start", awaited)
-        : decide(step, standing, { againAtMs: nowMs + REVISIT_MS });
+        ? poll(withOverdueStart(step), standing, "start", awaited)
+        : decide(withOverdueStart(step), standing, { againAtMs: nowMs + REVISIT_MS });
     }
     case "held": {
       const standing = { state: "held", reason } as const;

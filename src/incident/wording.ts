@@ -51,7 +51,7 @@ export function nextCommand(service: string, { state, next }: Pick<Incident, "st
 
 export function overdueText(service: string, incident: Incident, next: string, nowMs: number): string {
   return [
-    `${service} has been failing for ${lengthOf(incident, nowMs)}, and heal is still repairing it: ${oneLine(incident.reason, 350)}`,
+    `${service} has been failing for ${lengthOf(incident, nowMs)}, and heal is still ${incident.attempts.length > 0 ? "repairing" : "waiting for"} it: ${oneLine(incident.reason, 350)}`,
     `Tried so far: ${oneLine(triedNow(incident), 300)}.`,
     ...affectedLines(incident, "They wait, untouched."),
     `Next: ${next}`,
