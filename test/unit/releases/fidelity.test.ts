@@ -74,7 +74,7 @@ test.each([
   ["a secret from a file", ["services: {web: {secrets: [a]}}\nsecrets: {a: {file: a}}"], undefined],
   ["an inline config", ["services: {web: {configs: [{source: a}]}}\nconfigs: {a: {content: a}}"], /has some/],
   ["a hook", [withHook("a")], /has some/],
-  ["no Compose file", [], /cannot read/],
+  ["no Compose file", [], undefined],
 ])("an earlier heal's release with %s", async (_, texts, why) => {
   const release = releaseOf({ ...recipeOf("web"), labels: labelsFor(texts) });
   expect(await fidelityProblem(release)).toEqual(why && expect.stringMatching(why));
