@@ -128,7 +128,7 @@ export function withVerdict(
   diagnosis: Diagnosis,
   { assessment: { serving }, probes, nowMs }: Pick<CheckFacts, "assessment" | "probes" | "nowMs">,
 ): ServiceHistory {
-  if (diagnosis.kind === "failing") return { ...memory, failedAtMs: nowMs };
+  if (diagnosis.kind === "failing") return { ...memory, failedAtMs: nowMs, answersSinceMs: undefined };
   const [first] = serving;
   const ageMs = nowMs - (first?.startedAtMs ?? 0);
   const warmedUp = nowMs - (before.wrongSinceMs ?? nowMs) >= WARM_UP_MS;
@@ -137,13 +137,15 @@ export function withVerdict(
   const warmsUp = warmedUp || (memory.warmsUp && !startedAtOnce) || undefined;
   // The checks pass before Docker's healthcheck does, and by then the wrong answers are forgotten.
   const answers = probes.length > 0 && probes.every(({ verdict }) => verdict === "pass");
-  if (diagnosis.kind !== "healthy") return answers ? { ...memory, warmsUp } : memory;
+  const answersSinceMs = answers ? (memory.answersSinceMs ?? nowMs) : undefined;
+  if (diagnosis.kind !== "healthy") return { ...memory, answersSinceMs, ...(answers && { warmsUp }) };
   const isProven =
     first && !isStandIn(first) && (probes.length > 0 || first.health || ageMs >= UNCHECKED_PROOF_MS);
   const passedRelease = isProven ? releaseKey(first) : memory.passedRelease;
   const dockerProbes = probes.length > 0 ? [] : serving.flatMap(({ health }) => health?.probes.at(-1) ?? []);
   return {
     ...memory,
+    answersSinceMs,
     passedAtMs: nowMs,
     passedRelease,
     provenAtMs: dockerProbes.every(({ passed }) => passed)

@@ -11,6 +11,7 @@ const TIMERS = [
   "missingSinceMs",
   "failingSinceMs",
   "passedAtMs",
+  "answersSinceMs",
   "failedAtMs",
   "graceFromMs",
   "waitingSinceMs",

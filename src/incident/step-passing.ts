@@ -82,11 +82,13 @@ export function recover(step: Step, reason: string): Step {
   return closeIncident(next, text, curedBy);
 }
 
-/** What nothing checks is back from its start, although heal watches it for a moment before it says so. */
+/** It is back once heal's own checks pass, or from its start if nothing checks it. heal says so only later. */
 function servingSinceMs(
-  { seen: { probes, assessment }, key, nowMs }: Step,
+  { seen: { probes, assessment, memory }, key, nowMs }: Step,
   { openedAtMs }: Incident,
 ): number {
+  const { answersSinceMs = 0 } = memory;
+  if (key === undefined && answersSinceMs > openedAtMs) return Math.min(answersSinceMs, nowMs);
   const isChecked = key !== undefined || probes.length > 0 || assessment.serving.some(({ health }) => health);
   const startedAtMs = Math.max(0, ...assessment.serving.map((each) => each.startedAtMs ?? 0));
   return isChecked || startedAtMs < openedAtMs ? nowMs : Math.min(startedAtMs, nowMs);

@@ -135,6 +135,8 @@ export interface ServiceHistory {
   missingSinceMs?: number;
   failingSinceMs?: number;
   passedAtMs?: number;
+  /** heal's own checks have passed since then, which may be well before Docker's healthcheck does. */
+  answersSinceMs?: number;
   failedAtMs?: number;
   /** When its checks last really ran and passed. Docker's verdict may be older than the look. */
   provenAtMs?: number;

@@ -9,6 +9,7 @@ import { interestIn, leftoversOf } from "../incident/selection.ts";
 import { askedText } from "../incident/wording.ts";
 import type { ContainerSummary, Snapshot } from "../model/container.ts";
 import type { ServiceRecord } from "../model/state.ts";
+import { examineYoung } from "./early-exit.ts";
 import { examine, type LookCache, releaseFacts } from "./examine.ts";
 import type { Ports } from "./ports.ts";
 import type { Records } from "./records.ts";
@@ -130,10 +131,13 @@ export class Observer {
         movedAtMs > (memory.passedAtMs ?? 0) && passedAtMs >= movedAtMs && http.length + direct.length > 0
       );
     });
-    const examined = examine(
-      { subject, record, snapshot, profile, cache, routine, upstreamMoved, signal: this.signal },
-      this.ports,
-    );
+    const given = { subject, record, profile, cache, routine, upstreamMoved, signal: this.signal };
+    const examined = examineYoung(snapshot, {
+      selector: subject.service.selector,
+      clock: this.ports.clock,
+      snapshot: async () => (await this.snapshot(() => [subject])).snapshot,
+      examine: (each) => examine({ ...given, snapshot: each }, this.ports),
+    });
     const own = await (routine ? examined : this.share(name, examined));
 
     const diagnosis = profile.goBack
