@@ -24,7 +24,7 @@ export default defineConfig({
           // After the unit tests, whose timing they would upset.
           sequence: { groupOrder: 1 },
           // A test mostly waits, and uses about a fifth of a core.
-          maxWorkers: Math.min(2 * availableParallelism() + 1, 9),
+          maxWorkers: Math.min(2 * availableParallelism(), 8),
           maxConcurrency: 3,
           // Tests share nothing but the modules, since each has its own engine and runs heal as a process.
           isolate: false,

@@ -44,8 +44,7 @@ export async function reconcile(turn: Turn): Promise<Next> {
   const { store, clock } = run.ports;
   const rivalFor = (containers: string[]): Holder | undefined =>
     run.claims?.rival(store.read(), { service: name, containers });
-  // A dry run would take another run's unfinished work for that of one that died.
-  const early = run.claims ? rivalFor([]) : claimant(store.read(), name, run.ports.leases);
+  const early = rivalFor([]);
   if (early) return leaveTo(early, turn);
 
   const observed = await observer.look(name, {
@@ -64,6 +63,9 @@ export async function reconcile(turn: Turn): Promise<Next> {
   const containers = claimedNames(observed.seen);
   const rival = rivalFor(containers);
   if (rival) return leaveTo(rival, turn);
+
+  const holder = run.gate ? undefined : claimant(store.read(), name, run.ports.leases);
+  if (holder) return lookOnly(holder, observed.seen, turn);
 
   const { record } = observed;
   const { decision, inquiry } = await decide(observed, turn);
@@ -135,6 +137,13 @@ function leaveTo(holder: Holder, { name, work, run }: Turn): Next {
   work.claimedBy = isOwn ? undefined : holder;
   work.report = { name, state: "held", reason, actions: work.progress.actions };
   return isOwn ? { againAtMs: run.ports.clock.nowMs() + SIBLING_MS, awaited: true } : {};
+}
+
+/** A dry run would take another run's unfinished work for that of one that died, so it plans nothing there. */
+function lookOnly(holder: Holder, { diagnosis }: Seen, { name, work }: Turn): Next {
+  const reason = `${diagnosis.reason}; it is claimed by ${describeHolder(holder)}`;
+  work.report = { name, state: diagnosis.kind === "failing" ? "failing" : "held", reason, actions: [] };
+  return {};
 }
 
 /** A dry run prints the decision, and performs nothing. */
