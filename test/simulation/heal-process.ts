@@ -1,4 +1,5 @@
 import { HealError } from "../../src/model/error.ts";
+import type { LoopReport } from "../../src/model/report.ts";
 import type { HostEvent, Instant, RunStep } from "./history.ts";
 import type { DiskUser } from "./model/disk.ts";
 import type { Wire, Write } from "./model/engine-client.ts";
@@ -18,6 +19,7 @@ export class HealProcess {
   readonly pid = ++machine.lastPid;
   readonly beganMs: number;
   dead = false;
+  report?: LoopReport;
   /** SIGTERM. */
   readonly stop = new AbortController();
   /** SIGHUP, which only the daemon takes. */

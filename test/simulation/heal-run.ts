@@ -2,6 +2,7 @@ import { Daemon, type DaemonSetting } from "../../src/daemon/daemon.ts";
 import { Gate } from "../../src/gate/gate.ts";
 import type { ProbeResult } from "../../src/model/diagnosis.ts";
 import { hasCode, isEngineTrouble } from "../../src/model/error.ts";
+import type { PageResult } from "../../src/model/page.ts";
 import type { LoopName } from "../../src/model/report.ts";
 import { Notifier } from "../../src/notify/notifier.ts";
 import type { Ports } from "../../src/reconcile/ports.ts";
@@ -10,6 +11,7 @@ import { runLoop } from "../../src/reconcile/run.ts";
 import { recordFailure } from "../../src/reconcile/run-record.ts";
 import { slowPass } from "../../src/reconcile/smart.ts";
 import { WATCHDOG } from "../../src/reconcile/watchdog.ts";
+import { MemoryStateStore } from "../../src/store/state-store.ts";
 import { composeUp } from "./compose.ts";
 import type { HealProcess } from "./heal-process.ts";
 import type { Name, RunStep } from "./history.ts";
@@ -28,6 +30,10 @@ const log = { debug: nothing, info: nothing, warn: nothing };
 /** Runs heal as src/cli/loop.ts and src/cli/daemon.ts do. */
 export async function runHeal(world: World, oracle: Oracle, heal: HealProcess) {
   const ports = portsOf(world, oracle, heal);
+  if (heal.step.dryRun) {
+    const store = new MemoryStateStore(structuredClone(ports.store.read()), ports.clock);
+    Object.assign(ports, { store, openGate: undefined });
+  }
   const onFailure = async (loop: LoopName, error: unknown) => {
     if (heal.dead) return;
     if (hasCode(error, "state-full")) world.count("runs on a full disk");
@@ -39,6 +45,7 @@ export async function runHeal(world: World, oracle: Oracle, heal: HealProcess) {
   try {
     if (loop) {
       const report = await runLoop(ports, loop, { stop: heal.stop.signal });
+      heal.report = report;
       if (!heal.dead) oracle.reported(heal, report);
     } else await runDaemon(world, heal, ports, onFailure);
   } catch (error) {
@@ -54,7 +61,7 @@ function loopOf(step: RunStep) {
   if (step.do === "watch") return WATCHDOG;
   if (step.do === "smart") return slowPass();
   const command = step.do === "heal deploy" ? ["compose", "up"] : undefined;
-  return postDeploy({ services: [step.service], command, waitMs: CLAIM_WAIT_MS });
+  return postDeploy({ services: [step.service], command, waitMs: CLAIM_WAIT_MS, ...step.deploy });
 }
 
 async function runDaemon(
@@ -100,7 +107,7 @@ function portsOf(world: World, oracle: Oracle, heal: HealProcess): Ports {
   const runDeploy = async () => {
     if (step.do !== "heal deploy") return "there is no command";
     await heal.call(nothing);
-    const worked = await composeUp(world, step);
+    const worked = await (step.command?.() ?? composeUp(world, step));
     await heal.sleep(1);
     return worked ? undefined : "exited with 1";
   };
@@ -135,11 +142,18 @@ function portsOf(world: World, oracle: Oracle, heal: HealProcess): Ports {
       run: ({ http }) => Promise.all(http.map(({ url }) => probe(world, oracle, heal, url as Name))),
       directly: async () => [],
     },
-    checkPages: async () => [],
+    checkPages: (pages) =>
+      heal.call(() => pages.map(({ check }) => pageOf(world, oracle, check.url as Name))),
     leases: modelLeases(world, heal),
     ping: async () => undefined,
     fullDisk: nothing,
   };
+}
+
+function pageOf(world: World, oracle: Oracle, url: Name): PageResult {
+  const shows = world.boxesOf(url).some((box) => serves(box) && !box.program.hasBlankPage);
+  if (!shows) oracle.truth.failedAtMs[url] = world.clock.elapsedMs;
+  return { url, verdict: shows ? "pass" : "fail", detail: shows ? "it shows" : "it is blank", errors: [] };
 }
 
 async function probe(world: World, oracle: Oracle, heal: HealProcess, service: Name): Promise<ProbeResult> {

@@ -154,5 +154,12 @@ type ValueOf<A> = A extends fc.Arbitrary<infer T> ? T : never;
 export type History = ValueOf<typeof history>;
 export type Setting = History["setting"];
 export type HostEvent = ValueOf<typeof event | typeof decay>;
-export type RunStep = ValueOf<typeof run>;
+/** What only a written step has. */
+interface Written {
+  dryRun?: boolean;
+  /** In place of `compose up`. Gives whether it worked. */
+  command?(): Promise<boolean>;
+  deploy?: { services?: string[]; waitMs?: number };
+}
+export type RunStep = ValueOf<typeof run> & Written;
 export type Instant = ValueOf<typeof instant>;

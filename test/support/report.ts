@@ -22,9 +22,12 @@ export function parsePass(run: Finished): Pass {
   if (!run.stdout.startsWith("{"))
     throw new Error(`heal printed no report (exit ${run.code}):\n${run.stderr}`);
   const report: Pass["report"] = JSON.parse(run.stdout);
+  return { ...run, ...arrange(report) };
+}
+
+export function arrange(report: Pass["report"]): Omit<Pass, keyof Finished> {
   const { services, stop } = report;
   return {
-    ...run,
     report,
     stop,
     states: Object.fromEntries(services.map(({ name, state }) => [name, state])),

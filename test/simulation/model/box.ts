@@ -10,6 +10,8 @@ export interface Program {
   healthcheck: boolean;
   stopExitCode: number;
   stopDelayMs: number;
+  /** Its URL gives 200 all the same. */
+  hasBlankPage?: boolean;
   /** After each start it answers this for a while, or nothing. */
   warmUp?: { ms: number; status?: number; busy?: boolean };
   startPeriodMs?: number;

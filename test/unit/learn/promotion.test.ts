@@ -42,6 +42,7 @@ function states(lessons, { feedback = 0, services = [web], nowMs = NOW } = {}) {
 test.each([
   ["first-try cures teach nothing", times(5, () => lesson(["restart"], "restart")), {}, []],
   ["nor does a recovery that nobody can account for", times(5, () => lesson(["restart", "flush"])), {}, []],
+  ["one cure makes a candidate", [cure()], {}, ["candidate 2"]],
   ["two cures are not enough", times(2, cure), {}, ["candidate 3"]],
   ["not even with praise", times(2, cure), { feedback: 2 }, ["candidate 5"]],
   ["three clean ones are", times(3, cure), {}, ["ready 4"]],

@@ -72,3 +72,26 @@ test.each([
 ])("a rule with %j changed to %j says what is wrong", (from, to, problem) => {
   expect(signed(RULE.replace(from, to)).problems()).toEqual([problem]);
 });
+
+test.each([
+  [
+    "foreign",
+    "is not among the policy's rules.signers",
+    ({ file }) => copyFileSync(`${signed(RULE).file}.sig`, `${file}.sig`),
+  ],
+  ["unsigned", "it is not signed", ({ file }) => rmSync(`${file}.sig`)],
+  [
+    "conflicting",
+    "it conflicts with the rule",
+    ({ folder }) => {
+      const rival = RULE.replace("id: r", "id: s").replace("first: restart", "skip: [restart]");
+      writeFileSync(join(folder, "s.yml"), rival);
+      writeFileSync(join(folder, "s.yml.sig"), sign(rival, join(folder, "key")));
+    },
+  ],
+])("a rule that is %s is not followed, and says why", (_, problem, arrange) => {
+  const book = signed(RULE);
+  arrange(book);
+  expect(book.problems()[0]).toContain(problem);
+  expect(book.rulebook.active(emptyState())).toEqual([]);
+});
