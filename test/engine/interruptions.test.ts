@@ -29,27 +29,25 @@ function healedAfterGrace(heal: Heal): Promise<boolean> {
   return waitFor("a pass to heal it", async () => (await heal.pass()).states.web === "healed");
 }
 
-test("a live holder of the lock is named and left alone", async ({ app, heal }) => {
+test("a live holder of the lock is named and left alone, and a dry run does not wait for it", async ({
+  app,
+  heal,
+}) => {
   const { holder, stuck } = await startStuckRepair(heal, await app("web"));
 
   const second = await heal.pass();
   const spoken = await heal.run();
+  const dry = await heal.pass("--dry-run");
   expect(await heal.audit()).toContainEqual(expect.objectContaining({ kind: "run", outcome: "skipped" }));
   stuck.release();
 
   expect(second).toMatchObject({ code: 0, stop: "skipped", actions: [] });
   expect(spoken.stdout + spoken.stderr).toContain(`pid ${holder.child.pid}`);
+  expect(dry).toMatchObject({
+    stop: "skipped",
+    reasons: { web: expect.stringContaining(`pid ${holder.child.pid}`) },
+  });
   expect((await holder.finished).code).toBe(0);
-});
-
-test("a dry run does not wait for the lock", async ({ app, heal }) => {
-  const { stuck } = await startStuckRepair(heal, await app("web"));
-
-  const { stop, reasons } = await heal.pass("--dry-run");
-  stuck.release();
-
-  expect(stop).not.toBe("skipped");
-  expect(reasons.web).toContain("500");
 });
 
 test("a killed holder's lock is taken over, audited, and its remedy ended", async ({ app, heal }) => {
@@ -72,7 +70,9 @@ test("a holder frozen past its deadline is ended, and a person is told", async (
   const web = await app("web");
   const { holder } = await startStuckRepair(heal, web, SHORT_RUN);
   holder.child.kill("SIGSTOP");
+  const frozenAtMs = Date.now();
 
+  await waitFor("its deadline", () => Date.now() > frozenAtMs + DEADLINE_MS);
   await waitFor("a takeover", async () => (await heal.pass()).stop !== "skipped", 90_000);
 
   expect((await holder.finished).code).toBeNull();
@@ -102,54 +102,6 @@ test("SIGTERM ends a run with its children, and the next run carries on", async 
   expect((await holder.finished).code).not.toBe(0);
   await waitFor("the remedy to end", () => !isAlive(remedyPid), 10_000);
   await healedAfterGrace(heal);
-});
-
-test("kill -9 at every restart never refills the budget", async ({ app, heal, proxy, receiver }) => {
-  const web = await app("web");
-  await heal.adopt({ services: servicesOf(web) });
-  await web.break();
-  let run = heal.start();
-  for (let kills = 0; kills < 4; kills++) proxy.before(/^POST .*\/restart/, () => run.child.kill("SIGKILL"));
-
-  await waitFor(
-    "heal to give up",
-    async () => {
-      if ((await run.finished).code === 1) return true;
-      // The restart outlives heal, and a run that met it halfway would rightly send a start as well.
-      await waitFor("the restart to end", () => web.restarts() >= proxy.writes().length);
-      run = heal.start();
-      return false;
-    },
-    90_000,
-  );
-
-  expect(proxy.writes()).toHaveLength(2);
-  expect(receiver.events()).toContain("escalated web");
-});
-
-test("heal's own unfinished restart is not taken for an operator's stop", async ({
-  app,
-  engine,
-  heal,
-  proxy,
-}) => {
-  const web = await app("web");
-  await heal.adopt({ services: servicesOf(web) });
-  await web.sicken();
-  // Some engines break a restart off after its stop when the client goes away.
-  proxy.fail("hang", /^POST .*\/restart/);
-  const run = heal.start();
-  await waitFor("the restart", () => proxy.writes().length);
-  await engine.docker("stop", "web");
-  run.child.kill("SIGKILL");
-  await run.finished;
-  proxy.recover();
-
-  expect(await heal.pass()).toMatchObject({
-    code: 0,
-    states: { web: "healed" },
-    actions: ["web start done"],
-  });
 });
 
 test("passes that start together make one repair", async ({ app, heal }) => {

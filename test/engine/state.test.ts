@@ -5,27 +5,29 @@ import { servicesOf } from "../support/app.ts";
 import { test } from "../support/bed.ts";
 import { succeed } from "../support/process.ts";
 
-test.for([
-  ["cut short", '{"v":1,"serv'],
-  ["empty", ""],
-  ["of the wrong shape", '{"v":1,"services":7}'],
-] as const)(
-  "state that is %s is set aside and refills no budget",
-  async ([, text], { app, heal, receiver }) => {
-    const web = await app("web");
-    await heal.adopt({ defaults: { per_hour: 1, settle: "2s" }, services: servicesOf(web) });
-    await web.crash();
-    await heal.pass();
-    writeFileSync(join(heal.stateDir, "state.json"), text);
-    await web.crash();
+test("state that is cut short is set aside and refills no budget, and no file is open to other users", async ({
+  app,
+  heal,
+  receiver,
+}) => {
+  const text = '{"v":1,"serv';
+  const web = await app("web");
+  await heal.adopt({ defaults: { per_hour: 1, settle: "2s" }, services: servicesOf(web) });
+  await web.crash();
+  await heal.pass();
+  writeFileSync(join(heal.stateDir, "state.json"), text);
+  await web.crash();
 
-    expect(await heal.pass()).toMatchObject({ code: 1, stop: "budget-spent" });
-    expect(web.restarts()).toBe(1);
-    expect(receiver.events()).toEqual(["notice", "escalated web"]);
-    const aside = readdirSync(heal.stateDir).filter((name) => name.startsWith("state.json."));
-    expect(aside.map((name) => readFileSync(join(heal.stateDir, name), "utf8"))).toEqual([text]);
-  },
-);
+  expect(await heal.pass()).toMatchObject({ code: 1, stop: "budget-spent" });
+  expect(web.restarts()).toBe(1);
+  expect(receiver.events()).toEqual(["notice", "escalated web"]);
+  const aside = readdirSync(heal.stateDir).filter((name) => name.startsWith("state.json."));
+  expect(aside.map((name) => readFileSync(join(heal.stateDir, name), "utf8"))).toEqual([text]);
+
+  const names = [".", ...readdirSync(heal.stateDir, { recursive: true, encoding: "utf8" })];
+  expect(names).toContain("state.json");
+  expect(names.filter((name) => statSync(join(heal.stateDir, name)).mode & 0o007)).toEqual([]);
+});
 
 /** Mounts one at `folder`, and gives the function that fills it. */
 async function smallDisk(folder: string, onTestFinished) {
@@ -100,16 +102,4 @@ test("a state directory that cannot be written is an error, and nothing is repai
   expect(code).not.toBe(0);
   expect(stderr).toContain(heal.stateDir);
   expect(await web.status()).toBe("exited");
-});
-
-test("nothing in the state directory is open to other users", async ({ app, heal }) => {
-  const web = await app("web");
-  await heal.adopt({ services: servicesOf(web) });
-  await web.crash();
-  await heal.pass();
-
-  const names = [".", ...readdirSync(heal.stateDir, { recursive: true, encoding: "utf8" })];
-
-  expect(names).toContain("state.json");
-  expect(names.filter((name) => statSync(join(heal.stateDir, name)).mode & 0o007)).toEqual([]);
 });

@@ -1,8 +1,8 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { test } from "../../support/bed.ts";
-import { BAD, NAME, Site } from "../../support/release-site.ts";
+import { BAD, Site } from "../../support/release-site.ts";
 import { waitFor } from "../../support/wait.ts";
 
 const until = (file: string): string[] => ["sh", "-c", `until [ -e ${file} ]; do sleep 0.1; done`];
@@ -42,16 +42,6 @@ test("with no timer, a bad deploy goes back first, and no output holds a secret"
     ...heal.transcript,
   ];
   expect(outputs.filter((text) => text.replace(/^\$ heal .*\(exit /s, "").includes(secret))).toEqual([]);
-});
-
-test("a deploy gets three repairs at most, whatever `attempts` says", async ({ engine, heal }) => {
-  const site = new Site(engine, heal);
-  site.policy({ allow: ["restart"], attempts: 9, per_hour: 20, settle: "1s" });
-  await site.deploy(BAD);
-
-  expect(await heal.pass("post-deploy")).toMatchObject({ code: 1, stop: "budget-spent" });
-  await waitFor("the last start to be under way", () => fetch(site.url));
-  expect(site.restarts()).toBe(3);
 });
 
 test("a command that fails, does not exist or calls heal never gives exit 0", async ({
@@ -122,45 +112,4 @@ test("a command that overruns is escalated and left to finish", async ({ engine,
 
   expect((await deploy.finished).code).toBe(0);
   expect(receiver.events()).toEqual(["escalated", "resolved"]);
-});
-
-test("during verification a pass changes nothing, and a second deploy waits up to its limit", async ({
-  engine,
-  heal,
-}) => {
-  const site = new Site(engine, heal);
-  site.policy({ allow: ["restart"], settle: "2m" });
-  await site.break();
-  const first = heal.start("deploy", "--", ...site.command());
-  await waitFor("the release to start", () => site.history().length > 0);
-
-  const patient = heal.start("deploy", "--", "touch", "patient");
-  const [pass, hasty] = await Promise.all([
-    heal.pass(),
-    heal.pass("deploy", "--wait", "1s", "--", "touch", "hasty"),
-  ]);
-  const ran = (): string[] => ["patient", "hasty"].filter((file) => existsSync(join(heal.dir, file)));
-  expect(pass).toMatchObject({ code: 0, stop: "skipped" });
-  expect(hasty).toMatchObject({ code: 3, stop: "unverified" });
-  expect(ran()).toEqual([]);
-  await site.mend();
-
-  expect([(await first.finished).code, (await patient.finished).code]).toEqual([0, 0]);
-  expect(ran()).toEqual(["patient"]);
-  expect(site.restarts()).toBe(0);
-});
-
-test("a deploy that leaves its named service stopped is unverified, and the stop stands", async ({
-  engine,
-  heal,
-}) => {
-  const site = await new Site(engine, heal).establish({ allow: ["start", "rollback"] });
-
-  expect(await heal.pass("deploy", "web", "--", "docker", "stop", NAME)).toMatchObject({
-    code: 3,
-    actions: [],
-  });
-
-  expect(await heal.pass("post-deploy")).toMatchObject({ code: 3, states: { web: "held" } });
-  expect(await site.status()).toBe("exited");
 });

@@ -66,6 +66,7 @@ test("a stand-in has its inline config, secret, hook and anonymous volume; the o
 
   expect(pass).toMatchObject({ code: 4, actions: ["web rollback done"] });
   expect(await inside(LOOK)).toBe("v1sample-tokenv1 0\n5 440");
+  expect((await site.inspect()).HostConfig.NetworkMode).toBe("bridge");
   expect(await inside("ls /data")).toBe("order\nrows");
   expect(await compose("ps", "--all", "--format={{.Name}} {{.Image}}")).toMatch(
     /^shop-web-1 heal-known-good\/web:\w+$/,

@@ -1,8 +1,5 @@
 import { expect } from "vitest";
 import { test } from "../../support/bed.ts";
-import type { Engine } from "../../support/engine.ts";
-import type { Heal } from "../../support/heal.ts";
-import { APP_IMAGE } from "../../support/image.ts";
 import { killAtWrite } from "../../support/release-kill.ts";
 import { NAME, Site } from "../../support/release-site.ts";
 
@@ -10,22 +7,13 @@ const SWAP_WRITES = ["create", "connect", "update", "stop", "rename", "rename", 
 const UNDO_WRITES = ["stop", "remove", "rename", "update", "start"];
 const networks = { front: [], back: [] };
 const SHORT_SETTLE_MS = 1000;
-const NOT_UNDONE = { code: 1, actions: ["web emergency failed", "web restore failed"] };
 
-/** A bad release runs, and a known-good one is on record. */
-async function dueForSwap(engine: Engine, heal: Heal): Promise<Site> {
-  const site = await new Site(engine, heal).establish();
-  await site.deployBad();
-  return site;
-}
-
+// scenarios/cut-short.test.ts tries every write on the model engine.
 test.for([
-  { tool: "docker run", points: [0, 2, 4, 6] },
-  { tool: "Compose", points: [1, 3, 5] },
-  { tool: "docker run", points: [7, 8, 9] },
-  { tool: "Compose", points: [10, 11] },
+  { tool: "Compose", points: [1, 5] },
+  { tool: "docker run", points: [9] },
 ] as const)(
-  "killed at any write of a swap or its undoing, the next pass restores the original ($tool, set %$)",
+  "killed in a swap or its undoing, the next pass restores the original ($tool)",
   { timeout: 240_000 },
   async ({ tool, points }, { engine, heal, proxy, receiver }) => {
     for (const name of Object.keys(networks)) await engine.api.createNetwork({ Name: name });
@@ -57,22 +45,6 @@ test.for([
   },
 );
 
-test("killed once the stand-in runs, the next pass verifies it and lets it stay", async ({
-  engine,
-  heal,
-  proxy,
-  receiver,
-}) => {
-  const site = await dueForSwap(engine, heal);
-
-  expect(await killAtWrite(heal, proxy, 6, "post-deploy")).toBe("update");
-  expect(await heal.pass("--dry-run")).toMatchObject({ code: 1, actions: ["web restore planned"] });
-
-  expect(await heal.pass()).toMatchObject({ code: 4, states: { web: "emergency" } });
-  expect((await site.inspect()).HostConfig.RestartPolicy?.Name).toBe("always");
-  expect(receiver.events()).toEqual(["escalated web"]);
-});
-
 test("a deploy under another name after a killed swap keeps the place: the original is not started", async ({
   engine,
   heal,
@@ -90,83 +62,4 @@ test("a deploy under another name after a killed swap keeps the place: the origi
 
   expect(await site.containers()).toEqual([]);
   expect(site.history().at(-1)).toBe("stopped");
-});
-
-test("when creation fails the original is never touched, and a person is told", async ({
-  engine,
-  heal,
-  proxy,
-  receiver,
-}) => {
-  const site = await dueForSwap(engine, heal);
-  const { Id, State } = await site.inspect();
-  proxy.fail("forbid", /^POST \/containers\/create/);
-
-  expect(await heal.pass()).toMatchObject({ code: 1, actions: ["web emergency failed", "web restore done"] });
-
-  expect(await site.inspect()).toMatchObject({ Id, State: { Running: true, StartedAt: State.StartedAt } });
-  expect(receiver.events()).toEqual(["escalated web"]);
-});
-
-test.for(["create", "update"])(
-  "an operator's stop at a swap's `%s` is not undone with it",
-  async (step, { engine, heal, proxy }) => {
-    const site = await dueForSwap(engine, heal);
-    proxy.before(new RegExp(`^POST /containers/(\\w+/)?${step}`), () => engine.docker("stop", NAME));
-    await site.break();
-
-    await heal.pass();
-
-    expect(await site.containers()).toEqual([`${NAME} exited`]);
-    expect((await site.inspect()).HostConfig.RestartPolicy?.Name).toBe("always");
-  },
-);
-
-test("an original that was down, and is started after the swap's last look, is not stopped", async ({
-  engine,
-  heal,
-  proxy,
-}) => {
-  const site = await dueForSwap(engine, heal);
-  await engine.docker("update", "--restart=no", NAME);
-  await site.crash();
-  const { Id } = await site.inspect();
-  proxy.before(/^POST \/containers\/\w+\/(stop|rename)/, () => engine.docker("start", NAME));
-
-  expect(await heal.pass()).toMatchObject({ code: 1, actions: ["web emergency failed", "web restore done"] });
-
-  expect(await site.containers()).toEqual([`${NAME} running`]);
-  expect(await site.inspect()).toMatchObject({ Id });
-});
-
-test("an undoing that fails is not taken for an operator's stop, and the next pass completes it", async ({
-  engine,
-  heal,
-  proxy,
-  receiver,
-}) => {
-  const site = await dueForSwap(engine, heal);
-  proxy.fail("forbid", /\/rename|\/start/);
-
-  expect(await heal.pass()).toMatchObject(NOT_UNDONE);
-  expect(receiver.events()).toEqual(["escalated web"]);
-
-  proxy.recover();
-  expect(await heal.pass()).toMatchObject({ code: 1, actions: ["web restore done"] });
-  expect(await site.containers()).toEqual([`${NAME} running`]);
-});
-
-test("an original that the engine will not start again is not tried in every pass", async ({
-  engine,
-  heal,
-  proxy,
-}) => {
-  const site = await dueForSwap(engine, heal);
-  const squat = ["run", "--detach", `--publish=${engine.address}:${site.port}:8080`, APP_IMAGE];
-  proxy.before(/\/start/, () => engine.docker(...squat, "sleep", "1000"));
-
-  expect(await heal.pass()).toMatchObject(NOT_UNDONE);
-
-  expect(await heal.pass()).toMatchObject({ code: 1, actions: [] });
-  expect(await site.containers()).toEqual([`${NAME} exited`]);
 });

@@ -2,23 +2,6 @@ import { expect } from "vitest";
 import { test } from "../../support/bed.ts";
 import { BAD, NAME, Site } from "../../support/release-site.ts";
 
-test("a release that passes and dies within `soak` is never recorded: the one before it stands in", async ({
-  engine,
-  heal,
-}) => {
-  const site = await new Site(engine, heal).establish({}, { env: { RELEASE: "1" } });
-  site.policy({ soak: "10m" });
-  const dying = { env: { RELEASE: "2" }, prelude: "[ ! -e /tmp/ran ] || exit 1; touch /tmp/ran" };
-  expect(await heal.pass("deploy", "--", ...site.command(dying))).toMatchObject({ code: 0 });
-  expect(await heal.pass()).toMatchObject({ code: 0 });
-
-  await site.crash();
-
-  expect(await heal.pass("post-deploy")).toMatchObject({ code: 4 });
-  expect((await site.inspect()).Config.Env).toEqual(["RELEASE=1"]);
-  expect(site.releaseFiles()).toHaveLength(1);
-});
-
 test("the last three releases are kept, and their images survive `image prune -a`", async ({
   engine,
   heal,

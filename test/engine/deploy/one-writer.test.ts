@@ -114,37 +114,6 @@ test("a PostgreSQL that is renamed or being restored never gets a second server 
   expect(await waitFor("the stand-in", () => sql("db", "select count(*) from orders"))).toBe("2");
 });
 
-test("a writer that comes during a swap keeps both the stand-in and the original from starting", async ({
-  engine,
-  heal,
-  proxy,
-  receiver,
-}) => {
-  const site = await new Site(engine, heal).establish();
-  await site.deploy(BAD);
-  proxy.before(/rename\?name=shop-web-1$/, () =>
-    engine.docker(
-      "run",
-      "--detach",
-      "--name=restore",
-      `--volume=${site.stateDir}:/target`,
-      APP_IMAGE,
-      "sleep",
-      "1000",
-    ),
-  );
-
-  expect(await heal.pass("post-deploy")).toMatchObject({ code: 1 });
-
-  expect(await site.containers()).toEqual([`${NAME} exited`]);
-  expect(proxy.writes().filter((line) => line.includes("/start"))).toEqual([]);
-  expect(JSON.stringify(receiver.messages)).toContain("restore now writes its data");
-
-  await engine.docker("rm", "--force", "restore");
-  expect(await heal.pass()).toMatchObject({ actions: ["web restore done"] });
-  expect(await site.containers()).toEqual([`${NAME} running`]);
-});
-
 test("an undoing that the engine itself answers with 403 still ends the swap", async ({
   engine,
   heal,

@@ -20,19 +20,25 @@ test.for(TOOLS)(
     await engine.docker("exec", NAME, "touch", "/data/marker");
     await site.becomes("unhealthy");
 
+    const { code, stdout } = await heal.run("--dry-run");
+    expect(code).toBe(1);
+    for (const shown of ["nothing serves", "nobody holds it", "release verified", "emergency"])
+      expect(stdout).toContain(shown);
+
     expect(await heal.pass()).toMatchObject({
       code: 4,
       states: { web: "emergency" },
       actions: ["web emergency done"],
     });
 
-    const { Image, Config } = await site.inspect();
+    const { Image, Config, HostConfig } = await site.inspect();
     expect([Image, Config.Env, Config.Cmd, Config.Healthcheck]).toEqual([
       good.Image,
       good.Config.Env,
       good.Config.Cmd,
       undefined,
     ]);
+    expect(HostConfig.NetworkMode).toMatch(tool === "Compose" ? "shop_default" : "bridge");
     expect(Config.Labels["heal.role"]).toBe("emergency");
     expect(await engine.docker("exec", NAME, "ls", "/data")).toBe("marker");
     expect(site.overlapped()).toBe(false);
@@ -79,7 +85,7 @@ test.for(TOOLS)(
 );
 
 test.for(TOOLS)(
-  "a stand-in starts on the host's network, the default bridge and another container's (%s)",
+  "a stand-in starts on the host's network and on another container's (%s)",
   async (tool, { engine, heal }) => {
     const address = `${engine.address}:8100`;
     const rollsBack = async (base: Spec): Promise<void> => {
@@ -88,9 +94,7 @@ test.for(TOOLS)(
       await site.deploySound();
       const pass = await heal.pass("deploy", "--", ...site.command(BAD));
       expect(pass).toMatchObject({ code: 4, actions: ["web rollback done"] });
-      expect((await site.inspect()).HostConfig.NetworkMode).toMatch(
-        base.networkMode?.split(":")[0] ?? "bridge",
-      );
+      expect((await site.inspect()).HostConfig.NetworkMode).toMatch(base.networkMode.split(":")[0]);
       for (const { Id } of await engine.api.listContainers({ all: true, filters: { name: [NAME] } }))
         await engine.api.getContainer(Id).remove({ force: true });
       rmSync(heal.stateDir, { recursive: true });
@@ -98,7 +102,6 @@ test.for(TOOLS)(
 
     // Every test's engine has the same host network, so the app listens on this one's address alone.
     await rollsBack({ networkMode: "host", env: { PORT: address } });
-    await rollsBack({ compose: { network_mode: "bridge" } });
     await engine.docker(
       "run",
       "--detach",

@@ -11,12 +11,9 @@ import { waitFor } from "../../support/wait.ts";
 
 const ERRORS = after("touch /state/broken");
 
-test("a bad release meets no visitor, and a good one goes through, with ports, container_name and a build", async ({
-  engine,
-  heal,
-  receiver,
-  expect,
-}) => {
+test("a bad release meets no visitor, and a good one goes through, with ports, container_name and a build", {
+  timeout: 240_000,
+}, async ({ engine, heal, receiver, expect }) => {
   const web = {
     ...{ image: "site", build: "web", container_name: "site", profiles: ["live"], restart: "always" },
     ports: [`${engine.address}:8100:\${PORT}`],

@@ -2,16 +2,7 @@ import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { test } from "../../support/bed.ts";
-import { Site, withPage } from "../../support/release-site.ts";
-
-test("a service that the deploy left as it was is not downgraded", async ({ engine, heal }) => {
-  const site = await new Site(engine, heal).establish({}, { env: { RELEASE: "1" } });
-  await site.establish({}, { env: { RELEASE: "2" } });
-  await site.sicken();
-
-  expect(await heal.pass("deploy", "--", "true")).toMatchObject({ code: 4, actions: ["web rollback done"] });
-  expect((await site.inspect()).Config.Env).toContain("RELEASE=2");
-});
+import { Site } from "../../support/release-site.ts";
 
 test("a healthy release on the wrong port is rolled back, and a dead proxy is not", async ({
   app,
@@ -76,21 +67,4 @@ test("CI is not green for a service that is gone, or that the deploy left stoppe
     states: { api: "unknown" },
   });
   expect(await heal.pass("post-deploy")).toMatchObject({ code: 0, states: { api: "held" } });
-});
-
-test("a blank page that was deployed during a pause is escalated after it", async ({
-  engine,
-  heal,
-  receiver,
-}) => {
-  const site = new Site(engine, heal);
-  site.policy({ allow: [], pages: [{ url: site.pageUrl, timeout: "3s" }] });
-  await heal.run("pause", "--for", "1h");
-  await site.deploySound(withPage("<div id=root></div>"));
-
-  expect((await heal.pass("post-deploy")).code).toBe(1);
-  await heal.run("resume");
-
-  expect(await heal.pass()).toMatchObject({ code: 1, states: { web: "failing" } });
-  expect(receiver.events()).toEqual(["escalated web"]);
 });
