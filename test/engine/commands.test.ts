@@ -3,11 +3,14 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { parse } from "yaml";
 import { servicesOf } from "../support/app.ts";
-import { test } from "../support/bed.ts";
+import { test as processTest, inlineTest as test } from "../support/bed.ts";
 import { Shop } from "../support/shop.ts";
 import { waitFor } from "../support/wait.ts";
 
-test("--quiet prints only when something was wrong or done", async ({ app, heal }) => {
+test("--quiet prints only a repair, `heal log` shows it, and --verify names an edited entry", async ({
+  app,
+  heal,
+}) => {
   const web = await app("web");
   heal.policy({ services: servicesOf(web) });
   expect(await heal.run("--quiet")).toMatchObject({ code: 0, stdout: "", stderr: "" });
@@ -15,6 +18,23 @@ test("--quiet prints only when something was wrong or done", async ({ app, heal 
   await web.crash();
 
   expect(await heal.run("--quiet")).toMatchObject({ code: 0, stdout: expect.stringContaining("web") });
+  const lines = (await heal.run("log", "--json")).stdout.trim().split("\n");
+  const entries = lines.map((line) => JSON.parse(line));
+  expect(entries.filter(({ action }) => action)).toMatchObject([
+    { kind: "intent", service: "web", action: "start" },
+    { kind: "outcome", service: "web", action: "start", outcome: "done" },
+  ]);
+  expect(entries.filter(({ kind }) => kind === "run")).toHaveLength(2);
+  expect((await heal.run("log", "--verify")).code).toBe(0);
+
+  const outcome = entries.find((entry) => entry.outcome === "done");
+  const folder = join(heal.stateDir, "audit");
+  const segment = join(folder, readdirSync(folder).find((name) => name.endsWith(".jsonl")) ?? "");
+  writeFileSync(segment, readFileSync(segment, "utf8").replace('"outcome":"done"', '"outcome":"failed"'));
+
+  const { code, stdout, stderr } = await heal.run("log", "--verify");
+  expect(code).toBe(1);
+  expect(stdout + stderr).toMatch(new RegExp(`entry #?${outcome.seq}\\b`, "i"));
 });
 
 test("`heal init` prints a policy that loads, watches and repairs", async ({ app, engine, heal }) => {
@@ -52,23 +72,8 @@ test("`heal status` shows an open incident and exits 1, with no engine", async (
   expect(spoken.stdout.split("\n").length).toBeLessThan(25);
 });
 
-test("`heal log` shows a repair as intent, then outcome", async ({ app, heal }) => {
-  const web = await app("web");
+test("`heal log --follow` shows entries as they come", async ({ soundApp: web, heal }) => {
   await heal.adopt({ services: servicesOf(web) });
-  await web.crash();
-  await heal.pass();
-
-  const entries = await heal.audit();
-
-  expect(entries.filter(({ action }) => action)).toMatchObject([
-    { kind: "intent", service: "web", action: "start" },
-    { kind: "outcome", service: "web", action: "start", outcome: "done" },
-  ]);
-  expect(entries.filter(({ kind }) => kind === "run")).toHaveLength(2);
-});
-
-test("`heal log --follow` shows entries as they come", async ({ app, heal }) => {
-  await heal.adopt({ services: servicesOf(await app("web")) });
   let shown = "";
   heal.start("log", "--follow", "--json").child.stdout?.on("data", (text) => {
     shown += text;
@@ -81,24 +86,7 @@ test("`heal log --follow` shows entries as they come", async ({ app, heal }) => 
   expect(JSON.parse(shown.trim().split("\n").at(-1) ?? "")).toMatchObject({ kind: "pause" });
 });
 
-test("`heal log --verify` passes a true log and names an edited entry", async ({ app, heal }) => {
-  const web = await app("web");
-  await heal.adopt({ services: servicesOf(web) });
-  await web.crash();
-  await heal.pass();
-  expect((await heal.run("log", "--verify")).code).toBe(0);
-  const outcome = (await heal.audit()).find((entry) => entry.outcome === "done");
-  const folder = join(heal.stateDir, "audit");
-  const segment = join(folder, readdirSync(folder).find((name) => name.endsWith(".jsonl")) ?? "");
-
-  writeFileSync(segment, readFileSync(segment, "utf8").replace('"outcome":"done"', '"outcome":"failed"'));
-
-  const { code, stdout, stderr } = await heal.run("log", "--verify");
-  expect(code).toBe(1);
-  expect(stdout + stderr).toMatch(new RegExp(`entry #?${outcome?.seq}\\b`, "i"));
-});
-
-test("wrong usage exits 2 and runs no pass", async ({ heal, proxy }) => {
+processTest("wrong usage exits 2 and runs no pass", async ({ heal, proxy }) => {
   for (const args of [["stauts"], ["--dryrun"], ["reset"]]) expect((await heal.run(...args)).code).toBe(2);
   expect(proxy.requests).toEqual([]);
 });

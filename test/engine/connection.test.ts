@@ -36,19 +36,21 @@ test("the engine is reached over TLS, and only with a certificate that fits", as
   expect(stdout + stderr).toMatch(/certificate/i);
 });
 
-test("the current Docker context is followed", async ({ app, engine, heal }) => {
-  heal.policy({ services: servicesOf(await app("web")) });
+test("the current Docker context is followed", async ({ soundApp: web, heal }) => {
+  heal.policy({ services: servicesOf(web) });
   Object.assign(heal.env, { DOCKER_HOST: undefined, DOCKER_CONFIG: `${heal.dir}/docker` });
-  await succeed(["docker", "context", "create", "shop", `--docker=host=${engine.host}`], { env: heal.env });
+  await succeed(["docker", "context", "create", "shop", `--docker=host=${web.engine.host}`], {
+    env: heal.env,
+  });
   await succeed(["docker", "context", "use", "shop"], { env: heal.env });
 
   expect(await heal.pass()).toMatchObject(SEEN);
 });
 
-test("the rootless socket is found", async ({ app, engine, heal }) => {
-  heal.policy({ services: servicesOf(await app("web")) });
+test("the rootless socket is found", async ({ soundApp: web, heal }) => {
+  heal.policy({ services: servicesOf(web) });
   mkdirSync(`${heal.dir}/runtime`);
-  symlinkSync(engine.socket, `${heal.dir}/runtime/docker.sock`);
+  symlinkSync(web.engine.socket, `${heal.dir}/runtime/docker.sock`);
   Object.assign(heal.env, { DOCKER_HOST: undefined, XDG_RUNTIME_DIR: `${heal.dir}/runtime` });
 
   expect(await heal.pass()).toMatchObject(SEEN);

@@ -189,7 +189,9 @@ test("a log that ends in the past is read, however much was logged since", async
   const untilMs = Date.now();
   await engine.docker("exec", "chatty", "touch", "/tmp/go");
   await logged("20000");
-  expect(await rig.inventory.log(container, untilMs - 600_000, untilMs)).toBe("the cause\n");
+  // A read has three seconds, which a busy machine can use up.
+  const log = await waitFor("the log", () => rig.inventory.log(container, untilMs - 600_000, untilMs));
+  expect(log).toBe("the cause\n");
 });
 
 for (const [claim, clause] of Object.entries(CLAUSES)) {

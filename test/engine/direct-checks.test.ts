@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { test } from "../support/bed.ts";
+import { inlineTest as test } from "../support/bed.ts";
 
 const ownPort = { http: [{ port: 8080, path: "/cgi-bin/health" }] };
 

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { servicesOf } from "../support/app.ts";
-import { test } from "../support/bed.ts";
+import { test as processTest, inlineTest as test } from "../support/bed.ts";
 import { waitFor } from "../support/wait.ts";
 
 test("an engine that is down is told once, and so is its return", async ({ app, engine, heal, receiver }) => {
@@ -15,7 +15,8 @@ test("an engine that is down is told once, and so is its return", async ({ app, 
   expect(receiver.events()).toEqual(["escalated", "resolved"]);
 });
 
-test.for([
+// Side by side, since they mostly wait.
+processTest.for([
   ["hangs", "hang", /./],
   ["hangs on one container", "hang", /^GET \/containers\/\w+\/json/],
   ["drops the connection mid-reply", "drop-mid-reply", /^GET \/containers\/json/],

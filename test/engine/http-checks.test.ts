@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import type { RequestListener } from "node:http";
 import { createServer } from "node:https";
 import { expect } from "vitest";
-import { test } from "../support/bed.ts";
+import { inlineTest as test } from "../support/bed.ts";
 import { expireCertificate, writeCertificates } from "../support/certificates.ts";
 import { SETTLE_MS } from "../support/heal.ts";
 import { listen } from "../support/server.ts";
@@ -25,8 +25,7 @@ test.for<[string, RequestListener, string, string]>([
   ["gives 200 without the expected text", maintenance, "10m", 'without "ok"'],
 ])(
   "an endpoint that %s fails its check in good time",
-  async ([, listener, timeout, cause], { app, heal, site }) => {
-    const web = await app("web");
+  async ([, listener, timeout, cause], { soundApp: web, heal, site }) => {
     let firstAskedMs: number | undefined;
     const url = await site((request, response) => {
       firstAskedMs ??= performance.now();
@@ -45,11 +44,10 @@ test.for<[string, RequestListener, string, string]>([
 );
 
 test("an endless body is read only so far, and text not found in it is unknown", async ({
-  app,
+  soundApp: web,
   heal,
   site,
 }) => {
-  const web = await app("web");
   const http = [{ url: await site(pour(".".repeat(200_000), 10)), contains: "ok", timeout: "10m" }];
   heal.policy({ defaults: { settle: "1ms" }, services: { web: web.service({ http }) } });
 
@@ -69,8 +67,7 @@ test("a redirect to an allowed host is followed", async ({ app, heal, site }) =>
   expect(await heal.pass()).toMatchObject({ code: 0, states: { web: "healed" } });
 });
 
-test("`address`, `headers` and `status` shape the probe", async ({ app, heal, site }) => {
-  const web = await app("web");
+test("`address`, `headers` and `status` shape the probe", async ({ soundApp: web, heal, site }) => {
   const seen: object[] = [];
   const url = await site((request, response) => {
     seen.push(request.headers);
@@ -109,26 +106,38 @@ test("when no name resolves, nothing is repaired and one message says so", async
   expect(receiver.events()).toEqual(["escalated"]);
 });
 
-test.for([
-  ["a dead proxy", /refused/i, { code: 1, stop: "needs-human" }],
-  ["an expired certificate", /certificate has expired/i, { code: 1, stop: "needs-human" }],
-  ["a certificate that heal does not trust", /does not trust/i, { code: 3, stop: "unverified" }],
-] as const)(
-  "%s before a sound container is escalated, and the container untouched",
-  async ([fault, cause, outcome], { app, heal, receiver, onTestFinished }) => {
-    const web = await app("web", { healthcheck: true });
-    await writeCertificates(heal.dir);
-    if (fault === "an expired certificate") await expireCertificate(heal.dir);
+test("a fault before a sound container is escalated, and the container untouched", async ({
+  app,
+  heal,
+  receiver,
+  onTestFinished,
+}) => {
+  const web = await app("web", { healthcheck: true });
+  const front = async () => {
     const [cert, key] = ["cert", "key"].map((name) => readFileSync(`${heal.dir}/${name}.pem`));
-    const front = await listen(createServer({ cert, key }, (_request, response) => response.end("ok")));
-    onTestFinished(front.close);
-    // A port that has just been freed may go to a test that runs beside this one.
-    const port = fault === "a dead proxy" ? 1 : front.port;
-    heal.policy({ services: { web: web.service({ http: [{ url: `https://127.0.0.1:${port}/` }] }) } });
-    await web.reachesAge(SETTLE_MS);
+    const server = await listen(createServer({ cert, key }, (_request, response) => response.end("ok")));
+    onTestFinished(server.close);
+    return server.port;
+  };
+  await writeCertificates(heal.dir);
+  const untrusted = await front();
+  await expireCertificate(heal.dir);
+  const expired = await front();
+  await web.reachesAge(SETTLE_MS);
 
-    expect(await heal.pass()).toMatchObject({ ...outcome, actions: [] });
-    expect(receiver.messages).toMatchObject([{ event: "escalated", text: expect.stringMatching(cause) }]);
+  for (const [port, cause, outcome] of [
+    // A port that has just been freed may go to a test that runs beside this one.
+    [1, /refused/i, { code: 1, stop: "needs-human" }],
+    [expired, /certificate has expired/i, { code: 1, stop: "needs-human" }],
+    [untrusted, /does not trust/i, { code: 3, stop: "unverified" }],
+  ] as const) {
+    heal.env.HEAL_STATE_DIR = `${heal.stateDir}-${port}`;
+    heal.policy({ services: { web: web.service({ http: [{ url: `https://127.0.0.1:${port}/` }] }) } });
+
+    expect(await heal.pass(), `${cause}`).toMatchObject({ ...outcome, actions: [] });
+    expect(receiver.messages.splice(0)).toMatchObject([
+      { event: "escalated", text: expect.stringMatching(cause) },
+    ]);
     expect(web.restarts()).toBe(0);
-  },
-);
+  }
+});

@@ -1,13 +1,20 @@
 import { chmodSync } from "node:fs";
 import { expect } from "vitest";
 import { servicesOf } from "../support/app.ts";
-import { test } from "../support/bed.ts";
+import { inlineTest as test } from "../support/bed.ts";
 
-test("a misspelt key is refused with its line and a suggestion", async ({ app, heal }) => {
+test("a misspelt key or a missing file is refused, and does not fall back to the default", async ({
+  app,
+  heal,
+}) => {
   const web = await app("web", { labels: { heal: "true" } });
-  heal.policyText("version: 1\nservices:\n  web:\n    container: web\n    alow: [start]\n");
   await web.crash();
+  expect(await heal.run("--policy", "gone.yml")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("gone.yml"),
+  });
 
+  heal.policyText("version: 1\nservices:\n  web:\n    container: web\n    alow: [start]\n");
   const { code, stderr } = await heal.run();
 
   expect(code).toBe(2);
@@ -35,18 +42,9 @@ test("a variable that cron lacks is told once, through the last valid channels",
   expect(receiver.events()).toEqual(["escalated", "resolved"]);
 });
 
-test("a policy that anyone may write is refused", async ({ app, heal }) => {
-  heal.policy({ services: servicesOf(await app("web")) });
+test("a policy that anyone may write is refused", async ({ soundApp: web, heal }) => {
+  heal.policy({ services: servicesOf(web) });
   chmodSync(heal.policyFile, 0o666);
 
   expect(await heal.run()).toMatchObject({ code: 2, stderr: expect.stringContaining("chmod") });
-});
-
-test("a named policy that is missing does not fall back to the default", async ({ app, heal }) => {
-  await app("web", { labels: { heal: "true" } });
-
-  expect(await heal.run("--policy", "gone.yml")).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining("gone.yml"),
-  });
 });

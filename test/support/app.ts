@@ -34,7 +34,7 @@ export class App {
   private options: AppOptions = {};
 
   constructor(
-    private readonly engine: Engine,
+    readonly engine: Engine,
     readonly name: string,
     readonly port: number,
   ) {

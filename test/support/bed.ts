@@ -5,6 +5,7 @@ import { App, type AppOptions } from "./app.ts";
 import { Engine } from "./engine.ts";
 import { EngineProxy } from "./engine-proxy.ts";
 import { Heal } from "./heal.ts";
+import { InlineHeal } from "./inline-heal.ts";
 import { Receiver } from "./receiver.ts";
 import { sandboxPath } from "./sandbox.ts";
 import { type Listening, listen } from "./server.ts";
@@ -13,6 +14,9 @@ interface Bed {
   engine: Engine;
   /** Runs a container of the test app. */
   app: (name: string, options?: AppOptions) => Promise<App>;
+  /** A container `web` for tests that only look at it. A file's tests share it and its engine, so change neither. */
+  soundApp: App;
+  /** With no `engine`, `app` or `soundApp`, its engine is the sandbox's, which is empty. */
   heal: Heal;
   /** Where `heal.policy` sends messages. */
   receiver: Receiver;
@@ -22,11 +26,27 @@ interface Bed {
   site: (listener: RequestListener) => Promise<string>;
 }
 
-const isolated = base.extend<Bed>({
-  // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's needs from this pattern
-  engine: async ({}, use) => {
+const isolated = base.extend<Bed & { sharedApp: App }>({
+  sharedApp: [
+    // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's needs from this pattern
+    async ({}, use) => {
+      const engine = await Engine.create();
+      await use(await new App(engine, "web", 8100).run());
+      await engine.remove();
+    },
+    { scope: "file" },
+  ],
+
+  soundApp: async ({ sharedApp, heal }, use) => {
+    heal.env.DOCKER_HOST = sharedApp.engine.host;
+    await use(sharedApp);
+  },
+
+  engine: async ({ heal }, use) => {
     const engine = await Engine.create();
+    heal.env.DOCKER_HOST = engine.host;
     await use(engine);
+    heal.killRuns();
     await engine.remove();
   },
 
@@ -42,8 +62,9 @@ const isolated = base.extend<Bed>({
     receiver.close();
   },
 
-  heal: async ({ engine, receiver, task }, use) => {
-    const heal = new Heal(mkdtempSync(sandboxPath("heal-")), engine.host, receiver.url);
+  heal: async ({ receiver, task }, use) => {
+    const Kind = task.concurrent ? Heal : InlineHeal;
+    const heal = new Kind(mkdtempSync(sandboxPath("heal-")), process.env.DOCKER_HOST ?? "", receiver.url);
     await use(heal);
     heal.killRuns();
     if (task.result?.state === "fail") {
@@ -73,3 +94,6 @@ const isolated = base.extend<Bed>({
 
 /** vitest's `test`. Each test gets its own of whatever it names, so they run side by side. */
 export const test = isolated.concurrent;
+
+/** The same, for far less CPU, with heal inside the test's process (see InlineHeal). These run one at a time. */
+export const inlineTest = isolated;

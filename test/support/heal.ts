@@ -2,6 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import type { AuditEntry } from "../../src/model/audit.ts";
+import { readAudit } from "../../src/store/audit-read.ts";
+import { StateDirectory } from "../../src/store/directory.ts";
 import { type Finished, type Running, start } from "./process.ts";
 import { type Pass, parsePass } from "./report.ts";
 
@@ -59,13 +61,8 @@ export class Heal {
 
   start(...args: string[]): Running {
     const { child, finished } = start([...this.command, ...args], { cwd: this.dir, env: this.env });
-    const recorded = finished.then((run) => {
-      const head = `$ heal ${args.join(" ")} (exit ${run.code}, ${Math.round(run.tookMs)} ms)`;
-      this.transcript.push(`${head}\n${run.stdout}${run.stderr}`);
-      return run;
-    });
     this.runs.push({ child, finished });
-    return { child, finished: recorded };
+    return { child, finished: finished.then((run) => this.record(args, run)) };
   }
 
   run(...args: string[]): Promise<Finished> {
@@ -85,14 +82,16 @@ export class Heal {
   }
 
   async audit(): Promise<AuditEntry[]> {
-    const { stdout } = await this.run("log", "--json");
-    return stdout
-      .split("\n")
-      .filter(Boolean)
-      .map((line) => JSON.parse(line));
+    return [...readAudit(new StateDirectory(this.env.HEAL_STATE_DIR ?? this.stateDir))];
   }
 
   killRuns(): void {
     for (const { child } of this.runs) child.kill("SIGKILL");
+  }
+
+  protected record(args: string[], run: Finished): Finished {
+    const head = `$ heal ${args.join(" ")} (exit ${run.code}, ${Math.round(run.tookMs)} ms)`;
+    this.transcript.push(`${head}\n${run.stdout}${run.stderr}`);
+    return run;
   }
 }

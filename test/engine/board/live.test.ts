@@ -46,11 +46,11 @@ test("the page goes from healthy to failing to healed with no reload", async ({ 
 });
 
 test("a deploy under way, a frozen daemon and a dead one never read as all well", async ({
-  app,
+  soundApp: web,
   heal,
   expect,
 }) => {
-  heal.policy({ services: servicesOf(await app("web")) });
+  heal.policy({ services: servicesOf(web) });
   const daemon = await startDaemon(heal);
   const { page } = await visit(await linkOf(heal.start("board", "--port", "0"), heal.stateDir));
   const says = (name: string) => page.getByRole("heading", { name }).waitFor();
@@ -117,12 +117,12 @@ test("a board that cannot start does not stop the daemon, and comes up once it c
 
 test("beyond loopback it needs a token; it works by keyboard and on a phone; a loop goes quiet unannounced", async ({
   heal,
-  engine,
+  soundApp,
   // The imported one cannot poll once a test beside this one has ended.
   expect,
 }) => {
   const token = "0123456789abcdef0123";
-  const args = ["board", "--port", "0", "--listen", engine.address];
+  const args = ["board", "--port", "0", "--listen", soundApp.engine.address];
   expect(await heal.run(...args)).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("needs a token"),

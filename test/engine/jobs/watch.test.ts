@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { servicesOf } from "../../support/app.ts";
-import { test } from "../../support/bed.ts";
+import { test as processTest, inlineTest as test } from "../../support/bed.ts";
 import type { Heal } from "../../support/heal.ts";
 import { APP_IMAGE } from "../../support/image.ts";
 import { isAlive, start } from "../../support/process.ts";
@@ -57,8 +57,13 @@ test("--end-when-stuck ends it, though not in a dry run or a pause", async ({ he
   expect(audited.map(({ kind }) => kind)).toEqual(["intent", "outcome"]);
 });
 
-test("the limit holds when the wrapper and the leader are dead", async ({ app, heal, receiver, expect }) => {
-  heal.policy({ services: servicesOf(await app("web")) });
+test("the limit holds when the wrapper and the leader are dead", async ({
+  soundApp: web,
+  heal,
+  receiver,
+  expect,
+}) => {
+  heal.policy({ services: servicesOf(web) });
   const job = startJob(heal, "--limit 3s", "sleep 300 & echo $! >pid; kill -KILL $PPID");
   const pid = await numberIn(heal, "pid");
   let said = "";
@@ -94,7 +99,7 @@ test("a silent job moves while its file or its counter does", async ({ heal, rec
   expect(receiver.events()).toEqual(["escalated", "resolved"]);
 });
 
-test("strays are reported and never touched", async ({ heal, engine, expect }) => {
+processTest("strays are reported and never touched", async ({ heal, engine, expect }) => {
   heal.policy({ services: { web: { container: "watched" } }, jobs: { stray_after: "1s" } });
   await engine.docker("run", "-d", "--name", "watched", APP_IMAGE);
   for (const name of ["left.sh", "registered.sh"]) writeFileSync(join(heal.dir, name), until("end"));

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { test } from "../../support/bed.ts";
+import { test as processTest, inlineTest as test } from "../../support/bed.ts";
 
 const services = { web: { container: "web" }, db: { container: "db" } };
 
@@ -41,7 +41,7 @@ test("a secret in a pause's reason is not stored", async ({ heal, expect }) => {
   expect(readFileSync(join(heal.stateDir, "state.json"), "utf8")).not.toContain("s3cr3t");
 });
 
-test("FORCE_COLOR turns colours on, and off with 0", async ({ heal, expect }) => {
+processTest("FORCE_COLOR turns colours on, and off with 0", async ({ heal, expect }) => {
   heal.policy({ services });
   const isColoured = async (value: string): Promise<boolean> => {
     Object.assign(heal.env, { NO_COLOR: undefined, FORCE_COLOR: value });

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { join } from "node:path";
 import { formatState, parseState } from "../../../src/store/state-file.ts";
 import { servicesOf } from "../../support/app.ts";
-import { test } from "../../support/bed.ts";
+import { inlineTest as test } from "../../support/bed.ts";
 import type { Heal } from "../../support/heal.ts";
 import { succeed } from "../../support/process.ts";
 import { install } from "./root.ts";
@@ -59,8 +59,11 @@ test("an invalid policy gives 2, and hides no other finding", async ({ heal, exp
   ]);
 });
 
-test("it finds an open directory, an edited log, a quiet loop and a typo", async ({ heal, app, expect }) => {
-  const web = await app("web");
+test("it finds an open directory, an edited log, a quiet loop and a typo", async ({
+  heal,
+  soundApp: web,
+  expect,
+}) => {
   await heal.adopt({ services: servicesOf(web) });
   heal.policy({ services: { web: web.service({ container: "wbe" }) } });
   const file = join(heal.stateDir, "state.json");
@@ -84,8 +87,8 @@ test("it finds an open directory, an edited log, a quiet loop and a typo", async
   );
 });
 
-test("it finds units that are off, or no longer fit", async ({ heal, app, receiver, expect }) => {
-  const services = servicesOf(await app("web"));
+test("it finds units that are off, or no longer fit", async ({ heal, soundApp: web, receiver, expect }) => {
+  const services = servicesOf(web);
   await heal.adopt({ services });
   const { enable } = JSON.parse((await install(heal, "systemd", "--json")).stdout);
   expect((await doctor(heal)).problems).toEqual([expect.stringContaining("not enabled: heal-watch.timer")]);
@@ -101,8 +104,7 @@ test("it finds units that are off, or no longer fit", async ({ heal, app, receiv
   expect((await doctor(heal)).problems.join()).toContain("heal.yml, which is gone");
 });
 
-test("where pages need a browser, it has to start", async ({ heal, app, expect }) => {
-  const web = await app("web");
+test("where pages need a browser, it has to start", async ({ heal, soundApp: web, expect }) => {
   heal.policy({ services: { web: web.service({ pages: [{ url: web.url }] }) } });
   expect((await doctor(heal)).ok.join("\n")).toMatch(/browser: .* starts and shows a page/);
   heal.env.HEAL_BROWSER = "/bin/false";
@@ -127,7 +129,7 @@ test("it follows a known-good image from missing to lost", async ({ heal, app, e
 
 test("--notify reports each channel, and a dry run sends nothing", async ({
   heal,
-  app,
+  soundApp: web,
   receiver,
   site,
   expect,
@@ -137,7 +139,7 @@ test("--notify reports each channel, and a dry run sends nothing", async ({
     { type: "webhook", url: `${refusing}s3cr3t-t0ken` },
     { type: "webhook", url: receiver.url, events: ["escalated"] },
   ];
-  heal.policy({ services: servicesOf(await app("web")), notify });
+  heal.policy({ services: servicesOf(web), notify });
   expect((await doctor(heal, "--notify", "--dry-run")).code).toBe(0);
   expect(receiver.messages).toEqual([]);
 

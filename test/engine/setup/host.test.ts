@@ -30,12 +30,12 @@ test("a daemon whose mounted socket is dead tells a person and exits", async ({
 });
 
 test("a user who may not read the policy pages nobody while passes run, and uninstall ends those", async ({
-  app,
+  soundApp: web,
   heal,
   receiver,
   expect,
 }) => {
-  await heal.adopt({ services: servicesOf(await app("web")) });
+  await heal.adopt({ services: servicesOf(web) });
   await install(heal, "cron");
   chmodSync(heal.dir, 0o755);
   chmodSync(heal.policyFile, 0o600);

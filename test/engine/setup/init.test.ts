@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { parse } from "yaml";
-import { test } from "../../support/bed.ts";
+import { inlineTest as test } from "../../support/bed.ts";
 import { ReferenceStack } from "../../support/reference-stack.ts";
 
 test("`heal init` understands the reference stack, and doctor names what it leaves open", async ({

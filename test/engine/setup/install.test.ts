@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { servicesOf } from "../../support/app.ts";
-import { test } from "../../support/bed.ts";
+import { inlineTest as test } from "../../support/bed.ts";
 import { start, succeed } from "../../support/process.ts";
 import { sandboxPath } from "../../support/sandbox.ts";
 import { install, runCronLine, variablesFile, writeVariables } from "./root.ts";

@@ -1,16 +1,16 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { servicesOf } from "../../support/app.ts";
-import { test } from "../../support/bed.ts";
+import { inlineTest as test } from "../../support/bed.ts";
 
 const TIMEOUT = { MONITOR_SERVICE_RESULT: "timeout", MONITOR_EXIT_STATUS: "KILL" };
 
 test("a failed watchdog is told once, and its next pass ends that", async ({
   heal,
-  app,
+  soundApp: web,
   receiver,
   expect,
 }) => {
-  await heal.adopt({ services: servicesOf(await app("web")) });
+  await heal.adopt({ services: servicesOf(web) });
   Object.assign(heal.env, TIMEOUT);
   for (const _ of [1, 2]) expect((await heal.run("unit-failed", "heal-watch.service")).code).toBe(0);
   expect(receiver.events()).toEqual(["escalated"]);
@@ -22,18 +22,18 @@ test("a failed watchdog is told once, and its next pass ends that", async ({
 
 test("other units get a notice each, through the last valid channels", async ({
   heal,
-  app,
+  soundApp: web,
   receiver,
   expect,
 }) => {
-  await heal.adopt({ services: servicesOf(await app("web")) });
+  await heal.adopt({ services: servicesOf(web) });
   heal.policyText("version: [");
   for (const unit of ["learn", "learn", "report"]) await heal.run("unit-failed", `heal-${unit}.service`);
   expect(receiver.events()).toEqual(["notice", "notice"]);
 });
 
-test("what heal has reported itself is not doubled", async ({ heal, app, receiver, expect }) => {
-  await heal.adopt({ services: servicesOf(await app("web")) });
+test("what heal has reported itself is not doubled", async ({ heal, soundApp: web, receiver, expect }) => {
+  await heal.adopt({ services: servicesOf(web) });
   heal.policyText("version: [");
   expect((await heal.run("watch")).code).toBe(2);
   await heal.run("unit-failed", "heal-watch.service");

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { test } from "../../support/bed.ts";
+import { inlineTest as test } from "../../support/bed.ts";
 import { startDaemon } from "../../support/daemon.ts";
 import { succeed } from "../../support/process.ts";
 import { waitFor } from "../../support/wait.ts";

@@ -1,10 +1,18 @@
 import { join } from "node:path";
 import { expect } from "vitest";
-import { test } from "../../support/bed.ts";
+import { inlineTest as test } from "../../support/bed.ts";
 import type { Heal } from "../../support/heal.ts";
 import { succeed } from "../../support/process.ts";
 import { checkoutPath } from "../../support/sandbox.ts";
 import { waitFor } from "../../support/wait.ts";
+
+/** Two passes can come so close together that a finding has not yet lasted for its `for` of 100ms. */
+async function passAndOutlast(heal: Heal) {
+  const pass = await heal.pass("smart");
+  const endedMs = Date.now();
+  await waitFor("the finding to be old enough", () => Date.now() - endedMs > 100);
+  return pass;
+}
 
 /** Slow passes until one has something to show. */
 function passUntil(heal: Heal, shows: (pass) => unknown) {
@@ -117,7 +125,7 @@ test("a finding that two tries do not cure is stalled, and the watchdog neither 
     services: { web: web.service({ allow: ["start", "restart", "flush"], remedies, signals }) },
   });
 
-  await heal.pass("smart");
+  await passAndOutlast(heal);
   expect(await heal.pass("smart", "--dry-run")).toMatchObject({ code: 1, actions: ["web flush planned"] });
   expect(await passUntil(heal, ({ code }) => code !== 0)).toMatchObject({
     code: 1,
@@ -155,7 +163,7 @@ test("replicas go one at a time, and never while a sibling is down", async ({ ap
   heal.policy({ services: { web: { label: "role=web", replicas: 2, allow: ["restart"], signals } } });
 
   await engine.docker("stop", "two");
-  for (const _ of [1, 2]) expect((await heal.pass("smart")).actions).toEqual([]);
+  for (const _ of [1, 2]) expect((await passAndOutlast(heal)).actions).toEqual([]);
   await engine.docker("start", "two");
   await two.becomes("healthy");
   const pass = await passUntil(heal, ({ actions }) => actions.length > 0);

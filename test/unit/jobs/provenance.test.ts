@@ -17,6 +17,9 @@ const trace = (argv: string[]) =>
   );
 
 test.each([
+  [["FILE"]],
+  [["env", "A=1", "sh", "-e", "FILE"]],
+  [["sh", "-c", "cd /; FILE"]],
   [["timeout", "--signal", "KILL", "5m", "FILE"]],
   [["sudo", "--user", "backup", "sh", "FILE"]],
   [["flock", "-w", "5", "/run/a.lock", "-c", "FILE"]],
