@@ -36,7 +36,17 @@ export function useBrowser() {
     );
     page.on("domcontentloaded", () => loads++);
     await prepare?.(page);
-    await page.goto(url);
+    // Chromium drops what it is loading when a network device appears, as with each engine and container nearby.
+    let wasCut: boolean;
+    page.on("requestfailed", (request) => {
+      wasCut ||= request.failure()?.errorText === "net::ERR_NETWORK_CHANGED";
+    });
+    do {
+      [wasCut, loads] = [false, 0];
+      await page.goto(url).catch((error) => {
+        if (!wasCut) throw error;
+      });
+    } while (wasCut);
     await page.locator("#link.good").waitFor();
     return { page, errors, loads: () => loads };
   };
