@@ -17,7 +17,12 @@ test("a dry run says what would be done and why, and changes nothing", async ({
   receiver,
 }) => {
   const [web, api, old] = await Promise.all([app("web"), app("api"), app("old")]);
-  await heal.adopt({ services: servicesOf(web, api, old) });
+  const policy = { services: servicesOf(web, api, old) };
+  heal.policy(policy);
+  expect((await heal.run("--dry-run")).code).toBe(0);
+  expect(existsSync(heal.stateDir)).toBe(false);
+
+  await heal.adopt(policy);
   await Promise.all([web.sicken(), api.crash(), engine.docker("stop", "old")]);
   const before = changeTimes(heal.stateDir);
 
@@ -30,23 +35,11 @@ test("a dry run says what would be done and why, and changes nothing", async ({
   expect(proxy.writes()).toEqual([]);
   expect(receiver.events()).toEqual([]);
   expect(changeTimes(heal.stateDir)).toEqual(before);
-});
 
-test("a first dry run makes no state directory", async ({ app, heal }) => {
-  heal.policy({ services: servicesOf(await app("web")) });
-
-  expect((await heal.run("--dry-run")).code).toBe(0);
-  expect(existsSync(heal.stateDir)).toBe(false);
-});
-
-test("`pause`, `resume` and `reset` change nothing in a dry run", async ({ app, heal }) => {
-  await heal.adopt({ services: servicesOf(await app("web")) });
   await heal.run("pause", "web", "--for", "5m");
-  const before = changeTimes(heal.stateDir);
-
+  const paused = changeTimes(heal.stateDir);
   for (const command of ["pause --for 1h", "resume web", "reset web"]) {
     expect((await heal.run("--dry-run", ...command.split(" "))).code).toBe(0);
   }
-
-  expect(changeTimes(heal.stateDir)).toEqual(before);
+  expect(changeTimes(heal.stateDir)).toEqual(paused);
 });

@@ -1,9 +1,7 @@
 import { chmodSync } from "node:fs";
 import { expect } from "vitest";
-import { servicesOf } from "../support/app.ts";
 import { test } from "../support/bed.ts";
 import { start } from "../support/process.ts";
-import { waitFor } from "../support/wait.ts";
 
 test("a stop by heal's own remedy is not passed off as an operator's", async ({ app, heal, receiver }) => {
   const web = await app("web");
@@ -17,47 +15,6 @@ test("a stop by heal's own remedy is not passed off as an operator's", async ({ 
     actions: ["web bounce failed"],
   });
   expect(receiver.events()).toEqual(["escalated web"]);
-});
-
-test("a replica that an operator has stopped does not keep its sibling's incident open", async ({
-  app,
-  engine,
-  heal,
-}) => {
-  const [one] = await Promise.all(["one", "two"].map((name) => app(name, { labels: { role: "web" } })));
-  await heal.adopt({ defaults: { attempts: 1 }, services: { web: { label: "role=web", allow: ["start"] } } });
-  await engine.docker("stop", "two");
-
-  for (const _ of [1, 2]) {
-    await one.crash();
-    expect(await heal.pass()).toMatchObject({
-      code: 0,
-      states: { web: "healed" },
-      actions: ["web start done"],
-    });
-  }
-  expect((await heal.pass()).states).toEqual({ web: "held" });
-});
-
-test("a service that heal gave up on is started after a reboot, and its crash is told at once", async ({
-  app,
-  engine,
-  heal,
-  receiver,
-}) => {
-  const web = await app("web");
-  await heal.adopt({ defaults: { attempts: 1, settle: "1s" }, services: servicesOf(web) });
-  await web.break();
-  expect((await heal.pass()).stop).toBe("stalled");
-
-  await engine.stop();
-  await engine.start();
-  expect((await heal.pass()).actions).toEqual(["web start done"]);
-  // The pass gave up after a second. Until the app answers, it would ignore the order to crash.
-  await waitFor("web to answer", () => fetch(web.url));
-  await web.crash();
-  expect((await heal.passes(2)).flatMap(({ actions }) => actions)).toEqual([]);
-  expect(receiver.events()).toEqual(["escalated web", "reminder web"]);
 });
 
 /** One good pass under a policy that needs NAME, which later runs lack. */

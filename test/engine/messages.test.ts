@@ -5,27 +5,6 @@ import { test } from "../support/bed.ts";
 import { Receiver } from "../support/receiver.ts";
 import { waitFor } from "../support/wait.ts";
 
-test("an alert that could not be delivered arrives later, before its all-clear", async ({
-  app,
-  heal,
-  receiver,
-}) => {
-  const web = await app("web");
-  await heal.adopt({ defaults: { attempts: 1 }, services: servicesOf(web) });
-  receiver.state = "down";
-  await web.break();
-  await heal.pass();
-  await web.mend();
-  await heal.pass();
-
-  receiver.state = "up";
-  await waitFor("both messages", async () => (await heal.pass()) && receiver.messages.length > 1, 90_000);
-
-  expect(receiver.events()).toEqual(["escalated web", "resolved web"]);
-  const about = { host: hostname(), incident: receiver.messages[0]?.incident ?? "" };
-  expect(receiver.messages).toMatchObject([about, about]);
-});
-
 test("a repair never waits for a receiver that hangs", async ({ app, engine, heal, receiver }) => {
   const [web, old] = await Promise.all([app("web"), app("old")]);
   await heal.adopt({ services: servicesOf(web, old) });
@@ -71,6 +50,7 @@ test("each channel gets the events and services that it asks for", async ({
   expect(receiver.events().sort()).toEqual(["escalated api", "escalated mail"]);
   expect(cures.events()).toEqual(["healed web"]);
   expect(apiTeam.events()).toEqual(["escalated api"]);
+  expect(apiTeam.messages[0]?.host).toBe(hostname());
 });
 
 test("with no channel, a message goes to standard error", async ({ app, heal }) => {

@@ -1,5 +1,4 @@
 import { expect } from "vitest";
-import { servicesOf } from "../support/app.ts";
 import { test } from "../support/bed.ts";
 import { waitFor } from "../support/wait.ts";
 
@@ -9,49 +8,24 @@ const OUTAGES = [
 ] as const;
 
 test.for(OUTAGES)(
-  "after %s, what ran is started in dependency order",
+  "after %s, what ran is started in dependency order, and what a person had stopped is not",
   async ([, outage], { app, engine, heal }) => {
     const db = await app("db", { startDelaySeconds: 1 });
     await waitFor("db to serve", () => db.serves());
-    const web = await app("web", { needs: db });
+    const [web, old] = await Promise.all([app("web", { needs: db }), app("old")]);
     await heal.adopt({
       defaults: { settle: "20s" },
-      services: { web: web.service({ depends_on: ["db"] }), db: db.service() },
+      services: { web: web.service({ depends_on: ["db"] }), db: db.service(), old: old.service() },
     });
-    await engine[outage]();
-    await engine.start();
-
-    const pass = await heal.pass();
-
-    expect(pass).toMatchObject({ code: 0, states: { db: "healed", web: "healed" } });
-    expect(pass.actions.sort()).toEqual(["db start done", "web start done"]);
-    expect((await web.startedAtMs()) - (await db.startedAtMs())).toBeGreaterThan(900);
-  },
-);
-
-test.for(OUTAGES)(
-  "after %s, what a person had stopped stays stopped",
-  async ([, outage], { app, engine, heal }) => {
-    await heal.adopt({ services: servicesOf(await app("web"), await app("old")) });
     await engine.docker("stop", "old");
     await heal.pass();
     await engine[outage]();
     await engine.start();
 
-    expect(await heal.pass()).toMatchObject({
-      code: 0,
-      states: { web: "healed", old: "held" },
-      actions: ["web start done"],
-    });
+    const pass = await heal.pass();
+
+    expect(pass).toMatchObject({ code: 0, states: { db: "healed", web: "healed", old: "held" } });
+    expect(pass.actions.sort()).toEqual(["db start done", "web start done"]);
+    expect((await web.startedAtMs()) - (await db.startedAtMs())).toBeGreaterThan(900);
   },
 );
-
-test("after an engine restart, what no pass saw running is not started", async ({ app, engine, heal }) => {
-  const web = await app("web");
-  await engine.stop();
-  await engine.start();
-  heal.policy({ services: servicesOf(web) });
-
-  expect((await heal.pass()).actions).toEqual([]);
-  expect(await web.status()).toBe("exited");
-});

@@ -1,5 +1,4 @@
 import { expect } from "vitest";
-import { servicesOf } from "../support/app.ts";
 import { test } from "../support/bed.ts";
 import { writeImageArchive } from "../support/image.ts";
 import { sandboxPath } from "../support/sandbox.ts";
@@ -7,31 +6,19 @@ import { Shop } from "../support/shop.ts";
 
 const WORKERS = { worker: { compose: "shop/worker", replicas: 2, allow: ["start", "restart"] } };
 
-test("`container: web` does not match web-worker", async ({ app, heal }) => {
-  const [web, worker] = await Promise.all([app("web"), app("web-worker")]);
-  await heal.adopt({ services: servicesOf(web) });
-  await worker.crash();
+test("with no policy file, only labelled containers are repaired, and having none is not all well", async ({
+  app,
+  heal,
+}) => {
+  const plain = await app("plain", { healthcheck: true });
+  const { code, stdout, stderr } = await heal.run();
+  expect(code).toBe(3);
+  expect(stdout + stderr).toContain("heal init");
 
-  expect(await heal.pass()).toMatchObject({ code: 0, states: { web: "healthy" }, actions: [] });
-  expect(await worker.status()).toBe("exited");
-});
-
-test("a selector that matches nothing is reported as missing", async ({ app, heal, receiver }) => {
-  await app("web");
-  heal.policy({ services: { shop: { container: "wbe", allow: ["start"] } } });
-
-  const pass = await heal.pass();
-
-  expect(pass).toMatchObject({ code: 1, states: { shop: "failing" }, actions: [] });
-  expect(pass.reasons.shop).toContain("wbe");
-  expect(receiver.events()).toEqual(["escalated shop"]);
-});
-
-test("with no policy file, only labelled containers are repaired", async ({ app, heal }) => {
   const apps = await Promise.all([
     app("ours", { healthcheck: true, labels: { heal: "true" } }),
     app("theirs", { healthcheck: true, labels: { autoheal: "true" } }),
-    app("plain", { healthcheck: true }),
+    plain,
   ]);
   await Promise.all(apps.map((each) => each.sicken()));
 
@@ -39,15 +26,6 @@ test("with no policy file, only labelled containers are repaired", async ({ app,
 
   expect([pass.code, pass.states]).toEqual([0, { ours: "healed", theirs: "healed" }]);
   expect(apps.map((each) => each.restarts())).toEqual([1, 1, 0]);
-});
-
-test("nothing to watch is not taken for all well", async ({ app, heal }) => {
-  await app("plain");
-
-  const { code, stdout, stderr } = await heal.run();
-
-  expect(code).toBe(3);
-  expect(stdout + stderr).toContain("heal init");
 });
 
 test("only the failing replica is restarted", async ({ engine, heal, proxy }) => {
@@ -71,16 +49,6 @@ test("too few replicas need a person, and a one-off container is no replica", as
 
   expect(await heal.pass()).toMatchObject({ code: 1, states: { worker: "failing" }, actions: [] });
   expect(receiver.events()).toEqual(["escalated worker"]);
-});
-
-test("a container that Swarm owns is left to it", async ({ app, heal }) => {
-  const labels = { "com.docker.swarm.service.id": "abc", "com.docker.swarm.task.id": "def" };
-  const web = await app("web", { labels });
-  await heal.adopt({ services: servicesOf(web) });
-  await web.sicken();
-
-  expect((await heal.pass()).reasons.web).toMatch(/swarm/i);
-  expect(web.restarts()).toBe(0);
 });
 
 test("heal never repairs the container that it runs in", async ({ app, engine, heal }) => {

@@ -86,11 +86,6 @@ export class App {
     if (this.options.healthcheck) await this.becomes("healthy");
   }
 
-  /** Its next check fails, and only that one. */
-  missOnce(): void {
-    writeFileSync(join(this.stateDir, "miss"), "");
-  }
-
   /** From now on it exits as soon as it starts. */
   doom(exitCode = 1): void {
     writeFileSync(join(this.stateDir, "doomed"), String(exitCode));

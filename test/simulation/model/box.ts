@@ -25,6 +25,8 @@ export interface Blueprint {
   program: Program;
   restartPolicy: RestartPolicy;
   mounts: Mount[];
+  /** The id of the container whose network it shares. */
+  networkOwner?: string;
 }
 
 /** A container as it really is, which is more than the engine tells. */
@@ -93,6 +95,7 @@ export function describe(box: Box): Container {
       needsMs: 2 * PROBE_EVERY_MS + (box.program.startPeriodMs ?? 0),
     },
     ports: [],
+    networkOwner: box.networkOwner,
     mounts: box.mounts,
     writes: locate(box.mounts),
     tty: false,
