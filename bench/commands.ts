@@ -25,7 +25,7 @@ const COMMANDS = [
   "log --verify",
   "recall gave 500",
   "learn",
-  "pause web1",
+  "pause web1 --for 1m",
   "resume web1",
 ];
 const CAUSE = "unhealthy: GET http://127.0.0.1:8080/health gave 500";
