@@ -200,10 +200,6 @@ function judge(
   const { subject, assessment, probes, newRelease, decideByMs, nowMs } = facts;
   const { diagnosis, serving, memory } = assessment;
   const miss = misses.find(({ stage }) => stage === "response") ?? misses[0];
-  const notReady: Diagnosis = {
-    kind: "starting",
-    reason: `not ready yet: ${miss?.detail ?? diagnosis.reason}`,
-  };
   const isOutOfTime = decideByMs !== undefined && nowMs >= decideByMs && serving.length > 0;
   // A stale address shows once a probe that was sent after a proxy would have followed has failed too.
   const staleAtMs = (sinceMs = nowMs): number =>
@@ -221,8 +217,8 @@ function judge(
     const mayBeSlow = miss || (probes.length === 0 && diagnosis.fault === "unhealthy");
     if (!newRelease || newRelease.failedBefore || !mayBeSlow || !isStarting || isOutOfTime) return diagnosis;
     const dueMs = failedReleaseAtMs(subject.service, assessment, memory, newRelease, nowMs);
-    if (dueMs === undefined) return notReady;
-    return { ...diagnosis, dueMs: Math.min(dueMs, settledAtMs(subject.service, assessment, nowMs)) };
+    const endMs = settledAtMs(subject.service, assessment, nowMs);
+    return { ...diagnosis, dueMs: Math.min(dueMs ?? endMs, decideByMs ?? endMs, endMs) };
   }
   if (path) return path.stale ? { ...path, dueMs: staleAtMs(memory.pathSinceMs) } : path;
   if (miss) {
@@ -236,7 +232,10 @@ function judge(
     const dueMs = isOutOfTime
       ? nowMs
       : newRelease && failedReleaseAtMs(subject.service, assessment, memory, newRelease, nowMs);
-    if (dueMs === undefined) return diagnosis.kind === "starting" ? diagnosis : notReady;
+    if (dueMs === undefined)
+      return diagnosis.kind === "starting"
+        ? diagnosis
+        : { kind: "starting", reason: `not ready yet: ${miss.detail}` };
     return { ...fault, dueMs: Math.min(dueMs, settledAtMs(subject.service, assessment, nowMs)) };
   }
   if (diagnosis.kind !== "starting") return withoutMisses(facts);

@@ -87,3 +87,11 @@ test("a release that is caught at its second crash goes back, and the gate does 
   await host.crash();
   expect([host.repairs(), host.image(), host.serves()]).toEqual([["emergency"], "web-v1", true]);
 });
+
+test("one pass waits out the settle of a new release that Docker calls unhealthy, and then goes back", async () => {
+  const host = await Scenario.begin({ web: { checks: "healthcheck" } });
+  await host.composeUp("sick");
+  await host.wait(MINUTE, () => host.world.front(service).health?.status === "unhealthy");
+  await host.pass();
+  expect([host.repairs(), host.image()]).toEqual([["emergency"], "web-v1"]);
+});
