@@ -2,7 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { servicesOf } from "../support/app.ts";
-import { test } from "../support/bed.ts";
+import { inlineTest as test } from "../support/bed.ts";
 import { NAME, Site, withPage } from "../support/release-site.ts";
 import { waitFor } from "../support/wait.ts";
 

@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { servicesOf } from "../../support/app.ts";
-import { test } from "../../support/bed.ts";
+import { inlineTest as test } from "../../support/bed.ts";
 import { waitFor } from "../../support/wait.ts";
 
 test("an escalation fits a phone, is repeated, vouches for the log, and is in the digest", async ({

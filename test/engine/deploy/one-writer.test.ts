@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { test } from "../../support/bed.ts";
+import { inlineTest as test } from "../../support/bed.ts";
 import { APP_IMAGE } from "../../support/image.ts";
 import { BAD, NAME, Site } from "../../support/release-site.ts";
 import { waitFor } from "../../support/wait.ts";
