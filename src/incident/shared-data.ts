@@ -49,17 +49,17 @@ export function noteData(
     ({ status, health }) => status === "running" && health?.status !== "unhealthy",
   );
   if (!isSound) return { locations, sharers: earlier?.sharers };
-  const writers = writersOf(locations, othersThan(containers, listed)).map(({ container }) => container);
-  const names = writers.map(sharerName);
+  const writers = namedWriters(locations, listed).filter(
+    ({ container }) => !containers.some(({ id }) => id === container.id),
+  );
+  const names = writers.map(({ name }) => name);
   const known = earlier?.sharers ?? names;
+  const isKnown = new Set(known);
   const waiting = writers
-    .filter((writer) => !known.includes(sharerName(writer)))
-    .map((writer) => {
+    .filter(({ name }) => !isKnown.has(name))
+    .map(({ container: writer, name }) => {
       const firstMs = containers.some((own) => inOneProject(own, writer)) ? writer.createdAtMs : atMs;
-      return [
-        sharerName(writer),
-        Math.min(earlier?.newcomers?.[sharerName(writer)] ?? firstMs, atMs),
-      ] as const;
+      return [name, Math.min(earlier?.newcomers?.[name] ?? firstMs, atMs)] as const;
     });
   const settled = waiting.filter(([, sinceMs]) => sinceMs < atMs && atMs - sinceMs >= soakMs);
   const newcomers = waiting.filter((each) => !settled.includes(each));
@@ -68,6 +68,20 @@ export function noteData(
     sharers: [...known, ...settled.map(([name]) => name)].slice(-Math.max(SHARERS_KEPT, names.length)),
     newcomers: newcomers.length > 0 ? Object.fromEntries(newcomers) : undefined,
   };
+}
+
+type NamedWriter = { container: ContainerSummary; name: string };
+const writersByListing = new WeakMap<ContainerSummary[], Map<string, NamedWriter[]>>();
+
+/** Services that share their data ask the same of one listing. */
+function namedWriters(locations: string[], listed: ContainerSummary[]): NamedWriter[] {
+  const known = writersByListing.get(listed) ?? new Map<string, NamedWriter[]>();
+  const key = JSON.stringify(locations);
+  const writers =
+    known.get(key) ??
+    writersOf(locations, listed).map(({ container }) => ({ container, name: sharerName(container) }));
+  writersByListing.set(listed, known.set(key, writers));
+  return writers;
 }
 
 /** Who has taken over the data of a service whose containers heal might start, restart or bring back. */
@@ -90,12 +104,14 @@ export function takeoverFrom(
 }
 
 export function locationsOf(containers: { id: string }[], listed: ContainerSummary[]): string[] {
-  const own = listed.filter((each) => containers.some(({ id }) => id === each.id));
+  const ids = new Set(containers.map(({ id }) => id));
+  const own = listed.filter(({ id }) => ids.has(id));
   return [...new Set(own.flatMap(({ writes = [] }) => writes))];
 }
 
 export function othersThan(containers: { id: string }[], listed: ContainerSummary[]): ContainerSummary[] {
-  return listed.filter((each) => !containers.some(({ id }) => id === each.id));
+  const ids = new Set(containers.map(({ id }) => id));
+  return listed.filter(({ id }) => !ids.has(id));
 }
 
 export function inOneProject(a: Labelled, b: Labelled): boolean {
