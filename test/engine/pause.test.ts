@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { test } from "../support/bed.ts";
 import { StuckRemedy } from "../support/stuck-remedy.ts";
+import { waitFor } from "../support/wait.ts";
 
 test("a pause takes hold of a repair under way, before its next action, until `resume`", async ({
   app,
@@ -26,7 +27,11 @@ test("a pause takes hold of a repair under way, before its next action, until `r
 
   expect((await heal.run("pause", "--for", "2s")).code).toBe(0);
   expect((await heal.run("resume")).code).toBe(0);
-  expect(await heal.pass()).toMatchObject({ code: 0, states: { web: "healed" } });
+  const next = await waitFor("the first remedy's `settle` to be over", async () => {
+    const pass = await heal.pass();
+    return pass.states.web !== "starting" && pass;
+  });
+  expect(next).toMatchObject({ code: 0, states: { web: "healed" } });
 });
 
 test("a pause needs a length and a known service", async ({ heal }) => {
