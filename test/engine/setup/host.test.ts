@@ -20,6 +20,8 @@ test("a daemon whose mounted socket is dead tells a person and exits", async ({
   const script = 'mount --bind "$0" "$1" && shift && exec heal "$@"';
   heal.command = ["unshare", "--mount", "sh", "-c", script, engine.socket, mounted];
   const daemon = await startDaemon(heal);
+  // A pass that is cut off tells of that, before the socket can be seen to be dead.
+  await waitFor("the first pass to end", async () => (await heal.audit()).some(({ kind }) => kind === "run"));
 
   await engine.stop();
 
