@@ -58,8 +58,8 @@ export function isOneOff({ labels }: Labelled): boolean {
 }
 
 /**
- * What Compose itself counts. Its hooks have the project's and the service's labels too, and so has any container
- * of an image that it built.
+ * Whether Compose counts this container as a replica of its service. The project and service labels alone do not
+ * show that: hook containers carry them too, and so does any container of an image that Compose built.
  */
 export function isComposeReplica(container: Labelled): boolean {
   const { labels } = container;

@@ -61,7 +61,7 @@ export class ModelEngine {
     this.launch(box);
   }
 
-  /** `then` is called once it is down. Gives the event that shows the stop, if there was anything to stop. */
+  /** Stops a container, and calls `then` once it is down. Returns the stop's event, if the container was up. */
   stop(box: Box, then: () => void = () => undefined) {
     if (!isUp(box)) return void then();
     box.manuallyStopped = true;
