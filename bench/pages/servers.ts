@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { fetch } from "undici";
 import { listen } from "../../test/support/server.ts";
 import { waitFor } from "../../test/support/wait.ts";
 

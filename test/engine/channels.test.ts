@@ -2,6 +2,7 @@ import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import type { RequestListener } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import { fetch } from "undici";
 import { expect, type TestContext } from "vitest";
 import { stringify } from "yaml";
 import type { MessageEvent } from "../../src/model/message.ts";

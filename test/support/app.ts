@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ContainerInspectInfo } from "dockerode";
+import { fetch } from "undici";
 import type { Engine } from "./engine.ts";
 import { APP_IMAGE } from "./image.ts";
 import { waitFor } from "./wait.ts";

@@ -1,5 +1,6 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fetch } from "undici";
 import { App } from "./app.ts";
 import type { Engine } from "./engine.ts";
 import { type Heal, SETTLE_MS } from "./heal.ts";

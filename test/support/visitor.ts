@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { fetch } from "undici";
 
 const EVERY_MS = 50;
 const PATIENCE_MS = 2000;

@@ -9,10 +9,12 @@ export async function waitFor<T>(
   timeoutMs = 45_000,
 ): Promise<T> {
   const deadlineMs = performance.now() + timeoutMs;
+  // The last look may finish late, but one that hangs must not hide what was waited for.
+  const abandoned = sleep(2 * timeoutMs, undefined, { ref: false });
   let cause: unknown;
   while (performance.now() < deadlineMs) {
     try {
-      const found = await look();
+      const found = await Promise.race([look(), abandoned]);
       if (found) return found;
     } catch (error) {
       cause = error;

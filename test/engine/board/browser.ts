@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Browser, Page } from "playwright-core";
+import { fetch } from "undici";
 import { afterAll, beforeAll } from "vitest";
 import { findBrowser, launchBrowser } from "../../../src/checks/page/browser.ts";
 import type { Running } from "../../support/process.ts";

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { fetch } from "undici";
 import { expect } from "vitest";
 import { StateDirectory } from "../../../src/store/directory.ts";
 import { servicesOf } from "../../support/app.ts";

@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync } from "node:fs";
+import { fetch } from "undici";
 import { expect, onTestFinished, test } from "vitest";
 import { editRecord } from "../../../src/model/state.ts";
 import { StateDirectory } from "../../../src/store/directory.ts";

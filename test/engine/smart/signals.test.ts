@@ -1,8 +1,9 @@
 import { join } from "node:path";
+import { fetch } from "undici";
 import { expect } from "vitest";
 import { inlineTest as test } from "../../support/bed.ts";
 import type { Heal } from "../../support/heal.ts";
-import { succeed } from "../../support/process.ts";
+import { writeImageArchive } from "../../support/image.ts";
 import { checkoutPath } from "../../support/sandbox.ts";
 import { waitFor } from "../../support/wait.ts";
 
@@ -31,13 +32,7 @@ test("a stuck worker and an exhausted pool are repaired and verified, and a deep
   heal,
 }) => {
   const archive = join(engine.dir, "worker.tar");
-  await succeed([
-    "sh",
-    "-c",
-    '"$0" node redis-server redis-cli > "$1"',
-    checkoutPath("scripts/fixture-image.sh"),
-    archive,
-  ]);
+  await writeImageArchive(archive, "node", "redis-server", "redis-cli");
   await engine.importImage("worker", [], archive);
   const { address } = engine;
   const redis = (...args: string[]) => engine.docker("exec", "redis", "redis-cli", ...args);

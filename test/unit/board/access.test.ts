@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
+import { fetch } from "undici";
 import { expect, test } from "vitest";
 import { checkExposure } from "../../../src/board/access.ts";
 import { StateDirectory } from "../../../src/store/directory.ts";
