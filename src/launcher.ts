@@ -1,12 +1,17 @@
 #!/usr/bin/env node
-// An upgrade replaces heal's files under whatever runs. Commands that run for long therefore start from one file
-// that holds all of heal. The others load only the chunks that they need, and so start sooner.
-const LONG_RUNNING = ["daemon", "board", "job", "deploy", "post-deploy", "trial", "rollback"];
+// All of heal is one file, read once, so that an upgrade cannot take code away from a command that runs.
+// Compiling it would take a third of a pass. The build therefore leaves V8's compiled form beside it.
+import { existsSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
+import { Script } from "node:vm";
 
-if (process.argv.slice(2).some((argument) => LONG_RUNNING.includes(argument))) {
-  await import(new URL("whole.js", import.meta.url).href);
-} else {
-  await import("./main.ts");
-}
+const bundle = new URL("main.js", import.meta.url);
+/** Only the Node that wrote it can use it. */
+export const cacheFile: URL = new URL(`main-${process.version}-${process.arch}.cache`, bundle);
+export const script: Script = new Script(readFileSync(bundle, "latin1"), {
+  filename: fileURLToPath(bundle),
+  cachedData: existsSync(cacheFile) ? readFileSync(cacheFile) : undefined,
+});
 
-export {};
+script.runInThisContext()(createRequire(bundle), bundle.href);

@@ -35,9 +35,13 @@ process.on("uncaughtException", (error) => {
   process.exit(CRASHED);
 });
 
-const exitCode = await runProgram(process.argv.slice(2)).catch(explain);
-await Promise.all(
-  [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))),
-);
-// A connection to a hung engine would otherwise keep the process alive.
-process.exit(exitCode);
+async function main(): Promise<void> {
+  const exitCode = await runProgram(process.argv.slice(2)).catch(explain);
+  await Promise.all(
+    [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))),
+  );
+  // A connection to a hung engine would otherwise keep the process alive.
+  process.exit(exitCode);
+}
+
+void main();

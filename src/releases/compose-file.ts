@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { parse } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { COMPOSE_FILES, COMPOSE_SERVICE } from "../model/labels.ts";
 import type { Hook } from "../model/release.ts";
 

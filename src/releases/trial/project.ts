@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../../model/error.ts";
 import { MINUTE } from "../../model/time.ts";
 import { type ComposeUp, composeCommand } from "./command.ts";
