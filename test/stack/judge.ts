@@ -1,4 +1,5 @@
 import type { Received } from "../support/receiver.ts";
+import { containerOf } from "../support/reference-stack.ts";
 import type { Fault } from "./faults.ts";
 
 export interface Outcome {
@@ -8,12 +9,14 @@ export interface Outcome {
   messages: Pick<Received, "event" | "incident" | "service">[];
   /** The services whose container started anew, the migration among them. */
   restarted: string[];
+  /** The commands that the messages gave as the next step, once they have been run. */
+  advice: { command: string; code: number | null }[];
 }
 
 /** Each way in which heal fell short. */
 export function shortcomings(
   { service, due, needsHeal, movesUpstream }: Omit<Fault, "name" | "cause">,
-  { reached, messages, restarted }: Outcome,
+  { reached, messages, restarted, advice }: Outcome,
 ): string[] {
   const atFault: (string | null)[] = movesUpstream ? [service, "proxy"] : [service];
   const incidents = new Set(messages.map(({ incident }) => incident)).size;
@@ -22,6 +25,7 @@ export function shortcomings(
   );
   const disturbed = restarted.filter((name) => due !== "cure" || !atFault.includes(name));
   const isPaged = messages.some(({ event }) => event === "escalated");
+  const isAimed = advice.some(({ command }) => command.includes(containerOf(service)));
   return [
     !reached && (due === "page" ? "nobody was called" : "it was not cured"),
     due === "cure" && isPaged && "a person was called",
@@ -29,5 +33,7 @@ export function shortcomings(
     incidents === 0 && needsHeal && "there was no incident",
     blamed.length > 0 && `a message is about ${blamed.map((name) => name ?? "the host").join(", ")}`,
     disturbed.length > 0 && `${disturbed.join(", ")} was restarted`,
+    due === "page" && reached && !isAimed && `no next command names ${containerOf(service)}`,
+    ...advice.map(({ command, code }) => code !== 0 && `\`${command}\` exited with ${code}`),
   ].filter((text) => text !== false);
 }

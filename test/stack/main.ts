@@ -2,11 +2,13 @@
 // npm run test:stack -- [FILTER...], such as: frozen, or: "api moved"
 import { setTimeout as sleep } from "node:timers/promises";
 import { startDaemon } from "../support/daemon.ts";
+import { start } from "../support/process.ts";
 import { containerOf, ReferenceStack, SERVICES } from "../support/reference-stack.ts";
 import { onStage, type Stage } from "../support/stage.ts";
 import { waitFor } from "../support/wait.ts";
 import { FAULTS, type Fault } from "./faults.ts";
-import { shortcomings } from "./judge.ts";
+import { type Outcome, shortcomings } from "./judge.ts";
+import { nextCommands } from "./next.ts";
 
 const DEADLINE_MS = 150_000;
 /** Longer than three missed healthchecks, so that a wrong repair or a second incident has time to show. */
@@ -28,6 +30,16 @@ async function startTimes({ engine }: Stage): Promise<Map<string, string>> {
   return times;
 }
 
+/** Runs what the messages so far give as the next step, as the person on call would. */
+async function followAdvice({ heal, receiver }: Stage): Promise<Outcome["advice"]> {
+  const advice: Outcome["advice"] = [];
+  for (const command of new Set(receiver.messages.flatMap(({ text }) => nextCommands(text)))) {
+    const { code } = await start(["sh", "-c", command], { cwd: heal.dir, env: heal.env }).finished;
+    advice.push({ command, code });
+  }
+  return advice;
+}
+
 async function suffer(fault: Fault, stack: ReferenceStack, stage: Stage): Promise<string[]> {
   const { engine, heal, receiver } = stage;
   const isRunning = async () =>
@@ -42,7 +54,10 @@ async function suffer(fault: Fault, stack: ReferenceStack, stage: Stage): Promis
   const isCalm = async () => (await heal.run("status", "--json")).code === 0 || (await sleep(1000, false));
 
   // Each fault gets whole budgets.
-  await heal.run("reset");
+  for (const service of SERVICES) {
+    const { code, stderr } = await heal.run("reset", service);
+    if (code !== 0) throw new Error(stderr);
+  }
   receiver.messages.length = 0;
   const entriesBefore = (await heal.audit()).length;
   const before = await startTimes(stage);
@@ -51,10 +66,15 @@ async function suffer(fault: Fault, stack: ReferenceStack, stage: Stage): Promis
   await fault.cause(stack, engine);
   const reached = await comes(`a ${fault.due}`, isDue);
   await watched;
-  await fault.undo?.(stack, engine);
-  const after = await startTimes(stage);
-  const restarted = [...after].filter(([name, time]) => before.get(name) !== time).map(([name]) => name);
+  const restarted = [...(await startTimes(stage))]
+    .filter(([name, time]) => before.get(name) !== time)
+    .map(([name]) => name);
   const { downMs } = await visitor.leave();
+
+  const advice = await followAdvice(stage);
+  const after = await startTimes(stage);
+  const isMended = fault.due !== "page" || (await comes("the advice to work", () => stack.serves()));
+  await fault.undo?.(stack, engine);
 
   if (!reached && fault.due === "cure")
     await engine.docker("restart", containerOf(fault.service), containerOf("proxy"));
@@ -66,6 +86,7 @@ async function suffer(fault: Fault, stack: ReferenceStack, stage: Stage): Promis
 
   for (const { event, service, text } of receiver.messages)
     console.log(`  ${event} ${service}: ${text.replaceAll("\n", "\n    ")}`);
+  for (const { command, code } of advice) console.log(`  $ ${command} (exit ${code})`);
   console.log(
     `  Down for visitors: ${(downMs / 1000).toFixed(1)} s. Started anew: ${restarted.join(", ") || "nothing"}.`,
   );
@@ -74,7 +95,13 @@ async function suffer(fault: Fault, stack: ReferenceStack, stage: Stage): Promis
     .slice(entriesBefore)
     .filter(({ kind }) => kind === "opened")
     .map(({ kind, incident = "", service = null }) => ({ event: kind, incident, service }));
-  const found = shortcomings(fault, { reached, restarted, messages: [...opened, ...receiver.messages] });
+  const found = shortcomings(fault, {
+    reached,
+    restarted,
+    advice,
+    messages: [...opened, ...receiver.messages],
+  });
+  if (!isMended) found.push("the next commands did not mend it");
   return closed ? found : [...found, "an incident stayed open"];
 }
 
