@@ -1,4 +1,4 @@
-import type { AuditEntry } from "../model/audit.ts";
+import { type AuditEntry, isCure } from "../model/audit.ts";
 import { readAuditBackwards } from "../store/audit-read.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import type { Chart, Step } from "./shapes.ts";
@@ -47,11 +47,7 @@ export class Chronicle {
     append(subject.steps, step, MOST_STEPS);
     if (step.kind === "intent" && entry.data?.charged)
       append(subject.repairs, { atMs: step.atMs, action: step.action ?? "repair" }, MOST_STEPS);
-    if (step.kind !== "closed") return;
-    const repaired = subject.steps.some(
-      ({ kind, incident }) => kind === "intent" && incident === step.incident,
-    );
-    subject.healed = repaired && !entry.data?.escalated ? step : undefined;
+    if (step.kind === "closed") subject.healed = isCure(entry) ? step : undefined;
   }
 
   /** An incident's own entries, and what else befell its service meanwhile. */

@@ -1,12 +1,13 @@
-import { triedText } from "../incident/wording.ts";
+import { problemsOf } from "../incident/status.ts";
+import { attemptsNow, nextCommand, triedText } from "../incident/wording.ts";
 import type { Incident } from "../model/incident.ts";
-import { incidentsOf, type ServiceRecord } from "../model/state.ts";
+import type { ServiceRecord } from "../model/state.ts";
 import type { Chronicle } from "./chronicle.ts";
 import type { Facts } from "./facts.ts";
 import type { IncidentView, Step } from "./shapes.ts";
 
-export function needsPerson({ told, gaveUp, standIn }: Incident): boolean {
-  return Boolean(told || gaveUp || standIn);
+export function needsPerson({ told, gaveUp, standIn, escalatedAtMs }: Incident): boolean {
+  return Boolean(told || gaveUp || (standIn && escalatedAtMs));
 }
 
 /** What is wrong, what heal did and what it waits for. Those that need a person come first, then the newest. */
@@ -16,7 +17,7 @@ export function openIncidents({ state, status, timelines, nowMs }: Facts): Incid
   );
   const reasons = new Map(status.incidents.map(({ id, reason }) => [id, reason]));
   const ofServices = [...state.services].flatMap(([service, record]) =>
-    incidentsOf(record).map((incident) => {
+    problemsOf(record).map((incident) => {
       const { trouble } = timelines.get(service) ?? {};
       const failure = incident === record.incident && trouble?.state === "down" ? trouble.reason : undefined;
       return {
@@ -26,9 +27,9 @@ export function openIncidents({ state, status, timelines, nowMs }: Facts): Incid
         held: holds.has(service),
         openedAtMs: incident.openedAtMs,
         reason: failure ?? reasons.get(incident.id) ?? incident.reason,
-        tried: triedText(incident.attempts) || "Nothing",
+        tried: triedText(attemptsNow(incident)) || "Nothing",
         waiting: waitingFor(incident, record, holds.get(service), failure !== undefined),
-        next: incident.next ?? `heal log ${service}`,
+        next: nextCommand(service, incident),
         ack: incident.ack && incident.ack.untilMs > nowMs ? incident.ack : undefined,
         affected: incident.affected,
         steps: sketchOf(incident),

@@ -1,8 +1,9 @@
 import { excusedUntilMs, longestSilenceMs } from "../incident/quiet.ts";
 import type { LoopStatus, ServiceStatus } from "../incident/status.ts";
+import { problemsOf } from "../incident/status.ts";
 import { type Uptime, uptimeOf } from "../incident/uptime.ts";
 import { STATES_GRAVEST_FIRST } from "../model/report.ts";
-import { incidentsOf, recordOf, type ServiceRecord } from "../model/state.ts";
+import { recordOf, type ServiceRecord } from "../model/state.ts";
 import { presentMemory } from "./charts.ts";
 import type { Facts } from "./facts.ts";
 import { needsPerson } from "./incidents.ts";
@@ -42,9 +43,9 @@ function serviceFamilies({ status, state, tracks }: Facts): Family[] {
     [
       "service_needs_person",
       "1 while heal has stopped and waits for a person.",
-      one((_, record) => Number(incidentsOf(record).some(needsPerson))),
+      one((_, record) => Number(problemsOf(record).some(needsPerson))),
     ],
-    ["service_open_incidents", "Incidents that are open.", one((_, record) => incidentsOf(record).length)],
+    ["service_open_incidents", "Incidents that are open.", one((_, record) => problemsOf(record).length)],
     ["service_repairs_left", "Repairs left in the sliding hour.", one(({ budget }) => budget?.left)],
     [
       "service_checked_timestamp_seconds",

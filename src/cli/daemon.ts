@@ -145,7 +145,8 @@ function reloaded(ports: Ports, directory: StateDirectory, options: GlobalOption
     ports.log.info("The policy is reloaded");
     return fresh;
   }
-  const text = `heal's daemon keeps its old policy, since the new one is invalid: ${problem}\nNext: mend it, then send SIGHUP again.`;
+  const reload = process.env.INVOCATION_ID ? ": sudo systemctl reload heal-daemon" : " send SIGHUP again.";
+  const text = `heal's daemon keeps its old policy, since the new one is invalid: ${problem}\nNext: mend it, then${reload}`;
   ports.log.warn(text);
   ports.store.change((change) =>
     raiseTrouble(ports, change, "policy", text, metBy(ports, "watch", change.nowMs)),

@@ -156,9 +156,10 @@ A rule is the file ID.yml:
   version: 1
   when: { service: web, symptom: http, log: 9b1d40aa }
   do: { first: clear-cache }    # also: skip: [restart], escalate_after: 1
-symptom is a fault such as down, crash-loop, unhealthy or http, or else memory or
-signal NAME. Without log, it holds whatever the log shows. After an edit, remove
-ID.yml.sig and run: ssh-keygen -Y sign -n heal-rule -f KEY ID.yml`,
+symptom is a fault such as down, crash-loop, unhealthy or http (any http, tcp, exec
+or logs check), or else memory or signal NAME. Without log, it holds whatever the
+log shows. After an edit, remove ID.yml.sig and run:
+  ssh-keygen -Y sign -n heal-rule -f KEY ID.yml`,
 
   "job run": `
 At the limit the process group gets TERM, and KILL 10 s later. If this wrapper is

@@ -7,7 +7,7 @@ import { verifyAudit } from "../store/audit-verify.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { countOption, durationOption, type GlobalOptions, LONGEST_SPAN_MS } from "./options.ts";
 import { colors, print, printJson } from "./output.ts";
-import { findStateSetting } from "./setting.ts";
+import { findStateSetting, knownServices, noSuchService } from "./setting.ts";
 
 interface LogOptions extends GlobalOptions {
   lines?: string;
@@ -21,7 +21,8 @@ interface LogOptions extends GlobalOptions {
 const USUAL_LINES = 100;
 
 export async function logCommand(options: LogOptions, [service]: string[]): Promise<number> {
-  const { directory } = findStateSetting(options);
+  const setting = findStateSetting(options);
+  const { directory } = setting;
   if (options.verify || options.head) return verify(directory, options);
 
   const left = new AbortController();
@@ -33,7 +34,9 @@ export async function logCommand(options: LogOptions, [service]: string[]): Prom
   const withIdle = options.all || (options.json && sinceMs === undefined);
   const matches = (entry: AuditEntry): boolean =>
     (service === undefined || entry.service === service) && (withIdle || !isIdlePass(entry));
+  let isEmpty = true;
   const show = async (entry: AuditEntry): Promise<void> => {
+    isEmpty = false;
     const line = options.json ? JSON.stringify(entry) : lineOf(entry);
     if (!process.stdout.write(`${line}\n`)) await once(process.stdout, "drain").catch(() => undefined);
   };
@@ -46,6 +49,11 @@ export async function logCommand(options: LogOptions, [service]: string[]): Prom
   for (const entry of isWhole ? readAudit(directory) : latest(directory, count, sinceMs ?? 0, matches)) {
     if (left.signal.aborted) return 0;
     if (matches(entry) && !(options.follow && entry.seq > lastSeq)) await show(entry);
+  }
+  // Silence about a misspelt name would pass for a quiet night.
+  if (isEmpty && service !== undefined) {
+    const known = knownServices(setting);
+    if (!known.includes(service)) process.stderr.write(`heal: ${noSuchService(service, known).message}\n`);
   }
   if (!options.follow) return 0;
   for await (const entry of followAudit(directory, lastSeq, left.signal))

@@ -77,17 +77,23 @@ export function openStateStore(directory: StateDirectory, dryRun: boolean | unde
 }
 
 /** A pause of a misspelt service would protect nothing. */
-export async function requireServices(names: string[], { policy, directory }: Setting): Promise<void> {
-  const known = [
-    ...(policy?.services.map(({ name }) => name) ?? []),
-    ...readState(directory).services.keys(),
-  ];
+export async function requireServices(names: string[], setting: Setting): Promise<void> {
+  const { policy } = setting;
+  const known = knownServices(setting);
   const isKnown = (name: string): boolean => known.includes(name);
   if (policy && findsServices(policy) && !names.every(isKnown))
     known.push(...(await (await import("./engine.ts")).labelledServices(policy)));
   const unknown = names.find((name) => !isKnown(name));
-  if (unknown === undefined) return;
-  throw new HealError("usage", `heal watches no service named "${unknown}".`, cureFor(unknown, known));
+  if (unknown !== undefined) throw noSuchService(unknown, known);
+}
+
+/** Those that can be named without asking the engine. */
+export function knownServices({ policy, directory }: Setting): string[] {
+  return [...(policy?.services.map(({ name }) => name) ?? []), ...readState(directory).services.keys()];
+}
+
+export function noSuchService(name: string, known: string[]): HealError {
+  return new HealError("usage", `heal watches no service named "${name}".`, cureFor(name, known));
 }
 
 /** The one service that a command is about. */

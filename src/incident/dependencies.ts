@@ -4,6 +4,7 @@ import { formatSpan, MINUTE } from "../model/time.ts";
 import { DEFAULT_TOLERATE_MS } from "./condition.ts";
 import type { Neighbour, Seen } from "./observation.ts";
 import { askPerson, type Escalation } from "./plan.ts";
+import { logsCommand, wakeCommand } from "./wording.ts";
 
 export interface Wait {
   kind: "wait";
@@ -120,18 +121,31 @@ export function backAtMs(
   return Math.max(recovered ? failedAtMs : 0, restarted ? startedAtMs : 0);
 }
 
+/** The dependent's own container is the wrong one to look at, and `heal explain` knows only what is watched. */
+function nextAt(blocker: Neighbour, dependent: string): string | undefined {
+  const wake = wakeCommand(blocker);
+  if (wake) return `${wake}, or, if that is to last: heal pause ${dependent} --for 1d`;
+  if (blocker.subject.watched) return undefined;
+  const { diagnosis, assessment } = blocker;
+  const container = (diagnosis.kind === "failing" && diagnosis.targets[0]) || assessment.containers[0];
+  return container ? logsCommand(container.name) : "docker ps --all";
+}
+
 /** What a failing service does about the neighbour that is its cause. */
 export function blockedBy(
-  { subject, diagnosis, hold, record: { incident } }: Neighbour,
+  blocker: Neighbour,
   { name, pageAfterMs }: Service,
   relation: string,
   sinceMs: number,
   nowMs: number,
 ): Wait | Escalation {
+  const { subject, diagnosis, hold } = blocker;
+  const { incident } = blocker.record;
   const on = subject.service.name;
   const blocked = (why: string): Escalation => ({
     ...askPerson(`it ${relation} ${on}, which ${why}`),
     cause: subject.watched ? on : undefined,
+    next: nextAt(blocker, name),
   });
   if (hold) return blocked(`is not well and is ${hold}`);
   if (diagnosis.kind === "held" && (diagnosis.hold === "stopped" || diagnosis.hold === "frozen"))

@@ -1,4 +1,4 @@
-import type { AuditEntry } from "../model/audit.ts";
+import { type AuditEntry, isCure } from "../model/audit.ts";
 import type { Period } from "../model/history.ts";
 import type { Policy } from "../model/policy.ts";
 import { DAY } from "../model/time.ts";
@@ -11,8 +11,10 @@ export interface Episode {
   closedAtMs?: number;
   actions: string[];
   escalated: boolean;
-  /** The outage in which it opened, which began at the first failed check. */
-  outage?: Period;
+  /** A repair of heal's plausibly ended it, with nobody's help. */
+  healed: boolean;
+  /** The first failed check, and the time that it was down in all. */
+  outage?: { fromMs: number; downMs: number };
 }
 
 export interface Expiry {
@@ -27,34 +29,41 @@ const SOON_MS = 14 * DAY;
 export function episodesOf(entries: Iterable<AuditEntry>): Episode[] {
   const episodes = new Map<string, Episode>();
   const askedFor = new Set<string>();
-  for (const { kind, incident, service, text, at, action, data } of entries) {
+  for (const entry of entries) {
+    const { kind, incident, service, text, at, action, data } = entry;
     if (!incident || !["opened", "intent", "escalated", "closed"].includes(kind)) continue;
     const episode = episodes.get(incident) ?? {
       service,
       reason: text.split("\n")[0] ?? "",
       actions: [],
       escalated: false,
+      healed: false,
     };
     episodes.set(incident, episode);
     if (kind === "opened" && data?.fault === "unwanted") askedFor.add(incident);
-    if (kind === "opened" || (kind === "escalated" && !service)) episode.openedAtMs = Date.parse(at);
+    // A relapse opens it again.
+    if (kind === "opened") episode.closedAtMs = undefined;
+    if (kind === "opened" || (kind === "escalated" && !service)) episode.openedAtMs ??= Date.parse(at);
     if (kind === "intent" && action && data?.charged) episode.actions.push(action);
     if (kind === "escalated" || data?.escalated) episode.escalated = true;
-    if (kind === "closed") episode.closedAtMs = Date.parse(at);
+    if (kind === "closed") {
+      episode.closedAtMs = Date.parse(at);
+      episode.healed = !episode.escalated && isCure(entry);
+    }
   }
   // A rollback that a person asked for is no failure, and no cure of heal's.
   return [...episodes].flatMap(([id, episode]) => (askedFor.has(id) && !episode.escalated ? [] : episode));
 }
 
 export function withOutage(episode: Episode, history: Map<string, Period[]>): Episode {
-  const { service = "", openedAtMs = 0 } = episode;
-  const outage = history
-    .get(service)
-    ?.find(
-      ({ kind, merged, fromMs, toMs }) =>
-        kind === "down" && !merged && fromMs <= openedAtMs && openedAtMs <= toMs,
-    );
-  return { ...episode, outage };
+  const { service = "", openedAtMs, closedAtMs = Number.POSITIVE_INFINITY } = episode;
+  if (openedAtMs === undefined) return episode;
+  const outages = (history.get(service) ?? []).filter(
+    ({ kind, merged, fromMs, toMs }) =>
+      kind === "down" && !merged && fromMs < closedAtMs && openedAtMs <= toMs,
+  );
+  const downMs = outages.reduce((sum, { fromMs, toMs }) => sum + toMs - fromMs, 0);
+  return { ...episode, outage: outages[0] && { fromMs: outages[0].fromMs, downMs } };
 }
 
 /** Permissions that have ended, or end within two weeks, soonest first. */

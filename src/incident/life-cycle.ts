@@ -64,8 +64,10 @@ export function openIncident<U extends Update>(update: U, { fault, reason, since
   const { service, key, record, nowMs } = update;
   const known = incidentIn(update);
   const pages = known?.pages || fault === "page";
-  // Until now the incident was only about which release runs, so the outage begins here.
-  const begins = known?.fault === "unwanted" && fault !== "unwanted" && { downSinceMs: sinceMs ?? nowMs };
+  // Until now the incident was only about which release runs, so an outage begins here.
+  const hasServed = known?.fault === "unwanted" || known?.standInSinceMs !== undefined;
+  const begins = hasServed &&
+    fault !== "unwanted" && { downSinceMs: sinceMs ?? nowMs, standInSinceMs: undefined };
   if (known)
     return amend(update, { state: "open", fault, reason, pages, soundSinceMs: undefined, ...begins });
 

@@ -24,6 +24,8 @@ export interface Escalation {
   resumesAtMs?: number;
   /** The service to look at, where that is another one. */
   cause?: string;
+  /** What a person should run, where that concerns another container. */
+  next?: string;
 }
 
 /** One try: the same remedy for each container that needs it. */
@@ -181,7 +183,9 @@ function planOrdinary(situation: Situation): Try | Escalation {
     };
   if (allowed.length > 0 || tried.includes("redeploy")) {
     const rest = finding ? "it has had its tries" : "no other allowed remedy fits";
-    return stalled(`${listed([...new Set(tried)])} did not cure it, and ${rest}${byRule}`);
+    // A swap whose stand-in has served did cure it, for a time.
+    const vain = tried.filter((name) => !(record.incident?.standIn && isSwapAction(name)));
+    return stalled(`${listed([...new Set(vain)])} did not cure it, and ${rest}${byRule}`);
   }
   const refused = fitting[0] && allowlistRefusal(service, fitting[0].name, nowMs);
   return askPerson(refused ?? nothingFits ?? notAllowed(service, failing));

@@ -4,6 +4,19 @@ import { counted, listed } from "../model/text.ts";
 
 export const FAILURES_TO_SUSPEND = 2;
 
+/** A rule's file keeps the fault's name, which people sign. `http` stands for every check of heal's own. */
+const SYMPTOMS: Record<string, string> = {
+  down: "is down",
+  missing: "has no container",
+  "crash-loop": "keeps crashing",
+  unhealthy: "fails Docker's healthcheck",
+  http: "fails one of its checks",
+  page: "fails a page check",
+  "network-cut": "has lost its network",
+  upstream: "cannot reach a service behind it",
+  memory: "runs short of memory",
+};
+
 export function symptomOf({ fault, finding }: Pick<Failing, "fault" | "finding">): string {
   return finding?.key ?? fault;
 }
@@ -62,5 +75,6 @@ export function describeRule({ when, effect }: Pick<Rule, "when" | "effect">, li
       `tell a person after ${counted(effect.escalateAfter, "try", "tries")}`,
   ].filter((step) => typeof step === "string");
   const log = when.log ? ` and its log shows ${line ? `"${line}"` : `the error ${when.log}`}` : "";
-  return `when ${when.service} fails as "${when.symptom}"${log}, ${listed(steps)}`;
+  const symptom = SYMPTOMS[when.symptom] ?? `shows "${when.symptom}"`;
+  return `when ${when.service} ${symptom}${log}, ${listed(steps)}`;
 }

@@ -1,4 +1,4 @@
-import type { Attempt, Incident } from "../model/incident.ts";
+import { type Attempt, type Incident, isWanted } from "../model/incident.ts";
 import type { Policy } from "../model/policy.ts";
 import type { DaemonSign } from "../model/process.ts";
 import type { ServiceState, Stop } from "../model/report.ts";
@@ -10,6 +10,7 @@ import { holdOn } from "./holds.ts";
 import { projectService } from "./projects.ts";
 import { excusedUntilMs, hasGoneQuiet } from "./quiet.ts";
 import { isStale, missingDaemon, type Watching } from "./staleness.ts";
+import { attemptsNow, nextCommand } from "./wording.ts";
 
 const BLOCKED =
   "heal cannot write its state directory, so it repairs nothing, and all of this is from before that.";
@@ -157,9 +158,14 @@ function heldReason(hold: string, last: LastLook | undefined): string {
   return last?.reason.startsWith(hold) ? last.reason : hold;
 }
 
+/** The incidents that a person is shown. */
+export function problemsOf(record: ServiceRecord): Incident[] {
+  return incidentsOf(record).filter((each) => !isWanted(each));
+}
+
 function openIncidents(state: State, nowMs: number): IncidentStatus[] {
   const statusOf = (incident: Incident, service?: string): IncidentStatus => {
-    const { id, state, reason, openedAtMs, attempts, told, affected, next, ack, soundSinceMs } = incident;
+    const { id, state, reason, openedAtMs, told, affected, next, ack, soundSinceMs } = incident;
     const hasStopped = state === "escalated" || state === "waiting";
     const now = soundSinceMs ? `it has been flapping, and passes for now (was: ${reason})` : reason;
     return {
@@ -168,17 +174,17 @@ function openIncidents(state: State, nowMs: number): IncidentStatus[] {
       service,
       reason: now,
       openedAtMs,
-      attempts,
+      attempts: attemptsNow(incident),
       stopped: hasStopped ? told : undefined,
       affected,
-      next,
+      next: service ? nextCommand(service, incident) : next,
       ack: ack && nowMs < ack.untilMs ? ack : undefined,
     };
   };
   return [
     ...Object.values(state.troubles).map((trouble) => statusOf(trouble)),
     ...[...state.services].flatMap(([service, record]) =>
-      incidentsOf(record).map((each) => statusOf(each, service)),
+      problemsOf(record).map((each) => statusOf(each, service)),
     ),
   ];
 }

@@ -32,7 +32,7 @@ import {
   askedStandInText,
   askedText,
   closingText,
-  NEXT_AFTER_STAND_IN,
+  nextAfterStandIn,
   standInText,
   stoppedText,
 } from "./wording.ts";
@@ -85,12 +85,14 @@ export function recover(step: Step, reason: string): Step {
 /** It is back once heal's own checks pass, or from its start if nothing checks it. heal says so only later. */
 function servingSinceMs(
   { seen: { probes, assessment, memory }, key, nowMs }: Step,
-  { openedAtMs }: Incident,
+  { openedAtMs, standInSinceMs }: Incident,
 ): number {
   const { answersSinceMs = 0 } = memory;
+  const startedAtMs = Math.max(0, ...assessment.serving.map((each) => each.startedAtMs ?? 0));
+  // The checks passed before too, on the stand-in.
+  if (standInSinceMs !== undefined) return Math.min(Math.max(startedAtMs, standInSinceMs), nowMs);
   if (key === undefined && answersSinceMs > openedAtMs) return Math.min(answersSinceMs, nowMs);
   const isChecked = key !== undefined || probes.length > 0 || assessment.serving.some(({ health }) => health);
-  const startedAtMs = Math.max(0, ...assessment.serving.map((each) => each.startedAtMs ?? 0));
   return isChecked || startedAtMs < openedAtMs ? nowMs : Math.min(startedAtMs, nowMs);
 }
 
@@ -119,7 +121,8 @@ export function announceStop(step: Step): Step {
 /** A stand-in serves. A person is told so, and once more when it expires. It is never taken down for that. */
 function stepFallback(step: Step): Decision | Question {
   const { service, seen, nowMs } = step;
-  const expiresAtMs = Date.parse(seen.assessment.containers.find(isStandIn)?.labels[EXPIRES] ?? "");
+  const container = seen.assessment.containers.find(isStandIn);
+  const expiresAtMs = Date.parse(container?.labels[EXPIRES] ?? "");
   const known = incidentIn(step);
   const standIn = known?.standIn && nowMs >= expiresAtMs ? "expired" : (known?.standIn ?? "told");
   const asked = seen.swap?.askedBy && askedText(seen.swap.askedBy);
@@ -127,7 +130,7 @@ function stepFallback(step: Step): Decision | Question {
   const standing = {
     state: "emergency",
     reason: `a known-good release stands in: ${cause}`,
-    stop: "needs-human",
+    stop: asked ? undefined : "needs-human",
   } as const;
 
   const opened = known ? step : openIncident(step, { fault: "down", reason: cause });
@@ -138,11 +141,12 @@ function stepFallback(step: Step): Decision | Question {
     state: "fallback",
     reason: cause,
     standIn,
+    standInSinceMs: known?.standInSinceMs ?? container?.startedAtMs,
     standInUntilMs: expiresAtMs || undefined,
     countFrom: Math.max(countFrom, swapped),
     told: undefined,
     gaveUp: undefined,
-    next: NEXT_AFTER_STAND_IN,
+    next: nextAfterStandIn(seen.assessment.containers),
   });
   const incident = incidentIn(serving);
   if (seen.swap && asked) return tellOfAsked(serving, seen.swap, known, standing);
@@ -177,7 +181,8 @@ function tellOfAsked(
     return decide(next, standing);
   const { companions } = step.seen.facts;
   if (!companions) return { ask: "companions" };
-  const text = askedStandInText(step.service, swap, companions, standIn === "expired");
+  const advice = nextAfterStandIn(step.seen.assessment.containers);
+  const text = askedStandInText(step.service, swap, companions, standIn === "expired", advice);
   const woken = waking(next, [...step.seen.dependents.keys()]);
   const told = known?.escalatedAtMs
     ? tell(audited(woken, { kind: "notice", text }), "resolved", text)

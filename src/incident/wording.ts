@@ -1,18 +1,43 @@
+import type { Labelled } from "../model/container.ts";
 import type { Failing } from "../model/diagnosis.ts";
 import type { Attempt, Incident } from "../model/incident.ts";
+import { COMPOSE_CONFIG_HASH } from "../model/labels.ts";
 import type { Swap } from "../model/release.ts";
 import type { Lesson } from "../model/rule.ts";
 import { listed, oneLine } from "../model/text.ts";
 import { formatInstant, formatSpan } from "../model/time.ts";
 import { FAULTS } from "./faults.ts";
-import type { Facts } from "./observation.ts";
+import type { Facts, Seen } from "./observation.ts";
 import type { Escalation } from "./plan.ts";
+import { isStandIn } from "./selection.ts";
 
 /** Leaves room under 2 kB for the host's name and the audit head. */
 const PHONE_BYTES = 1700;
 
-export const NEXT_AFTER_STAND_IN =
-  "deploy a mended release, for instance with `docker compose up -d`. heal then clears up.";
+/** Compose replaces a stand-in. `docker run` finds its name and ports taken. */
+export function nextAfterStandIn(containers: Labelled[]): string {
+  const plain = containers.filter((each) => isStandIn(each) && !each.labels[COMPOSE_CONFIG_HASH]);
+  return plain.length > 0
+    ? `with a mended release at hand, run \`docker rm -f ${namesOf(plain)}\` and start that in its place. heal then clears up.`
+    : "deploy a mended release, for instance with `docker compose up -d`. heal then clears up.";
+}
+
+/** The command that ends a person's own stop or `docker pause`. */
+export function wakeCommand({ diagnosis, assessment }: Seen): string | undefined {
+  if (diagnosis.kind !== "held" || (diagnosis.hold !== "stopped" && diagnosis.hold !== "frozen"))
+    return undefined;
+  const [verb, status] = diagnosis.hold === "stopped" ? ["start", "exited"] : ["unpause", "paused"];
+  const held = assessment.containers.filter((each) => each.status === status);
+  return held.length > 0 ? `docker ${verb} ${namesOf(held)}` : undefined;
+}
+
+export function logsCommand(container: string): string {
+  return `docker logs --tail 100 ${container}`;
+}
+
+function namesOf(containers: Labelled[]): string {
+  return containers.map(({ name }) => name).join(" ");
+}
 
 export interface EscalationFacts {
   service: string;
@@ -30,6 +55,7 @@ export interface EscalationFacts {
 export function escalationText({ service, incident, why, next, log, earlier }: EscalationFacts): string {
   const text = [
     `${service} needs a person${incident.relapsed ? " again" : ""}: ${oneLine(incident.reason, 350)}`,
+    ...(incident.standIn ? ["What fails now is the known-good release that stood in for it."] : []),
     `Tried: ${oneLine(triedNow(incident), 300)}.`,
     `Stopped because ${oneLine(why, 450).replace(/\.$/, "")}.`,
     ...affectedLines(incident, "They wait, untouched."),
@@ -88,7 +114,7 @@ export function standInText(facts: StandInFacts): string {
       ? [`Still on the failed deploy, since the policy allows no rollback there: ${named(false)}.`]
       : []),
     ...notes,
-    `Next: ${NEXT_AFTER_STAND_IN}`,
+    `Next: ${nextCommand(service, incident)}`,
   ].join("\n");
 }
 
@@ -101,6 +127,7 @@ export function askedStandInText(
   { release, askedBy, notes = [] }: Swap,
   companions: NonNullable<Facts["companions"]>,
   expired: boolean,
+  next: string,
 ): string {
   return [
     `${service} ${expired ? "still " : ""}serves from the known-good ${release}, as ${askedBy} asked.`,
@@ -111,7 +138,7 @@ export function askedStandInText(
         : `${name} came with the same deploy and stays on it, since the policy allows no rollback there.`,
     ),
     ...(expired ? [] : notes),
-    `Next: ${NEXT_AFTER_STAND_IN}`,
+    `Next: ${next}`,
   ].join("\n");
 }
 
@@ -124,7 +151,7 @@ export function reminderText(
   return [
     `${service} still needs a person, after ${lengthOf(incident, nowMs)}: ${oneLine(latest ?? incident.reason, 600)}`,
     ...affectedLines(incident, "They wait, untouched."),
-    `Next: ${incident.next ?? `heal status ${service}`}`,
+    `Next: ${nextCommand(service, incident)}`,
   ].join("\n");
 }
 
@@ -137,14 +164,19 @@ export function closingText(
   backAtMs: number,
 ): string {
   if (incident.fault === "unwanted") return `${service} runs what was deployed, and passes: ${reason}`;
-  const after = lengthOf(incident, incident.soundSinceMs ?? backAtMs);
+  const { standInSinceMs, soundSinceMs } = incident;
+  if (standInSinceMs !== undefined)
+    return `${service} is well again on what was deployed. The stand-in served for ${formatSpan(backAtMs - standInSinceMs)}: ${reason}`;
+  if (soundSinceMs)
+    return `${service} is well again, after failing on and off for ${lengthOf(incident, soundSinceMs)}: ${reason}`;
+  const after = lengthOf(incident, backAtMs);
   if (incident.escalatedAtMs)
     return `${service} is well again after ${after}${curedBy ? `, by heal's ${curedBy}` : ""}: ${reason}`;
   return [
     curedBy
       ? `${service} was healed in ${after}: ${incident.reason}`
       : `${service} recovered after ${after}, and not by heal's repairs: ${incident.reason}`,
-    `Tried: ${triedText(incident.attempts) || "nothing"}.`,
+    `Tried: ${triedNow(incident)}.`,
     ...(incident.affected.length > 0 && !incident.canary
       ? [`Its outage also affected ${listed(incident.affected, 20)}.`]
       : affectedLines(incident, "heal goes on with any that still fail.")),
@@ -156,8 +188,12 @@ function lengthOf({ openedAtMs, downSinceMs = openedAtMs }: Incident, untilMs: n
 }
 
 /** Tries at an earlier release, or from before a reset, say nothing of this failure. */
-function triedNow({ attempts, releaseFrom }: Incident): string {
-  return triedText(attempts.slice(releaseFrom)) || "nothing";
+export function attemptsNow({ attempts, releaseFrom }: Incident): Attempt[] {
+  return attempts.slice(releaseFrom);
+}
+
+function triedNow(incident: Incident): string {
+  return triedText(attemptsNow(incident)) || "nothing";
 }
 
 export function stoppedText(service: string, reason: string): string {
@@ -199,11 +235,12 @@ function affectedLines({ affected, canary }: Incident, outlook: string): string[
 export function nextSteps(
   service: string,
   { fault, targets: [target], via }: Failing,
-  { final, resumesAtMs, stop, cause }: Escalation,
+  { final, resumesAtMs, stop, cause, next }: Escalation,
   container: string | undefined,
 ): string {
   const isStopped = final || resumesAtMs !== undefined;
   const reset = isStopped ? `, then, to let heal try again${final ? "" : " now"}: heal reset ${service}` : "";
+  if (next) return next;
   if (cause) return `heal explain ${cause}`;
   if (fault === "path" && via && target) return `docker restart ${target.name}`;
   if (fault === "path") return "check the proxy, DNS and certificate in front of it, then: heal --dry-run";
@@ -216,5 +253,5 @@ export function nextSteps(
   // Where heal was not allowed the obvious repair, a person can make it.
   const [obvious] = FAULTS[fault].fits;
   const byHand = stop === "needs-human" && (obvious === "start" || obvious === "restart");
-  return `docker logs --tail 100 ${name}${reset || (byHand ? `, and if need be: docker ${obvious} ${name}` : `, and: heal log ${service}`)}`;
+  return `${logsCommand(name)}${reset || (byHand ? `, and if need be: docker ${obvious} ${name}` : `, and: heal log ${service}`)}`;
 }

@@ -1,3 +1,5 @@
+import type { Lesson } from "./rule.ts";
+
 /** What heal writes to the audit log. The log adds the time, the sequence number and the hashes. */
 export interface AuditRecord {
   kind:
@@ -45,6 +47,11 @@ export interface AuditEntry extends AuditRecord {
 export interface AuditHead {
   seq: number;
   hash: string;
+}
+
+/** The end of an incident that a repair of heal's plausibly cured, with nobody's help. */
+export function isCure({ kind, data }: AuditRecord): boolean {
+  return kind === "closed" && !data?.escalated && !!(data?.lesson as Lesson | undefined)?.curedBy;
 }
 
 /** The end of a pass that repaired nothing, or that left the work to another run. */

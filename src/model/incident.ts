@@ -64,6 +64,8 @@ export interface Incident {
   /** A known-good release stands in, and a person has been told so, or of its expiry too. */
   standIn?: "told" | "expired";
   standInUntilMs?: number;
+  /** Since when the stand-in has served without a break. That time is no outage. */
+  standInSinceMs?: number;
   /** The release that the swap takes out. Services that came with it go back too. */
   replaced?: {
     reason: string;
@@ -87,8 +89,15 @@ export interface Incident {
   note?: string;
   /** For a trouble of heal's own: the scheduled runner that last met it. Another may not share its cause. */
   met?: { by: string; atMs: number };
+  /** The services that a person has been told of under a trouble of heal's own. */
+  about?: string[];
   /** A person brought it about, and needs no reminder. */
   deliberate?: boolean;
+}
+
+/** An earlier release serves because a person asked for it. heal keeps track of that, but nothing is wrong. */
+export function isWanted({ state, fault, escalatedAtMs }: Incident): boolean {
+  return state === "fallback" && fault === "unwanted" && !escalatedAtMs;
 }
 
 /** Format 1 took a spent hourly budget for final. Only the limit of a deploy still is. */

@@ -34,7 +34,8 @@ export function digestText({
   patterns,
 }: Digest): string {
   const closed = episodes.filter(({ closedAtMs }) => closedAtMs);
-  const healed = closed.filter(({ escalated }) => !escalated);
+  const healed = closed.filter((each) => each.healed);
+  const recovered = closed.filter((each) => !each.healed && !each.escalated);
   const fine = status.services.filter(({ state }) => state === "healthy" || state === "healed");
   const headline = `In the last ${formatSpan(spanMs)}: ${counted(episodes.length, "incident")}, ${healed.length} healed by heal alone. ${fine.length} of ${counted(status.services.length, "service")} healthy now.`;
   return [
@@ -42,6 +43,7 @@ export function digestText({
     ...section("Waiting for a person", waitingLines(status, nowMs)),
     ...section("Outages", outageLines(history, nowMs - spanMs, nowMs)),
     ...section("Healed", healed.map(episodeLine)),
+    ...section("Over, and not by heal's repairs", recovered.map(episodeLine)),
     ...section("Resolved after an escalation", closed.filter(({ escalated }) => escalated).map(episodeLine)),
     ...section(
       "Held or degraded",
@@ -103,7 +105,7 @@ function waitingLines({ incidents, loops, brokenChannels, missingDaemon }: Statu
 function episodeLine({ service, reason, openedAtMs, closedAtMs = 0, outage, actions }: Episode): string {
   const fromMs = outage?.fromMs ?? openedAtMs;
   const when = fromMs
-    ? `, ${formatInstant(fromMs).slice(5, 16)} UTC for ${formatSpan((outage?.toMs ?? closedAtMs) - fromMs)}`
+    ? `, ${formatInstant(fromMs).slice(5, 16)} UTC for ${formatSpan(outage?.downMs ?? closedAtMs - fromMs)}`
     : "";
   return `${service ?? "heal"}${when}${actions.length > 0 ? ` (${listed([...new Set(actions)])})` : ""}: ${reason}`;
 }

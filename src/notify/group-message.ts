@@ -8,7 +8,7 @@ const HEADLINES: Record<MessageEvent, (services: string) => string> = {
   escalated: (services) => `${services} need a person`,
   reminder: (services) => `${services} still need a person`,
   resolved: (services) => `All clear for ${services}`,
-  healed: (services) => `${services} were healed`,
+  healed: (services) => `${services} have recovered`,
   notice: (services) => `Notices about ${services}`,
 };
 

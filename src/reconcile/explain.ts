@@ -4,6 +4,7 @@ import { FAULTS } from "../incident/faults.ts";
 import { holdOn, pauseOn } from "../incident/holds.ts";
 import type { Seen } from "../incident/observation.ts";
 import { ancestorsOf } from "../incident/roster.ts";
+import { wakeCommand } from "../incident/wording.ts";
 import { describeHolder } from "../model/claim.ts";
 import type { Diagnosis } from "../model/diagnosis.ts";
 import type { Condition, ServiceReport, ServiceState } from "../model/report.ts";
@@ -82,10 +83,12 @@ export async function explain(name: string, ports: Ports): Promise<Explanation> 
   const isStuck = stops && report.state === "failing";
   const { target } = overviewOf(name, records.get(name), ports.releaseStore);
   const mayGoBack = isStuck && target && !allowlistRefusal(seen.subject.service, "rollback", clock.nowMs());
+  const wake = wakeCommand(seen);
   const next = [
     holder && `heal log ${name} --follow`,
     pause && `when you are done: heal resume${pause.service ? ` ${name}` : ""}`,
-    stops && incident?.next,
+    (stops || report.state === "emergency") && incident?.next,
+    wake && `if it is to run: ${wake}`,
     report.state === "failing" && memory.waitingFor && `heal explain ${memory.waitingFor}`,
     report.actions.length > 0 && "to have that done now: heal watch",
     report.state === "unknown" && "heal doctor",

@@ -1,7 +1,7 @@
 import type { Profile } from "../incident/observation.ts";
 import { isStandIn } from "../incident/selection.ts";
 import { withRejected } from "../incident/service-history.ts";
-import { askedText } from "../incident/wording.ts";
+import { askedText, nextAfterStandIn } from "../incident/wording.ts";
 import { HealError } from "../model/error.ts";
 import type { Swap } from "../model/release.ts";
 import type { ActionReport } from "../model/report.ts";
@@ -130,7 +130,7 @@ async function carryOut(
   const base = { name, release, releaseId, actions };
   if (swap?.phase === "serving" && swap.id !== earlier?.id) {
     await noteChoice(run, swap, earlier ? plan.runningId : undefined);
-    const next = "deploy a mended release. heal then clears up.";
+    const next = nextAfterStandIn(tried.seen?.assessment.containers ?? []);
     return { ...base, outcome: "done", now: verdictOf(tried), notes: swap.notes, next };
   }
   if (swap && swap.phase !== "serving") {

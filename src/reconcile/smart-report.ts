@@ -62,11 +62,10 @@ export function saveAdvice({ state }: Change, { name, verdicts, seen }: Examined
 export function trackBlindSpots(messenger: Messenger, change: Change, results: Examined[]): void {
   const isUp = ({ seen, base }: Examined): boolean =>
     seen?.diagnosis.kind === "healthy" && base.state !== "held";
-  const unread = results
-    .filter(isUp)
-    .flatMap(({ name, verdicts }) =>
-      verdicts.filter(isBlindSpot).map(({ finding }) => `${name}: ${finding.sentence}`),
-    );
+  const blind = results.filter((result) => isUp(result) && result.verdicts.some(isBlindSpot));
+  const unread = blind.flatMap(({ name, verdicts }) =>
+    verdicts.filter(isBlindSpot).map(({ finding }) => `${name}: ${finding.sentence}`),
+  );
   const wasBlind = ({ name }: Examined): boolean =>
     change.state.troubles.signals?.reason.includes(`${name}: `) ?? false;
   if (unread.length === 0 && results.some((result) => !isUp(result) && wasBlind(result))) return;
@@ -75,6 +74,7 @@ export function trackBlindSpots(messenger: Messenger, change: Change, results: E
     change,
     "signals",
     unread[0] && `heal cannot observe ${listed(unread, 3)}\nNext: heal smart --dry-run`,
+    blind.map(({ name }) => name),
   );
 }
 

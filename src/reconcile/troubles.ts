@@ -28,7 +28,7 @@ const ALL_CLEAR: Record<string, string> = {
   bug: "heal runs to its end again",
 };
 
-/** Tells a person once, however many runs meet the same trouble. */
+/** Tells a person once, however many runs meet the same trouble, and again when it reaches another service. */
 export function raiseTrouble(
   teller: Teller,
   change: Change,
@@ -37,11 +37,14 @@ export function raiseTrouble(
   patch?: Partial<Incident>,
 ): void {
   updateTrouble(teller, change, kind, (update) => {
+    const known = incidentIn(update);
+    const news = patch?.about?.filter((name) => !known?.about?.includes(name)) ?? [];
     const raised = amend(openIncident(update, { fault: "host", reason: text }), {
       ...patch,
+      ...(patch?.about && { about: [...(known?.about ?? []), ...news] }),
       state: "escalated",
     });
-    return incidentIn(update)
+    return known && news.length === 0
       ? raised
       : tell(audited(raised, { kind: "escalated", text }), "escalated", text);
   });
@@ -65,8 +68,9 @@ export function trackTrouble(
   change: Change,
   kind: TroubleKind,
   text: string | undefined,
+  about?: string[],
 ): void {
-  if (text) raiseTrouble(teller, change, kind, text);
+  if (text) raiseTrouble(teller, change, kind, text, { about });
   else clearTrouble(teller, change, kind);
 }
 

@@ -2,7 +2,7 @@ import { withinHour } from "../incident/budget.ts";
 import { holdOn } from "../incident/holds.ts";
 import { describeHolder } from "../model/claim.ts";
 import { overallStop } from "../model/report.ts";
-import { type Change, editRecord, type State } from "../model/state.ts";
+import { type Change, editRecord } from "../model/state.ts";
 import { listed } from "../model/text.ts";
 import type { Ports } from "./ports.ts";
 import { WATCH } from "./profiles.ts";
@@ -38,7 +38,7 @@ export function wholePass(
     if (holdOn(undefined, ports.policy, change.state, change.nowMs)) return;
     forgetUnwatched(ports, change, watched, beganMs);
     trackTrouble(ports, change, "nothing", nothing);
-    trackTrouble(ports, change, "observe", blindSpots(change.state, watched));
+    trackUnobserved(ports, change, watched);
   };
   const result = { services, failure, last, whole: !nothing && !signal.aborted };
   const holders = names.map((name) => works.get(name)?.claimedBy);
@@ -58,15 +58,18 @@ function nothingToWatch({ policy }: Ports): string {
   return `There is nothing to watch: ${why}.\nNext: heal init`;
 }
 
-function blindSpots(state: State, watched: Set<string>): string | undefined {
-  const unknown = [...state.services].filter(
-    ([name, { last }]) => watched.has(name) && last?.state === "unknown",
-  );
-  const cause = unknown[0]?.[1].last?.reason.replace(/^cannot observe: /, "");
-  return (
+function trackUnobserved(ports: Ports, change: Change, watched: Set<string>): void {
+  const { services, troubles } = change.state;
+  const isTold = (name: string): number => Number(!!troubles.observe?.about?.includes(name));
+  // The cause is that of the first, so what is news goes in front.
+  const names = [...watched]
+    .filter((name) => services.get(name)?.last?.state === "unknown")
+    .sort((a, b) => isTold(a) - isTold(b));
+  const cause = services.get(names[0] ?? "")?.last?.reason.replace(/^cannot observe: /, "");
+  const text =
     cause &&
-    `heal cannot observe ${listed(unknown.map(([name]) => name))}, and so repairs nothing there: ${cause}\nNext: heal --dry-run`
-  );
+    `heal cannot observe ${listed(names)}, and so repairs nothing there: ${cause}\nNext: heal --dry-run`;
+  trackTrouble(ports, change, "observe", text, names);
 }
 
 /** Another policy may share this state, so only this one's services are dropped, and never with budget spent. */

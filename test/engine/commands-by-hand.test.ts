@@ -35,7 +35,17 @@ test("a rollback by hand is undone if it fails, and else stays and calls nobody"
     code: 0,
     stdout: expect.stringContaining("web is back on"),
   });
-  expect(await heal.pass()).toMatchObject({ states: { web: "emergency" }, actions: [] });
+  expect(await heal.pass()).toMatchObject({
+    code: 4,
+    stop: "goal-met",
+    states: { web: "emergency" },
+    actions: [],
+  });
+  expect(await heal.run("status", "web")).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining(`docker rm -f ${NAME}`),
+  });
+  expect((await heal.run("status", "--prometheus")).stdout).toContain('needs_person{service="web"} 0');
   expect(await site.page()).toContain("v1");
   expect(await site.containers()).toEqual([`${NAME} running`]);
   expect(await standings()).toEqual(["rejected", "known-good"]);

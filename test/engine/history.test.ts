@@ -40,4 +40,5 @@ test("the history has what Docker mended between two passes, what heal mended, a
   expect([log.match(/ run /g)?.length, log.includes("restart web")]).toEqual([1, true]);
   expect((await heal.run("log", "--all")).stdout.match(/ run /g)).toHaveLength(4);
   expect((await heal.run("log", "--since", "1ms")).stdout).toBe("");
+  expect((await heal.run("log", "wbe")).stderr).toContain('no service named "wbe"');
 });

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { HealError } from "../../src/model/error.ts";
 import { editRecord, emptyState } from "../../src/model/state.ts";
 import { countRun, recordFailure } from "../../src/reconcile/run-record.ts";
+import { trackTrouble } from "../../src/reconcile/troubles.ts";
 import { noticeQuietLoops, remind } from "../../src/reconcile/upkeep.ts";
 
 const MINUTE = 60_000;
@@ -25,6 +26,17 @@ test("reminders come at doubling intervals, and at least daily", () => {
   };
   for (let minute = 0; minute < 5000; minute++) remind(host, at(minute));
   expect(told.map(([, minute]) => minute - 1)).toEqual([30, 90, 210, 450, 930, 1890, 3330, 4770]);
+});
+
+test("a trouble that reaches another service is told again, once for each", () => {
+  const { told, host, at } = bed();
+  for (const [minute, about] of [["a"], ["a"], ["a", "b"], ["a"], ["a", "b"], []].entries())
+    trackTrouble(host, at(minute), "observe", about[0] && "heal cannot observe", about);
+  expect(told).toEqual([
+    ["escalated", 0],
+    ["escalated", 2],
+    ["resolved", 5],
+  ]);
 });
 
 test("one loop tells when another goes quiet, and that one gives the all-clear", () => {

@@ -1,11 +1,10 @@
 import { holdOn, pauseOn } from "../../incident/holds.ts";
 import { missingDaemonText } from "../../incident/staleness.ts";
 import type { IncidentStatus, ServiceStatus, Status } from "../../incident/status.ts";
-import { nextCommand } from "../../incident/wording.ts";
 import { describeHolder, type Holder } from "../../model/claim.ts";
 import type { Policy } from "../../model/policy.ts";
 import type { ReleaseStore } from "../../model/release.ts";
-import { incidentsOf, recordOf, type State } from "../../model/state.ts";
+import { recordOf, type State } from "../../model/state.ts";
 import { type Overview, overviewOf } from "../../releases/overview.ts";
 import { claimant } from "../../store/claims.ts";
 
@@ -35,13 +34,7 @@ export function serviceDetail(name: string, sources: DetailSources): ServiceDeta
   const record = recordOf(state, name);
   const unseen = { name, state: "unknown", reason: "no pass has looked at it yet" } as const;
   const service = status.services.find((each) => each.name === name) ?? unseen;
-  const incidents = status.incidents
-    .filter((each) => each.service === name)
-    .map((each) => {
-      // Tries at an earlier release say nothing of this failure.
-      const { releaseFrom } = incidentsOf(record).find(({ id }) => id === each.id) ?? {};
-      return { ...each, attempts: each.attempts.slice(releaseFrom) };
-    });
+  const incidents = status.incidents.filter((each) => each.service === name);
   const holder = claimant(state, name, { running: () => holders });
   const warnings = [
     status.missingDaemon && missingDaemonText(status.missingDaemon, nowMs),
@@ -58,7 +51,8 @@ export function serviceDetail(name: string, sources: DetailSources): ServiceDeta
     warnings.length > 0 && "heal doctor",
     pause && `when you are done: heal resume${pause.service ? ` ${name}` : ""}`,
     service.state === "failing" && record.memory.waitingFor && `heal status ${record.memory.waitingFor}`,
-    incidents[0] && nextCommand(name, incidents[0]),
+    incidents[0]?.next,
+    service.state === "emergency" && record.incident?.next,
     !isWell && `heal explain ${name}`,
   ].find(Boolean);
   return {

@@ -1,4 +1,10 @@
 import { expect, test } from "vitest";
+import {
+  COMPOSE_CONFIG_HASH,
+  COMPOSE_DEPENDS_ON,
+  COMPOSE_PROJECT,
+  COMPOSE_SERVICE,
+} from "../../../src/model/labels.ts";
 import { Host } from "./host.ts";
 
 const DEPENDENTS = ["web", "api", "mail"];
@@ -106,5 +112,28 @@ test.for(["only watched", "not watched"])(
     expect((await host.pass()).states.web).toBe("healed");
     expect(sidecar.restarts()).toBe(0);
     expect(host.messages.filter(({ text }) => text.includes("log-shipper"))).toHaveLength(1);
+  },
+);
+
+test.for([
+  ["is stopped", true, (db) => db.stop(), "Next: docker start shop-db-1, or"],
+  ["is stopped, outside the policy", false, (db) => db.stop(), "Next: docker start shop-db-1, or"],
+  ["has crashed, outside the policy", false, (db) => db.crash(), "Next: docker logs --tail 100 shop-db-1"],
+] as const)(
+  "where the database %s, the next command names its container",
+  async ([, isWatched, harm, next]) => {
+    const host = new Host();
+    const compose = (service: string) => ({
+      [COMPOSE_PROJECT]: "shop",
+      [COMPOSE_SERVICE]: service,
+      [COMPOSE_CONFIG_HASH]: "1",
+    });
+    const db = host.app("shop-db-1", { labels: compose("db") });
+    const labels = { ...compose("web"), [COMPOSE_DEPENDS_ON]: "db:service_started:false" };
+    const web = host.app("web", { needs: db, labels });
+    await host.adopt({ services: { web: web.service(), ...(isWatched && { db: db.service() }) } });
+    harm(db);
+    await host.passes(2);
+    expect(host.messages.find(({ event }) => event === "escalated")?.text).toContain(next);
   },
 );

@@ -146,6 +146,7 @@ describe("a service that flaps", () => {
     await host.wait(2 * MINUTE);
     expect(host.events()).toEqual(["escalated", "resolved", "escalated", "resolved"]);
     expect(new Set(host.messages().map(({ incident }) => incident)).size).toBe(1);
+    expect(host.messages().at(-1).text).toMatch(/after failing on and off for 4m/);
   });
 
   test("has a new incident after more than ten minutes, whose all-clear goes at once", async () => {

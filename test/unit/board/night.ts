@@ -98,6 +98,7 @@ export function writeNight(directory: StateDirectory, pictures: Pictures): void 
       state: "fallback",
       next: "deploy a mended release, for instance with `docker compose up -d`.",
       standIn: "told",
+      escalatedAtMs: ago(47),
       standInUntilMs: nowMs + 23 * HOUR,
     };
     editRecord(state, "cache").repairsAtMs = [ago(6)];
@@ -183,7 +184,15 @@ function story(): [number, AuditRecord][] {
     ],
     [6, { ...cache, kind: "opened", text: "exited with code 137" }],
     ...repair(6, cache, "start", "try 1 of 2", "started shop-cache-1"),
-    [5.9, { ...cache, kind: "closed", text: "cache was healed in 4s: exited with code 137" }],
+    [
+      5.9,
+      {
+        ...cache,
+        kind: "closed",
+        text: "cache was healed in 4s: exited with code 137",
+        data: { lesson: { curedBy: "start" } },
+      },
+    ],
   ];
 }
 

@@ -2,9 +2,10 @@ import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { deployView } from "../../../src/board/deploys.ts";
 import { embeddedPolicy } from "../../../src/config/embedded.ts";
+import { resumeRepairs } from "../../../src/incident/life-cycle.ts";
 import type { Message } from "../../../src/model/message.ts";
 import type { LoopReport } from "../../../src/model/report.ts";
-import { editRecord } from "../../../src/model/state.ts";
+import { editRecord, recordOf } from "../../../src/model/state.ts";
 import { MINUTE } from "../../../src/model/time.ts";
 import { StateDirectory } from "../../../src/store/directory.ts";
 import { saveLooks } from "../../../src/store/history/save.ts";
@@ -207,6 +208,16 @@ test("a stand-in that fails no longer serves meanwhile, and a paused service tha
   expect((await view("?service=search")).services.shown).toMatchObject([
     { state: "held", isDown: true, reason: expect.stringMatching(/reindexing \(refused\)$/) },
   ]);
+});
+
+test("after a new release, the board offers neither the last one's tries nor its advice", async () => {
+  const directory = scratchDirectory();
+  writeNight(directory, {});
+  changeAt(directory, Date.now(), ({ state }) =>
+    editRecord(state, "web", resumeRepairs(recordOf(state, "web"))),
+  );
+  const [incident] = (await (await open(directory)).view("?service=web")).incidents.shown;
+  expect(incident).toMatchObject({ tried: "Nothing", next: "heal explain web" });
 });
 
 test.each([

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { dueSlowLoop } from "../../../src/daemon/schedule.ts";
 import { cureOf } from "../../../src/incident/journal.ts";
 import { errorShapes, lessonOf } from "../../../src/incident/lessons.ts";
+import { describeRule } from "../../../src/incident/rules.ts";
 import { replay } from "../../../src/learn/approval.ts";
 import { candidatesFrom } from "../../../src/learn/capture.ts";
 import { patternsIn } from "../../../src/learn/patterns.ts";
@@ -96,6 +97,11 @@ test.each([
     ...incident,
   };
   expect(lessonOf("web", "http", closing, cureOf(closing), NOW).curedBy).toBe(expected);
+});
+
+test("a rule names its failure in words that hold for every kind of check", () => {
+  const rule = { when: { service: "db", symptom: "http" }, effect: { first: "flush" } };
+  expect(describeRule(rule)).toBe("when db fails one of its checks, try flush first");
 });
 
 test("an error keeps its name across times and ids", () => {
