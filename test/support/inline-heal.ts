@@ -22,9 +22,14 @@ async function runInline(args: string[], cwd: string, env: NodeJS.ProcessEnv): P
   const startedMs = performance.now();
   const run: Finished = { code: null, stdout: "", stderr: "", tookMs: 0 };
   const giveBack = lendProcess(args, cwd, env);
+  let exited = (): void => undefined;
+  const ended = new Promise<void>((resolve) => {
+    exited = resolve;
+  });
   const spies = [
     vi.spyOn(process, "exit").mockImplementation((code) => {
       run.code = Number(code);
+      exited();
       return undefined as never;
     }),
     ...(["stdout", "stderr"] as const).map((name) =>
@@ -38,6 +43,7 @@ async function runInline(args: string[], cwd: string, env: NodeJS.ProcessEnv): P
   try {
     // The query makes it run anew. What it imports is loaded once.
     await import(/* @vite-ignore */ `${checkoutPath("src/main.ts")}?run=${++runs}`);
+    await ended;
   } finally {
     giveBack();
     for (const spy of spies) spy.mockRestore();
