@@ -15,7 +15,7 @@ test("promtool accepts the metrics, the text file is the same, and every alert h
   changeAt(directory, Date.now(), ({ state, nowMs }) => {
     editRecord(state, 'odd"\\name').last = { state: "healthy", reason: "", atMs: nowMs };
     editRecord(state, "db").pulse = { looks: 1, misses: 0, upsets: 0, latenciesMs: [12] };
-    state.troubles.engine = { id: "engine", reason: "no engine", openedAtMs: nowMs };
+    state.troubles.engine = { id: "engine", reason: "no engine", openedAtMs: nowMs, attempts: [] };
     state.pauses.push({ untilMs: nowMs + 3_600_000 });
   });
   const board = start(["heal", "board", "--port", "0", "--state-dir", directory.root]);
