@@ -4,9 +4,11 @@ const anyOf = (words: string): string => `(?:${words.replaceAll(" ", "|")})`;
 
 /** These count at the end of a run-together word too, as in PGPASSWORD or APIKEY. */
 const SECRET_WORD = new RegExp(
-  `${anyOf("password passwd passphrase passcode pass pwd pw secret token key credential auth authorization salt dsn webhook")}s?\\d*$` +
-    `|^${anyOf("pin psk pat jwt creds? pepper cookies? hook mnemonic")}\\d*$`,
+  `${anyOf("password passwd passphrase passcode pass pwd psw pswd pw secret token key credential auth authorization salt dsn webhook")}s?\\d*$` +
+    `|^${anyOf("pin psk pat sk jwt bearer hmac totp creds? pepper cookies? hook mnemonic")}\\d*$`,
 );
+/** These count anywhere in a run-together word, as in APIKEYPROD. */
+const SECRET_PART = /passw|secret(?!ar)|apikey/;
 const ONLY_ALIKE = new RegExp(
   `^${anyOf("bypass compass surpass overpass multipass monkey turkey donkey hockey jockey whiskey hotkey valkey basalt oauth2? noauth")}s?$`,
 );
@@ -28,10 +30,11 @@ const SETTING = new RegExp(
 const ADDRESS = /^ur[il]s?$/;
 const SECRET_ADDRESS = /hook|secret|dsn/;
 /** In prose, `key: id` and `auth: failed` give nothing away. */
-const VAGUE = /^(?:keys?|auth|authorization|hook|webhook|cookies?|pin|pat|jwt|salt|dsn|tokens|secrets)$/;
+const VAGUE =
+  /^(?:keys?|auth|authorization|hook|webhook|cookies?|pin|pat|sk|jwt|bearer|hmac|totp|salt|dsn|tokens|secrets)$/;
 /** Spares most names the closer look. */
 const MAY_BE_SECRET =
-  /pass|pw|secret|token|key|cred|auth|salt|dsn|hook|pin|psk|pat|jwt|pepper|cookie|mnemonic/i;
+  /pass|pw|psw|secret|token|key|cred|auth|salt|dsn|hook|pin|sk|pat|jwt|bearer|hmac|totp|pepper|cookie|mnemonic/i;
 const TAKES_DIGITS = /pass|pw|pin|secret/i;
 
 function wordsOf(name: string): string[] {
@@ -54,7 +57,7 @@ export function isSecretName(name: string): boolean {
   const words = wordsOf(name);
   const last = words.at(-1) ?? "";
   if (ADDRESS.test(last)) return words.some((word) => SECRET_ADDRESS.test(word));
-  return !SETTING.test(last) && words.some((word) => isSecretWord(word) || /passw|secretkey/.test(word));
+  return !SETTING.test(last) && words.some((word) => isSecretWord(word) || SECRET_PART.test(word));
 }
 
 /** For a word before `=` or `:` in free text, where it must be the name's last. */

@@ -8,14 +8,14 @@ export interface Span {
 }
 
 const HOST_AND_PORT = String.raw`[\w.-]{1,200}:\d{2,5}\b`;
-/** Between a header's name and its value, also in JSON and in a printed map. */
-const HEADER_GAP = String.raw`\\?["']? ?(?::|=>?) ?\[?\\?["']?`;
+/** Between a header's name and its value, also in JSON and in a printed map or pair. */
+const HEADER_GAP = String.raw`\\?["']?(?: ?(?::|=>?)|(?<=["']),)[ \t]{0,20}\[?b?\\?["']?`;
 const SCHEMES = "Bearer|Basic|Token|Negotiate|NTLM|Api-?Key|Bot|OAuth";
 
 /** The first group is the secret. */
 const SHAPES: RegExp[] = [
-  // scheme://user:password@host, but not host:8080/@name
-  /:\/\/[^\s/:@]{0,200}:(?!\d{1,5}[/,?])((?:(?!:\/\/)[^\s"]){1,200})@/dg,
+  // scheme://user:password@host, where the user may be a mail address, but not host:8080/@name
+  /:\/\/[^\s/:"]{0,200}:(?!\d{1,5}[/,?])((?:(?!:\/\/)[^\s"]){1,200})@/dg,
   // Go's user:password@tcp(host), and user:password@host:port
   new RegExp(
     String.raw`(?<![^\s"'=(])[\w.-]{1,64}:(?!//)([^\s"]{1,200})@(?=(?:tcp[46]?|unix)?\(|/|${HOST_AND_PORT})`,
@@ -23,13 +23,15 @@ const SHAPES: RegExp[] = [
   ),
   // Oracle's user/password@host:port
   new RegExp(String.raw`(?<![^\s"'=:])\w{1,64}/([^\s"/@]{1,200})@(?=//|\(|${HOST_AND_PORT})`, "dg"),
-  /\b(?:Bearer|Basic) (?![a-z]{12,15}\b)([\w.~+/=-]{12,})/dg,
+  /\b(?:Bearer|Basic)(?: |%20)(?![a-z]{12,15}\b)([\w.~+/=-]{12,})/dg,
   new RegExp(String.raw`authorization${HEADER_GAP}(?:${SCHEMES}) ([^\s"'\\,;]{4,})`, "dgi"),
   new RegExp(
     String.raw`authorization${HEADER_GAP}(?:Digest|OAuth|AWS4-[\w-]{1,30}) (\w{1,30}=[^\n]+)`,
     "dgi",
   ),
   /[?&](?:key|auth|jwt|sig|signature|x-amz-signature)=([^\s"'&]{8,})/dgi,
+  // Whoever knows a chat service's address can post to it.
+  /(?:hooks\.slack\.com\/\w{1,20}\/\w{1,20}\/\w{1,20}\/|\/api\/webhooks\/\d{1,30}\/|\/bot\d{5,20}:)([\w-]{8,})/dg,
   /(?<![\w-])(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})/dg,
   /\b(A[KS]IA[0-9A-Z]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[abps]-|sk[-_]|rk_)[\w-]{16,})/dg,
 ];
@@ -40,16 +42,17 @@ const AUTHORIZATION = new RegExp(
   "dgi",
 );
 const COOKIES = new RegExp(
-  String.raw`cookie${HEADER_GAP}((?:[\w.-]{1,100}=[^\s;"'\\]*(?:; ?)?){1,100})`,
+  String.raw`cookie${HEADER_GAP}((?:[\w.-]{1,100}=(?:"[^\s;",]{4,4000}"|[^\s;"'\\]*)(?:; ?)?){1,100})`,
   "dgi",
 );
 const COOKIE = /([\w.-]+)=([^;]*)/dg;
 const COOKIE_ATTRIBUTE = /^(?:path|domain|expires|max-age|samesite)$/i;
 
 /** A name and what parts it from its value. `/run/secrets/db_password: not found` names a file. */
-const LABEL = /(?<![\w.-])([\w.-]{2,80})(?:\\?["']?(?: ?=>? ?|(?<!\/[\w.-]{1,80}): ?)|( ))/g;
+const LABEL =
+  /(?<![\w.-])([\w.-]{2,80})(?:(?:\\?["']\]?)?(?: ?=>? ?|(?<!\/[\w.-]{1,80}) ?:[ \t]{0,20})|( ))/g;
 const VALUE =
-  /\[secret\](?=[})\]])|\\?"[^"\n]{1,4000}"|'[^'\n]{1,4000}'|(?<==)\{[^}\n]{1,500}\}|[^\s"'&,;]{4,}/y;
+  /\[secret\](?=[})\]])|\[\\?["'][^\]\n]{1,4000}\]|\\?"[^"\n]{1,4000}"|'[^'\n]{1,4000}'|(?<==)\{[^}\n]{1,500}\}|[^\s"'&,;]{4,}/y;
 
 export function findShapes(text: string): Span[] {
   return [

@@ -11,6 +11,8 @@ const DIRECTORY = /^(?:OLD)?PWD=\//;
 /** These name things that logs speak of all the time. */
 const PUBLIC_NAME = /(?:^|_|^PG)(?:USER|USERNAME|DB|DATABASE|NAME|HOST)$/i;
 const BARE_LOGIN = /^(?!mailto:)[\w.-]+:(?!\/\/)(\S+)@(?!sha256:)[\w.-]+(?:\/\S*)?$/;
+/** Oracle's user/password@alias. An image's `app/web@sha256:…` has a colon. */
+const ORACLE_LOGIN = /^\w+\/([^\s/@]+)@[a-z][\w.]*$/i;
 const TOKEN_AS_USER = /:\/\/([^\s/:@]{16,200})@/;
 /** Programs whose short option takes a password. */
 const PASSWORD_OPTIONS: [program: RegExp, option: string][] = [
@@ -52,7 +54,7 @@ export function valuesInCommand(argv: string[]): string[] {
 /** All that is secret in one value: the whole and its parts under a secret name, else the passwords inside it. */
 export function valuesIn(name: string, value: string): string[] {
   // Every inspection comes through here, and most values have no sign that a login needs.
-  const inside = /[\s=@"]/.test(value) ? passwordsIn(value) : [];
+  const inside = /[\s=@"]|hooks|\/bot/.test(value) ? passwordsIn(value) : [];
   const whole = unquoted(value.trim());
   const named = isSecretName(name) && !isCount(name, whole) && !REFERENCE.test(whole);
   return [...inside, ...(named ? [whole, ...partsOf(whole)] : [])].filter(
@@ -71,18 +73,20 @@ export function tokensInPath(path: string): string[] {
 function passwordsIn(value: string): string[] {
   return [
     ...findShapes(value).map(({ start, end }) => value.slice(start, end).replace(/^\{(.*)\}$/, "$1")),
-    ...[BARE_LOGIN, TOKEN_AS_USER].map((shape) => shape.exec(value)?.[1] ?? ""),
+    ...[BARE_LOGIN, ORACLE_LOGIN, TOKEN_AS_USER].map((shape) => shape.exec(value)?.[1] ?? ""),
   ].map(unquoted);
 }
 
-/** The items of a list, the lines of a key, and the password of `user:password`. */
+/** The items of a list or an object, the lines of a key, and the password of `user:password`. */
 function partsOf(value: string): string[] {
-  // An object's secrets are found by their keys.
-  if (value.startsWith("{")) return [];
+  if (value.startsWith("{"))
+    return Array.from(value.matchAll(/":\s*"([^"]{8,})"/g), ([, text = ""]) => text).filter((text) =>
+      /\d/.test(text),
+    );
   return value.split(/[\s,;|"'[\]]+/).flatMap((item) => {
     if (item.includes("://")) return [item, ...tokensInPath(item.replace(/^.*?:\/\/[^/]*/, ""))];
     if (/^-----|-----$/.test(item)) return [];
-    const password = /^[\w.@-]+[:/](.+)$/.exec(item)?.[1] ?? "";
+    const password = /^[\w.@-]+[:/=](.+)$/.exec(item)?.[1] ?? "";
     return [item, password].filter(
       (part) => part.length >= LONG_SECRET || (/\d/.test(part) && /^\w*[a-z]\w*$/i.test(part)),
     );
