@@ -54,9 +54,14 @@ export function toSummary(reply: ContainerInfo, skewMs: number): ContainerSummar
   };
 }
 
-export function toContainer(reply: InspectReply, skewMs: number, scrubPolicy: Scrub): Container {
+export function toContainer(
+  reply: InspectReply,
+  skewMs: number,
+  scrubPolicy: Scrub,
+  secretFiles: string[] = [],
+): Container {
   const { State, Config, HostConfig } = reply;
-  const secrets = secretsOf(reply);
+  const secrets = secretsOf(reply, secretFiles);
   scrubPolicy.learn?.(secrets);
   const clean = (text: string): string => text && oneLine(scrubberFor({ secrets }, scrubPolicy)(text), 300);
   const stopTimeoutS = Config.StopTimeout ?? DEFAULT_STOP_TIMEOUT_S;

@@ -12,6 +12,7 @@ import { EventMemory } from "./event-memory.ts";
 import { liveEvents, PODMAN_ACTIONS, readHistory } from "./events.ts";
 import { listedMounts } from "./mounts.ts";
 import { listHealth, PODMAN_HISTORY_MS, podmanStart, wasStoppedByUser } from "./podman.ts";
+import { readSecretFiles } from "./secret-files.ts";
 import { SteadyContainers } from "./steady.ts";
 
 /** Chooses, from all containers, the ones to inspect. */
@@ -155,7 +156,9 @@ export class DockerReader implements EngineReader {
   private inspect(id: string): Promise<Container> {
     const call = { what: "inspect a container", needs: "CONTAINERS=1", pooled: true };
     return this.connection.call(call, async ({ docker, skewMs, podman, hidesStopTimeout }) => {
-      const container = toContainer(await docker.getContainer(id).inspect(), skewMs, this.scrub);
+      const reply = await docker.getContainer(id).inspect();
+      const secretFiles = "socketPath" in this.connection.endpoint ? readSecretFiles(reply) : [];
+      const container = toContainer(reply, skewMs, this.scrub, secretFiles);
       if (hidesStopTimeout) return { ...container, engineHidesStopTimeout: true };
       if (!podman || container.status !== "exited") return container;
       return { ...container, stoppedByUser: (await wasStoppedByUser(docker, id, podman)) ?? "unknown" };
