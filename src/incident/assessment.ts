@@ -8,6 +8,7 @@ import { conditionOf } from "./condition.ts";
 import { sight } from "./container-history.ts";
 import { judgeEnding } from "./ending.ts";
 import { heldBack } from "./held-back.ts";
+import type { RemovalFacts } from "./removal.ts";
 import type { Subject } from "./roster.ts";
 import {
   containersOf,
@@ -27,6 +28,7 @@ export interface ServiceFacts {
   snapshot: Snapshot;
   memory: ServiceHistory;
   unfinished?: UnfinishedAction;
+  sparedByDown?: RemovalFacts["sparedByDown"];
 }
 
 /** What the engine says of a service, before any HTTP check. */
@@ -74,7 +76,12 @@ export function assess(given: ServiceFacts): Assessment {
   const seenBefore = facts.memory.sightings !== undefined;
   const [match] = matchesOf(service.selector, snapshot.listed);
   const known = { ...facts.memory, orchestrator: match ? orchestratorOf(match) : facts.memory.orchestrator };
-  const removalFacts = { selector: service.selector, snapshot, memory: known };
+  const removalFacts = {
+    selector: service.selector,
+    snapshot,
+    memory: known,
+    sparedByDown: facts.sparedByDown,
+  };
   const gone = isShort ? departed(all, removalFacts) : [];
   const memory: ServiceHistory = {
     ...known,

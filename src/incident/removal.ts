@@ -17,6 +17,8 @@ export interface RemovalFacts {
   selector: Selector;
   snapshot: Snapshot;
   memory: ServiceHistory;
+  /** The ids of the containers that `compose down` leaves behind. */
+  sparedByDown?: string[];
 }
 
 /** Notes when a deploy command of heal's ran. While it still runs, `untilMs` is unset. */
@@ -79,17 +81,17 @@ export function judgeRemoval(id: string, known: ContainerHistory, facts: Removal
   const ending: Ending | undefined =
     known.ending?.cause === "stopped" && !cameSince
       ? { cause: "stopped", reason: `${known.ending.reason}, and then removed or renamed` }
-      : endOfProject(gone, snapshot);
+      : endOfProject(gone, facts);
   return { ...gone, ending: ending && { ...ending, exit: REMOVED } };
 }
 
 function endOfProject(
   { project, removal, seenAtMs }: ContainerHistory,
-  { listed, history }: Snapshot,
+  { snapshot: { listed, history }, sparedByDown = [] }: RemovalFacts,
 ): Ending | undefined {
   const belongs = (each: EngineEvent | Snapshot["listed"][number]): boolean =>
     isComposeReplica(each) && each.labels[COMPOSE_PROJECT] === project;
-  if (!project || listed.some(belongs)) return undefined;
+  if (!project || listed.some((each) => belongs(each) && !sparedByDown.includes(each.id))) return undefined;
   const sinceMs = removal?.forced ? removal.atMs : seenAtMs;
   const isStop = (event: EngineEvent): boolean =>
     event.action === "stop" &&

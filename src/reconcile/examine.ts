@@ -12,6 +12,7 @@ import { hasCode } from "../model/error.ts";
 import type { PageResult } from "../model/page.ts";
 import type { ServiceRecord } from "../model/state.ts";
 import { MINUTE } from "../model/time.ts";
+import { findSparedByDown } from "../releases/compose-down.ts";
 import { judgePages } from "../releases/pages.ts";
 import { idOf } from "../releases/recording.ts";
 import { anyBusy, type CpuWatch } from "./cpu-watch.ts";
@@ -48,7 +49,8 @@ export async function examine(given: Examination, ports: Ports): Promise<Seen> {
   const { subject, record, snapshot, profile, cache = {}, routine = false, upstreamMoved } = given;
   const { service } = subject;
   const { incident, unfinished } = record;
-  const assessed = assess({ subject, snapshot, memory: record.memory, unfinished });
+  const sparedByDown = await findSparedByDown(service.selector, record.memory, snapshot);
+  const assessed = assess({ subject, snapshot, memory: record.memory, unfinished, sparedByDown });
   const assessment = { ...assessed, memory: withAddresses(assessed.memory, assessed) };
   const { containers, serving, memory: before } = assessment;
   const [first] = containers;

@@ -56,6 +56,7 @@ const serviceSchema = z.object({
       z.object({ service: z.string(), file: z.string().optional() }),
     ])
     .optional(),
+  profiles: z.array(z.unknown()).nullish(),
   post_start: z.array(z.unknown()).nullish(),
   configs: sources.nullish(),
   secrets: sources.nullish(),
@@ -66,6 +67,17 @@ type Part = z.infer<typeof serviceSchema>;
 
 /** Nothing, where heal cannot read the files or does not find the service in them. */
 export function declaredFor(labels: Record<string, string>): Declared | undefined {
+  const found = findService(labels);
+  return found?.parts[0] && summarize(found.parts, found.files);
+}
+
+/** A plain `compose down` leaves orphans, and services that need a profile. False where heal cannot read the files. */
+export function outlivesDown(labels: Record<string, string>): boolean {
+  const parts = findService(labels)?.parts;
+  return !!parts && (parts.length === 0 || parts.some(({ profiles }) => profiles?.length));
+}
+
+function findService(labels: Record<string, string>): { parts: Part[]; files: ComposeFile[] } | undefined {
   const files: ComposeFile[] = [];
   const partsIn = (path: string, name: string): Part[] => {
     const file = readComposeFile(path);
@@ -81,7 +93,7 @@ export function declaredFor(labels: Record<string, string>): Declared | undefine
     const parts = (labels[COMPOSE_FILES] ?? "")
       .split(",")
       .flatMap((path) => partsIn(path, labels[COMPOSE_SERVICE] ?? ""));
-    return parts.length > 0 ? summarize(parts, files) : undefined;
+    return { parts, files };
   } catch {
     return undefined;
   }
