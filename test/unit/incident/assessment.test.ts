@@ -193,6 +193,14 @@ test.each([
   const created = { ...web, labels, status: "created", startedAtMs: undefined, createdAtMs: NOW - ageMs };
   const job = containerOf({ name: "migrate", labels: replica("migrate"), status: "exited", ...ending });
   expect(after([[[created, job]]], { selector: SHOP_WEB })).toMatch(expected);
+
+  // The same where the job is awaited by what it depends on.
+  const api = { ...created, id: "id-api", name: "api", labels: { ...labels, ...replica("api") } };
+  const behind = {
+    ...created,
+    labels: { ...labels, "com.docker.compose.depends_on": "api:service_started:false" },
+  };
+  expect(after([[[behind, api, job]]], { selector: SHOP_WEB })).toMatch(expected);
 });
 
 test.each([
