@@ -23,7 +23,9 @@ export function beginRepair(record: ServiceRecord, { action, key, paid, atMs }: 
   const name = actionName(action);
   const { container } = action;
   const incident = incidentOf(record, key);
-  const attempts = [...(incident?.attempts ?? []), ...(paid ? [] : [{ action: name, atMs }])];
+  // The outcome goes to the last try, so a start that is repeated after another remedy needs an entry.
+  const goesOn = paid && incident?.attempts.at(-1)?.action === name;
+  const attempts = [...(incident?.attempts ?? []), ...(goesOn ? [] : [{ action: name, atMs }])];
   const swapping = action.kind === "swap" &&
     incident && { swapOwed: undefined, replaced: replacedBy(action, incident, atMs) };
   const longestMs = "remedy" in action ? action.remedy.timeoutMs : undefined;

@@ -108,6 +108,7 @@ describe("a start that the engine refuses", () => {
       undefined,
       ["escalated", "resolved"],
     ]);
+    expect(host.messages()[1].text).toContain("by heal's start");
   });
 
   test("waits no longer after a reset", async () => {
