@@ -12,6 +12,8 @@ const NO_PROGRAM = [
   new RegExp(`${SHELL}[^\\s:]+: (command )?not found$`),
   new RegExp(`${SHELL}[^\\s:]+\\.sh: (Permission denied|No such file or directory)$`),
   new RegExp(`${SHELL}(can't|cannot) open '?[^\\s:]+\\.sh\\b`),
+  // Only bash has /dev/tcp.
+  new RegExp(`${SHELL}(can't|cannot) (create|open) /dev/tcp/`),
   /^(\S*\/)?(env|timeout): .*No such file or directory$/,
   /^\S+: error while loading shared libraries/,
   /^\S*python\S*: can't open file/,

@@ -25,6 +25,7 @@ test.each([
   [1, "/bin/sh: curl: not found\n", true],
   [1, "/bin/sh: 1: wget: not found\n", true],
   [1, "bash: line 1: curl: command not found\n", true],
+  [2, "/bin/sh: 1: cannot create /dev/tcp/localhost/80: Directory nonexistent", true],
   [126, "sh: /check: Permission denied", true],
   [-1, 'OCI runtime exec failed: exec: "curl": executable file not found in $PATH: unknown', true],
   [-1, 'OCI runtime exec failed: exec: "/bin/sh": stat /bin/sh: no such file or directory: unknown', true],
