@@ -3,6 +3,17 @@ import { test } from "../support/bed.ts";
 import { StuckRemedy } from "../support/stuck-remedy.ts";
 import { waitFor } from "../support/wait.ts";
 
+test("a pause expires by itself", async ({ app, heal }) => {
+  const web = await app("web");
+  await heal.adopt({ services: { web: web.service() } });
+  expect((await heal.run("pause", "--for", "2s")).code).toBe(0);
+  await web.crash();
+
+  await waitFor("a pass to heal it", async () => (await heal.pass()).states.web === "healed");
+
+  expect(web.restarts()).toBe(1);
+});
+
 test("a pause takes hold of a repair under way, before its next action, until `resume`", async ({
   app,
   heal,

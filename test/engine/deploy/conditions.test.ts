@@ -13,20 +13,23 @@ test.for(TOOLS)("a removed container gets a stand-in on its data (%s)", async (t
   expect(await site.serves()).toBe(true);
 });
 
-test("it refuses, and names them, where others share the network", async ({ engine, heal, receiver }) => {
-  const site = await new Site(engine, heal, "Compose").establish();
-  await site.deploy(BAD);
-  await engine.docker(
-    "run",
-    "--detach",
-    "--name=tunnel",
-    `--network=container:${NAME}`,
-    APP_IMAGE,
-    "sleep",
-    "1000",
-  );
+test.for(TOOLS)(
+  "it refuses, and names them, where others share the network (%s)",
+  async (tool, { engine, heal, receiver }) => {
+    const site = await new Site(engine, heal, tool).establish();
+    await site.deploy(BAD);
+    await engine.docker(
+      "run",
+      "--detach",
+      "--name=tunnel",
+      `--network=container:${NAME}`,
+      APP_IMAGE,
+      "sleep",
+      "1000",
+    );
 
-  expect(await heal.pass("post-deploy")).toMatchObject({ code: 1, actions: [] });
+    expect(await heal.pass("post-deploy")).toMatchObject({ code: 1, actions: [] });
 
-  expect(receiver.messages[0]?.text).toContain("tunnel would lose the network");
-});
+    expect(receiver.messages[0]?.text).toContain("tunnel would lose the network");
+  },
+);

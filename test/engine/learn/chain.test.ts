@@ -25,10 +25,8 @@ test("three cures by the second remedy make a rule that, once signed, heals at t
   const rules = async () => JSON.parse((await heal.run("rules", "list", "--json")).stdout).rules;
   const occurs = async () => web.break().then(() => heal.pass());
 
-  const cures = ["web restart done", "web clear-cache done"];
-  expect((await occurs()).actions).toEqual(cures);
-  for (const state of ["candidate", "ready"]) {
-    expect((await occurs()).actions).toEqual(cures);
+  for (const state of ["candidate", "candidate", "ready"]) {
+    expect((await occurs()).actions).toEqual(["web restart done", "web clear-cache done"]);
     expect((await heal.run("learn")).code).toBe(0);
     const [{ id, ...rule }] = await rules();
     expect(rule.state).toBe(state);
@@ -69,25 +67,33 @@ test("three cures by the second remedy make a rule that, once signed, heals at t
   });
 });
 
-test("a tampered, revoked or forbidden rule changes nothing", async ({ app, heal, receiver }) => {
+test("a tampered, foreign, unsigned, conflicting, revoked or forbidden rule changes nothing", async ({
+  app,
+  heal,
+  receiver,
+}) => {
   const web = await app("web");
-  const [key, folder] = ["key", "rules"].map((name) => join(heal.dir, name));
-  const signer = await keyPair(key);
+  const [key, stranger, folder] = ["key", "stranger", "rules"].map((name) => join(heal.dir, name));
+  const [signer] = await Promise.all([keyPair(key), keyPair(stranger)]);
   const service = web.service({ allow: ["restart", "clear-cache"], remedies, tolerate: "0s" });
   await heal.adopt({ rules: { signers: [signer], dir: "rules" }, services: { web: service } });
-  const write = async (id: string, effect: string, signingKey: string) => {
+  const write = async (id: string, effect: string, signingKey?: string) => {
     const file = join(folder, `${id}.yml`);
     await succeed(["mkdir", "-p", folder]);
     writeFileSync(
       file,
       `format: 1\nid: ${id}\nversion: 1\nwhen: { service: web, symptom: http }\ndo: { ${effect} }\n`,
     );
-    await succeed(["ssh-keygen", "-Y", "sign", "-n", "heal-rule", "-f", signingKey, file]);
+    if (signingKey) await succeed(["ssh-keygen", "-Y", "sign", "-n", "heal-rule", "-f", signingKey, file]);
     return file;
   };
   const cases = {
     sound: () => write("a", "first: clear-cache", key),
     tampered: async () => appendFileSync(await write("a", "first: clear-cache", key), "# edited\n"),
+    foreign: () => write("a", "first: clear-cache", stranger),
+    unsigned: () => write("a", "first: clear-cache"),
+    conflicting: () =>
+      Promise.all([write("a", "first: clear-cache", key), write("b", "skip: [restart]", key)]),
     forbidden: () => write("a", "first: wipe, skip: [restart]", key),
     revoked: async () => {
       await write("a", "first: clear-cache", key);
@@ -110,6 +116,9 @@ test("a tampered, revoked or forbidden rule changes nothing", async ({ app, heal
   expect(planned).toEqual({
     sound: "web clear-cache planned",
     tampered: ignored,
+    foreign: ignored,
+    unsigned: ignored,
+    conflicting: ignored,
     forbidden: "web restart planned",
     revoked: ignored,
   });
