@@ -2,6 +2,7 @@ import type { ServiceHistory } from "../model/diagnosis.ts";
 import type { Service } from "../model/policy.ts";
 import { formatSpan, MINUTE } from "../model/time.ts";
 import { DEFAULT_TOLERATE_MS } from "./condition.ts";
+import { failedAtMs } from "./life-cycle.ts";
 import type { Neighbour, Seen } from "./observation.ts";
 import { askPerson, type Escalation } from "./plan.ts";
 import { logsCommand, wakeCommand } from "./wording.ts";
@@ -94,7 +95,7 @@ export function ranWellWithout(
           memory.missingSinceMs ?? 0,
           ...assessment.containers.map(({ finishedAtMs = 0 }) => finishedAtMs),
         )
-      : (record.incident?.openedAtMs ?? record.memory.failingSinceMs ?? (unhealthySinceMs || nowMs));
+      : (failedAtMs(record.incident) ?? record.memory.failingSinceMs ?? (unhealthySinceMs || nowMs));
   const isStopped = diagnosis.kind === "held" && diagnosis.hold === "stopped";
   const staysAway = isStopped || !!hold || !!record.incident?.told || nowMs - downSinceMs > SHORT_OUTAGE_MS;
   return staysAway && downSinceMs > 0 && provenAtMs > downSinceMs;
@@ -111,14 +112,14 @@ export function backAtMs(
 ): number {
   const startOf = ({ serving }: Seen["assessment"]): number =>
     Math.max(0, ...serving.map((each) => each.startedAtMs ?? 0));
-  const { failedAtMs = 0 } = record.memory;
-  const recovered = !("fault" in diagnosis) && Math.max(failedAtMs, memory.recoveredAtMs ?? 0) > sinceMs;
+  const { failedAtMs: lastFailedMs = 0 } = record.memory;
+  const recovered = !("fault" in diagnosis) && Math.max(lastFailedMs, memory.recoveredAtMs ?? 0) > sinceMs;
   const { graceFromMs = 0, passedAtMs = 0 } = dependent.memory;
   const startedAtMs = startOf(assessment);
   const restarted =
     graceFromMs <= passedAtMs &&
     startedAtMs > Math.max(sinceMs, startOf(dependent.assessment), createdAtMs(dependent));
-  return Math.max(recovered ? failedAtMs : 0, restarted ? startedAtMs : 0);
+  return Math.max(recovered ? lastFailedMs : 0, restarted ? startedAtMs : 0);
 }
 
 /** The dependent's own container is the wrong one to look at, and `heal explain` knows only what is watched. */

@@ -59,6 +59,12 @@ export interface Symptom extends Pick<Incident, "fault" | "reason"> {
   imageId?: string;
 }
 
+/** When the present failure was found. Unset while the service serves: between two flaps, or on a stand-in. */
+export function failedAtMs(incident: Incident | undefined): number | undefined {
+  if (!incident || incident.soundSinceMs || incident.standInSinceMs !== undefined) return undefined;
+  return incident.failedAgainAtMs ?? incident.openedAtMs;
+}
+
 /** Opens an incident, reopens one that was resolved a moment ago, or brings the open one up to date. */
 export function openIncident<U extends Update>(update: U, { fault, reason, sinceMs, imageId }: Symptom): U {
   const { service, key, record, nowMs } = update;
@@ -68,8 +74,18 @@ export function openIncident<U extends Update>(update: U, { fault, reason, since
   const hasServed = known?.fault === "unwanted" || known?.standInSinceMs !== undefined;
   const begins = hasServed &&
     fault !== "unwanted" && { downSinceMs: sinceMs ?? nowMs, standInSinceMs: undefined };
-  if (known)
-    return amend(update, { state: "open", fault, reason, pages, soundSinceMs: undefined, ...begins });
+  if (known) {
+    const again = failedAtMs(known) === undefined && { failedAgainAtMs: nowMs };
+    return amend(update, {
+      state: "open",
+      fault,
+      reason,
+      pages,
+      soundSinceMs: undefined,
+      ...begins,
+      ...again,
+    });
+  }
 
   const resolved = record.resolved?.[key ?? ""];
   const relapsed =

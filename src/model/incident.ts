@@ -24,6 +24,8 @@ export interface Incident {
   openedAtMs: number;
   /** When it stopped serving, which is earlier. */
   downSinceMs?: number;
+  /** When the present failure was found, if the service has served since the incident opened. */
+  failedAgainAtMs?: number;
   attempts: Attempt[];
   /** Attempts before this index predate a reset, a new release or a recovery, and no longer count. */
   countFrom: number;
