@@ -8,7 +8,7 @@ import { imageText } from "../model/history.ts";
 import type { Service } from "../model/policy.ts";
 import { listed } from "../model/text.ts";
 import { stopsDeploy, TRIAL_WORDS, type TrialReport } from "../model/trial.ts";
-import { buildCommand, pullCommand } from "../releases/trial/images.ts";
+import { buildCommand, pullCommand, withBuilders } from "../releases/trial/images.ts";
 import { releaseObstacle, schemaObstacle, serviceObstacle } from "../releases/trial/obstacles.ts";
 import { imageNameOf } from "../releases/trial/project.ts";
 import { type Run, untimed, whileDeploying } from "./run.ts";
@@ -122,7 +122,10 @@ async function fetchImages(
   if (failure || !first.plan.source) return failure || undefined;
   const { up, project } = first.plan.source;
   const own = image ? [] : candidates.flatMap(({ plan }) => plan.source?.service ?? []);
-  const names = [...new Set([...own, ...candidates.flatMap(({ plan }) => [...plan.jobs.keys()])])];
+  const names = withBuilders(up, project, [
+    ...own,
+    ...candidates.flatMap(({ plan }) => [...plan.jobs.keys()]),
+  ]);
   for (const [what, commandFor] of [
     ["the pull", pullCommand],
     ["the build", buildCommand],
@@ -145,7 +148,10 @@ async function admit({ ports, gate }: Run, candidate: Candidate): Promise<TrialR
   const { plan, live, running, checks } = candidate;
   const { up, project, service } = plan.source ?? {};
   const isFetched =
-    up && project && service && [pullCommand, buildCommand].some((each) => each(up, project, [service], []));
+    up &&
+    project &&
+    service &&
+    [pullCommand, buildCommand].some((each) => each(up, project, withBuilders(up, project, [service]), []));
   const planned: TrialReport = { outcome: "planned", reason: `would try ${plan.image} beside ${live.name}` };
   const image = await ports.inventory.image(plan.image);
   if (!gate && (isFetched || !image))

@@ -1,5 +1,5 @@
 import { type ComposeUp, composeCommand } from "./command.ts";
-import type { Project } from "./project.ts";
+import { imageNameOf, type Project } from "./project.ts";
 
 const REFRESHES = /^(always|daily|weekly|every_.*)$/;
 
@@ -17,12 +17,23 @@ export function pullCommand(
     return REFRESHES.test(policy) || missing.includes(name);
   });
   if (pulled.length === 0) return undefined;
+  const built = names.flatMap((name) => (project.services[name]?.build ? imageNameOf(project, name) : []));
   const options = [
     ...(up.pull === "always" ? ["--policy=always"] : []),
     // What cannot be pulled is built next.
-    ...(pulled.every((name) => project.services[name]?.build) ? ["--ignore-pull-failures"] : []),
+    ...(pulled.every((name) => built.includes(imageNameOf(project, name))) ? ["--ignore-pull-failures"] : []),
   ];
   return composeCommand(up, "pull", ...options, ...pulled);
+}
+
+/** These services, and the others of the command that build an image which one of them only uses. */
+export function withBuilders(up: ComposeUp, project: Project, names: string[]): string[] {
+  const used = names.flatMap((name) => (project.services[name]?.build ? [] : imageNameOf(project, name)));
+  const deployed = up.noDeps && up.services.length > 0 ? up.services : Object.keys(project.services);
+  const builders = deployed.filter(
+    (name) => project.services[name]?.build && used.includes(imageNameOf(project, name)),
+  );
+  return [...new Set([...names, ...builders])];
 }
 
 /** The build that `up` would make after its pull. */

@@ -7,7 +7,7 @@ import type { ProbeResult } from "../../../src/model/diagnosis.ts";
 import { pageAt, portsFor } from "../../../src/releases/trial/checks.ts";
 import { type ComposeUp, parseComposeUp } from "../../../src/releases/trial/command.ts";
 import { composePlan } from "../../../src/releases/trial/compose-release.ts";
-import { buildCommand, pullCommand } from "../../../src/releases/trial/images.ts";
+import { buildCommand, pullCommand, withBuilders } from "../../../src/releases/trial/images.ts";
 import { releaseObstacle, schemaObstacle, serviceObstacle } from "../../../src/releases/trial/obstacles.ts";
 import { parseProject } from "../../../src/releases/trial/project.ts";
 import { judgeTrial } from "../../../src/releases/trial/verdict.ts";
@@ -87,6 +87,24 @@ describe("the deploy command", () => {
       expect(commands.map((argv) => argv?.slice(2).join(" "))).toEqual(expected);
     },
   );
+
+  test.each([
+    ["--build", false, undefined, "build worker"],
+    ["", true, "pull --ignore-pull-failures web worker", "build worker"],
+    ["--build --no-deps web", false, undefined, undefined],
+  ])("up %s (missing: %s) of an image that another service builds", (options, isMissing, ...expected) => {
+    const up = upWith(options);
+    const project = projectOf({
+      web: { image: "a" },
+      worker: { image: "a", build: {} },
+      other: { build: {} },
+    });
+    const names = withBuilders(up, project, ["web"]);
+    const commands = [pullCommand, buildCommand].map((each) =>
+      each(up, project, names, isMissing ? names : []),
+    );
+    expect(commands.map((argv) => argv?.slice(2).join(" "))).toEqual(expected);
+  });
 });
 
 describe("what stands against a trial", () => {
