@@ -13,6 +13,7 @@ import { resultOf } from "./result.ts";
 import { probeTcp } from "./tcp/tcp.ts";
 
 export type { CheckOptions, CheckTools } from "./check.ts";
+export { isSilent } from "./http/front.ts";
 export { listeningPorts } from "./listening.ts";
 
 const KINDS: { [Check in DirectCheck as Check["kind"]]: Probe<Check> } = {

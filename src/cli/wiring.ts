@@ -1,7 +1,7 @@
 import { hostname, uptime } from "node:os";
 import { isatty } from "node:tty";
 import pLimit from "p-limit";
-import { listeningPorts, probeDirectly, runChecks } from "../checks/run.ts";
+import { isSilent, listeningPorts, probeDirectly, runChecks } from "../checks/run.ts";
 import { Connection } from "../docker/connection.ts";
 import { findEndpoint } from "../docker/endpoint.ts";
 import { DockerInventory } from "../docker/inventory.ts";
@@ -95,6 +95,7 @@ export function openPorts(
     checks: {
       run: (service, containers, checkOptions) =>
         probes(() => runChecks(service, containers, tools, checkOptions)),
+      isSilent,
       directly: async (check, container, ports) =>
         Promise.all(
           (ports ?? (await listeningPorts(container))).map((port) =>

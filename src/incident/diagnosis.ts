@@ -13,6 +13,7 @@ import {
   crashesAtStart,
   failedReleaseAtMs,
   healthcheckGetsWrongAnswer,
+  isSlowToStart,
   isUnanswered,
   isYoung,
   type NewRelease,
@@ -78,10 +79,11 @@ export function diagnose(facts: CheckFacts): { diagnosis: Diagnosis; memory: Ser
   const path = via ? proxyFault(via, probes, direct, assessment) : undefined;
   // Each proxy gets its own time to follow.
   const pathSinceMs = (known.pathVia ?? via) === via ? known.pathSinceMs : undefined;
+  // While the path is broken its own address stands in for the URL, so the time counts once the URL agrees.
+  const heard = path ? [direct ?? []].flat().filter(({ verdict }) => verdict === "fail") : misses;
   const isWrong =
     isStarting &&
-    !path &&
-    (probes.length > 0 ? answersWrongly(misses, direct, assessment) : healthcheckGetsWrongAnswer(assessment));
+    (probes.length > 0 ? answersWrongly(heard, direct, assessment) : healthcheckGetsWrongAnswer(assessment));
   const timed = {
     ...known,
     proxy: subject.proxy,
@@ -131,7 +133,7 @@ export function withVerdict(
   if (diagnosis.kind === "failing") return { ...memory, failedAtMs: nowMs, answersSinceMs: undefined };
   const [first] = serving;
   const ageMs = nowMs - (first?.startedAtMs ?? 0);
-  const warmedUp = nowMs - (before.wrongSinceMs ?? nowMs) >= WARM_UP_MS;
+  const warmedUp = !before.pathSinceMs && nowMs - (before.wrongSinceMs ?? nowMs) >= WARM_UP_MS;
   const startedAtOnce =
     first && !isStandIn(first) && releaseKey(first) !== memory.passedRelease && ageMs < 2 * WARM_UP_MS;
   const warmsUp = warmedUp || (memory.warmsUp && !startedAtOnce) || undefined;
@@ -214,10 +216,14 @@ function judge(
   if (crash) return crash;
   if (diagnosis.kind === "failing") {
     // Docker calls a slow release unhealthy where it has no start period. It keeps its time all the same.
+    const endMs = settledAtMs(subject.service, assessment, nowMs);
+    if (!newRelease && isSlowToStart(subject.service, assessment, probes))
+      return { ...diagnosis, dueMs: endMs };
     const mayBeSlow = miss || (probes.length === 0 && diagnosis.fault === "unhealthy");
     if (!newRelease || newRelease.failedBefore || !mayBeSlow || !isStarting || isOutOfTime) return diagnosis;
-    const dueMs = failedReleaseAtMs(subject.service, assessment, memory, newRelease, nowMs);
-    const endMs = settledAtMs(subject.service, assessment, nowMs);
+    const dueMs = path
+      ? undefined
+      : failedReleaseAtMs(subject.service, assessment, memory, newRelease, nowMs);
     return { ...diagnosis, dueMs: Math.min(dueMs ?? endMs, decideByMs ?? endMs, endMs) };
   }
   if (path) return path.stale ? { ...path, dueMs: staleAtMs(memory.pathSinceMs) } : path;

@@ -1,15 +1,8 @@
 import type { Container } from "../model/container.ts";
 import type { Failing } from "../model/diagnosis.ts";
 import type { Assessment } from "./assessment.ts";
-import { STABLE_MS } from "./condition.ts";
 import { FAULTS } from "./faults.ts";
-
-/** A new release's crashes count before the engine's word alone would call them a loop. */
-function isStillCrashing({ restartCount, status, startedAtMs = 0 }: Container, fresh: Assessment): boolean {
-  const isYoung = status === "running" && fresh.snapshot.atMs - startedAtMs < STABLE_MS;
-  const isFree = fresh.diagnosis.kind === "starting" || fresh.diagnosis.kind === "healthy";
-  return isFree && restartCount >= 2 && (status === "restarting" || isYoung);
-}
+import { keepsCrashing } from "./readiness.ts";
 
 /** What has changed since the plan was made, if the plan no longer holds. */
 export function changeSince(
@@ -20,7 +13,10 @@ export function changeSince(
   const { diagnosis } = fresh;
   const now = target && fresh.containers.find(({ id }) => id === target.id);
   if (target && !now) return `${target.name} is gone or has been replaced`;
-  if (planned.fault === "crash-loop" && now && isStillCrashing(now, fresh)) return undefined;
+  // A new release's crashes count before the engine's word alone would call them a loop.
+  const isUnjudged = diagnosis.kind === "starting" || diagnosis.kind === "healthy";
+  if (planned.fault === "crash-loop" && isUnjudged && now && keepsCrashing(now, fresh.snapshot.atMs))
+    return undefined;
   // Of a fault that it cannot see, the engine is asked no more than that nothing has moved.
   const seenByEngine = !FAULTS[planned.fault].hidden;
   // A service that still serves is never touched while one of its replicas is down.

@@ -49,8 +49,16 @@ export function proxyFault(
     (passesOwn || (stale && serving.every(({ health }) => health?.status === "healthy")));
   // A proxy that routes by health has no route until Docker has passed the container.
   const isUnrouted = diagnosis.kind === "starting" && (miss.status === 404 || miss.status === 503);
-  if (!(answers || isVouchedFor) || isUnrouted) return undefined;
-  const reason = `${miss.detail}, although ${answers ? "it answers at its own address" : "its other checks pass"}`;
+  // A proxy that only passes bytes on is silent with its upstream, which a healthcheck may show.
+  const hangs =
+    misses.some(({ proxyHangs }) => proxyHangs) && !serving.some(({ health }) => health?.failingSinceMs);
+  const evidence = answers
+    ? "although it answers at its own address"
+    : isVouchedFor
+      ? "although its other checks pass"
+      : hangs && `and its proxy ${proxy} answers nothing at all`;
+  if (!evidence || isUnrouted) return undefined;
+  const reason = `${miss.detail}, ${evidence}`;
   const onward: Failing = {
     kind: "failing",
     fault: "http",

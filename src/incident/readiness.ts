@@ -1,8 +1,9 @@
+import type { Container } from "../model/container.ts";
 import type { Failing, ProbeResult, ServiceHistory } from "../model/diagnosis.ts";
 import type { Service } from "../model/policy.ts";
 import { SECOND } from "../model/time.ts";
 import type { Assessment } from "./assessment.ts";
-import { DEFAULT_TOLERATE_MS, settleMsOf } from "./condition.ts";
+import { DEFAULT_TOLERATE_MS, STABLE_MS, settleMsOf } from "./condition.ts";
 import { crashedBeforeGrace } from "./container-history.ts";
 
 /** A release that has failed before gets this long to show that it is different now. */
@@ -37,12 +38,20 @@ export function isYoung(service: Service, assessment: Assessment, nowMs: number)
   return nowMs - began < settleMs && (assessment.memory.passedAtMs ?? 0) < began;
 }
 
+/** Docker has restarted it twice, and it is down again or does not count as stable yet. */
+export function keepsCrashing({ restartCount, status, startedAtMs = 0 }: Container, nowMs: number): boolean {
+  return (
+    restartCount >= 2 &&
+    (status === "restarting" || (status === "running" && nowMs - startedAtMs < STABLE_MS))
+  );
+}
+
 /** A new release that exits for the second time without ever passing need not show a whole crash loop. */
-export function crashesAtStart({ containers, memory }: Assessment): Failing | undefined {
+export function crashesAtStart({ containers, memory, snapshot }: Assessment): Failing | undefined {
   const targets = containers.filter(
     (each) =>
-      each.restartCount >= 2 &&
       each.status === "restarting" &&
+      keepsCrashing(each, snapshot.atMs) &&
       !crashedBeforeGrace(memory.sightings?.[each.id]?.restartsAtMs ?? [], memory),
   );
   const [first] = targets;
@@ -63,6 +72,42 @@ const WRONG_STATUS = /\b(HTTP\/[\d.]+|error:) (4\d\d|50[01])\b/;
 /** Whether the healthcheck's output shows a wrong answer. Any other failure may be that of a start. */
 export function healthcheckGetsWrongAnswer({ serving }: Pick<Assessment, "serving">): boolean {
   return serving.some(({ health }) => WRONG_STATUS.test(health?.probes.at(-1)?.output ?? ""));
+}
+
+/** Docker calls it unhealthy within `settle` of its start, and neither Docker nor heal has seen it pass since. */
+export function isUnhealthyFromStart(service: Service, assessment: Assessment): boolean {
+  const { diagnosis, memory, snapshot } = assessment;
+  const hasYetToPass = (container: Container): boolean => {
+    const { startedAtMs = 0, health } = container;
+    return (
+      Math.abs(snapshot.atMs - startedAtMs) < settleMsOf(service, container) &&
+      (memory.passedAtMs ?? 0) < startedAtMs &&
+      !health?.probes.some((probe) => probe.passed && probe.startedAtMs > startedAtMs)
+    );
+  };
+  return (
+    diagnosis.kind === "failing" && diagnosis.fault === "unhealthy" && diagnosis.targets.every(hasYetToPass)
+  );
+}
+
+/** As curl, wget, pg_isready and the usual runtimes report a server that is not up yet. */
+const NOT_LISTENING = /refused|(couldn.t|can.t|cannot|failed to) connect|no response|rejecting connections/i;
+
+/** Whether a release that has worked is only slow to start, although Docker calls it unhealthy. */
+export function isSlowToStart(service: Service, assessment: Assessment, probes: ProbeResult[]): boolean {
+  if (!isUnhealthyFromStart(service, assessment)) return false;
+  const { serving, memory } = assessment;
+  if (probes.some(({ verdict }) => verdict === "fail"))
+    return memory.wrongSinceMs === undefined || !!memory.warmsUp;
+  const answers = probes.some(({ verdict }) => verdict === "pass");
+  return serving.some(({ health }) => {
+    const last = health?.probes.at(-1);
+    if (!last || last.passed) return false;
+    const isOutdated = answers && last.startedAtMs < (memory.answersSinceMs ?? Number.POSITIVE_INFINITY);
+    // `curl -s` and `wget -q` do not say why they failed.
+    const isSilent = !last.output && /\b(curl|wget)\b/.test(health?.check?.command.join(" ") ?? "");
+    return isOutdated || isSilent || NOT_LISTENING.test(last.output);
+  });
 }
 
 /** Whether the service itself gives a wrong answer. `direct` is the URL's request at its own address. */

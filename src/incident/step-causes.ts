@@ -26,6 +26,7 @@ import { amend, incidentIn, withFreshTries, withHistory } from "./life-cycle.ts"
 import { mayHaveLostUpstream, upstreamFault } from "./neighbours.ts";
 import type { Neighbour } from "./observation.ts";
 import { askPerson, planRepair, triesAgainst } from "./plan.ts";
+import { proxiesOf } from "./proxies.ts";
 
 /** A dependent's healthcheck may report a dependency's outage this long after it is over. */
 const RECENT_MS = 60_000;
@@ -123,7 +124,10 @@ export function awaitDependencies(step: Step, failing: Failing): Step | Decision
   const sinceMs = Math.min(nowMs - RECENT_MS, memory.failingSinceMs ?? nowMs);
   const isJustBack = dependencies.some((each) => backAtMs(each, seen, sinceMs) > (memory.graceFromMs ?? 0));
   const isStale = failing.stale || dependencies.some((each) => isBrokenAt(each, service));
-  const getsGrace = (memory.waitingSinceMs !== undefined || isJustBack) && !isStale;
+  // A proxy that was away explains a missing answer, but no wrong one.
+  const isUnexplained = !!memory.wrongSinceMs && proxiesOf(seen.subject).includes(memory.waitingFor ?? "");
+  const hasWaited = memory.waitingSinceMs !== undefined && !isUnexplained;
+  const getsGrace = (hasWaited || isJustBack) && !isStale;
   if (!getsGrace || failing.fault === "missing") return tried;
   const excused = withHistory(tried, { graceFromMs: nowMs });
   if (failing.fault === "down") return excused;

@@ -74,6 +74,8 @@ export interface ProbeResult {
   /** The HTTP status, if one came. */
   status?: number;
   timedOut?: boolean;
+  /** It timed out at a proxy that leaves unanswered even what it would refuse by itself. */
+  proxyHangs?: boolean;
   sentAtMs: number;
   tookMs: number;
 }

@@ -32,6 +32,8 @@ export interface Checks {
   ): Promise<ProbeResult[]>;
   /** A URL's request at a container's own address, on these ports or else on each that it listens on. */
   directly(check: HttpCheck, container: Container, ports?: number[]): Promise<ProbeResult[]>;
+  /** Whether the server at a URL leaves unanswered even what it would refuse by itself. */
+  isSilent(check: HttpCheck): Promise<boolean>;
 }
 
 /** The world outside, as the command line or the simulation wires it. Nothing in it changes the host but a gate. */

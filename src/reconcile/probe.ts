@@ -3,6 +3,7 @@ import { needsProbes, reachabilityOf } from "../incident/diagnosis.ts";
 import { mayBeLoading } from "../incident/direct-checks.ts";
 import { hasMoved } from "../incident/path.ts";
 import { brokenHop } from "../incident/proxies.ts";
+import { isUnhealthyFromStart } from "../incident/readiness.ts";
 import type { Subject } from "../incident/roster.ts";
 import { membersOf } from "../incident/selection.ts";
 import type { Container } from "../model/container.ts";
@@ -31,7 +32,7 @@ export async function probe(
   const { diagnosis, serving, memory } = assessment;
   const options = { sinceMs: memory.graceFromMs, routine };
   const isUnhealthy = diagnosis.kind === "failing" && diagnosis.fault === "unhealthy";
-  if (!needsProbes(assessment) && !(isNew && isUnhealthy)) {
+  if (!needsProbes(assessment) && !(isNew && isUnhealthy) && !isUnhealthyFromStart(service, assessment)) {
     const isStore = mayBeLoading(service, diagnosis);
     return { probes: isStore ? await checks.run({ ...service, http: [] }, serving, options) : [] };
   }
@@ -62,7 +63,16 @@ export async function probe(
   const probes = await run(
     http.map((check) => ({ ...check, timeoutMs: Math.min(check.timeoutMs, timeoutMs) })),
   );
-  return { probes, direct: probes.some(({ verdict }) => verdict === "fail") ? await direct : undefined };
+  if (!probes.some(({ verdict }) => verdict === "fail")) return { probes };
+
+  // Where the service cannot be asked, the proxy has to show which of the two hangs. The URLs' results come first.
+  const found = await direct;
+  const at = http.findIndex((_, index) => probes[index]?.timedOut && probes[index].stage === "response");
+  const proxyHangs = found?.verdict === "unknown" && !!http[at] && (await checks.isSilent(http[at]));
+  return {
+    probes: probes.map((each, index) => (index === at ? { ...each, proxyHangs } : each)),
+    direct: found,
+  };
 }
 
 /** Of several proxies in a row, the inner one at which a URL's request fails, if there is one. */

@@ -141,6 +141,7 @@ function portsOf(world: World, oracle: Oracle, heal: HealProcess): Ports {
     checks: {
       run: ({ http }) => Promise.all(http.map(({ url }) => probe(world, oracle, heal, url as Name))),
       directly: async () => [],
+      isSilent: async () => false,
     },
     checkPages: (pages) =>
       heal.call(() => pages.map(({ check }) => pageOf(world, oracle, check.url as Name))),

@@ -1,11 +1,9 @@
+import { REQUEST_WITHOUT_HOST } from "../../checks/http/front.ts";
 import { CHECK_TIMEOUT_MS, type PortCheck, type TcpCheck } from "../../model/check.ts";
 import type { HttpCheck } from "../../model/policy.ts";
 import { mayForward, type Placed, type Route } from "./routes.ts";
 import { harmlessPaths, isSuccess } from "./site.ts";
 import type { Port } from "./survey.ts";
-
-/** HTTP/1.1 demands a Host header, so a proxy refuses this by itself, whatever has become of its upstreams. */
-const REQUEST_WITHOUT_HOST = { send: "GET / HTTP/1.1\r\n\r\n", expect: "HTTP/1.1 400" };
 
 /** A service as `heal init` proposes it. */
 export interface Draft {
@@ -52,7 +50,8 @@ export function draftOf(service: Placed, services: Placed[], routes: Route[]): D
       draft.direct.push({
         kind: "tcp",
         port: plain.port,
-        ...REQUEST_WITHOUT_HOST,
+        send: REQUEST_WITHOUT_HOST,
+        expect: "HTTP/1.1 400",
         timeoutMs: CHECK_TIMEOUT_MS,
       });
     return draft;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { DEFAULT_WAITS, MINUTE, Scenario } from "./scenario.ts";
+import { DEFAULT_WAITS, MINUTE, NO_SWAPS, Scenario } from "./scenario.ts";
 
 const service = "web";
 const patient = (web = {}, rest = {}) => ({ web: { policy: DEFAULT_WAITS, ...web }, ...rest });
@@ -47,6 +47,22 @@ describe("a slow start", () => {
     expect([host.repairs(), host.image()]).toEqual([[], "web-v3"]);
     await host.deploy("sick");
     expect([host.repairs(), host.serves()]).toEqual([["rollback"], true]);
+  });
+
+  test.each([
+    ["the daemon", 21_000, undefined, ["restart"]],
+    ["a pass", 21_000, undefined, ["restart"]],
+    ["the daemon", 51_000, MINUTE, ["restart"]],
+    ["the daemon", 51_000, undefined, ["restart", "restart"]],
+  ])("after a restart by %s, of %i ms, keeps its `settle` of %s", async (by, ms, settleMs, repairs) => {
+    const policy = { ...DEFAULT_WAITS, settleMs };
+    const host = await Scenario.begin(patient({ checks: "both", allow: NO_SWAPS, attempts: 2, policy }));
+    host.world.front(service).program.warmUp = { ms };
+    if (by === "the daemon") await host.daemon();
+    await host.sicken("curable");
+    if (by === "a pass") await host.pass();
+    await host.wait(2 * MINUTE);
+    expect([host.repairs(), host.serves()]).toEqual([repairs, true]);
   });
 
   test.each(["both", "healthcheck"])("of a stand-in outlasts Docker's unhealthy (%s)", async (checks) => {

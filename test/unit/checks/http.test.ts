@@ -1,8 +1,9 @@
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { isSilent } from "../../../src/checks/http/front.ts";
 import { probeHttp } from "../../../src/checks/http/url.ts";
 import { scrubberOf } from "../../../src/model/secrets.ts";
-import { closedPort, rawSite, secureSite, site } from "./servers.ts";
+import { closedPort, rawSite, secureSite, site, socketServer } from "./servers.ts";
 
 const probe = (url: string, check = {}) =>
   probeHttp({ url, headers: {}, timeoutMs: 10_000, ...check }, scrubberOf([]));
@@ -21,6 +22,14 @@ test("a token is not carried along a redirect to another origin", async () => {
     ["k", `Basic ${btoa("me:pw")}`],
     [undefined, undefined],
   ]);
+});
+
+test("a server that is frozen is told from one that waits for its upstream", async () => {
+  const ports = [await socketServer(() => undefined), await site(() => undefined), await closedPort()];
+  const silent = ports.map((port, index) =>
+    isSilent({ url: `http://127.0.0.1:${port}/`, headers: {}, timeoutMs: index === 0 ? 200 : 10_000 }),
+  );
+  expect(await Promise.all(silent)).toEqual([true, false, false]);
 });
 
 test("an address stands in for the name lookup, and the Host header stays", async () => {

@@ -35,6 +35,23 @@ function verdict(...args) {
     .join(" ");
 }
 
+describe("a start that Docker calls unhealthy", () => {
+  const REFUSED = "curl: (7) Failed to connect to localhost port 80: Connection refused";
+  const started = (output, { agoMs = 15_000, command = ["check"], earlier = [] } = {}) => ({
+    startedAtMs: NOW - agoMs,
+    health: { ...health("unhealthy", [...earlier, { ...probeAt(500), output }]).health, check: { command } },
+  });
+  test.each([
+    ["is not listening yet", started(REFUSED), "suspect"],
+    ["is a database that is starting", started("127.0.0.1:5432 - rejecting connections"), "suspect"],
+    ["fails a silent request", started("", { command: ["sh", "-c", "curl -fs localhost"] }), "suspect"],
+    ["passed before this start", started(REFUSED, { earlier: [probeAt(20_000, true)] }), "suspect"],
+    ["has passed since", started(REFUSED, { earlier: [probeAt(9000, true)] }), "failing unhealthy"],
+    ["has had its settle", started(REFUSED, { agoMs: 90_000 }), "failing unhealthy"],
+    ["answers errors", started("curl: (22) The requested URL returned error: 500"), "failing unhealthy"],
+  ])("and that %s", (_, container, expected) => expect(verdict(container)).toBe(expected));
+});
+
 describe("one container", () => {
   const miss = [probe("fail")];
   test.each([

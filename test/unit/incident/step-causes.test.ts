@@ -22,6 +22,7 @@ const sent = { kind: "url", stage: "response", detail: "GET /", port: 80, sentAt
 const answer = (status) => ({ ...sent, status, verdict: status === 200 ? "pass" : "fail" });
 const REFUSED = { ...sent, verdict: "fail", stage: "connect" };
 const TIMED_OUT = { ...sent, verdict: "fail", timedOut: true };
+const UNREACHED = { ...sent, verdict: "unknown", stage: "connect" };
 const FAILING = { failingSinceMs: NOW - MINUTE, pathSinceMs: NOW - MINUTE };
 const CRASHED = { container: { status: "exited", exitCode: 1, finishedAtMs: NOW - 5000 } };
 const stoppedAgo = (name, agoMs) => ({
@@ -32,7 +33,7 @@ const stoppedAgo = (name, agoMs) => ({
 /** One look at a service, with what a neighbour has besides. */
 function look(
   name,
-  { allow, links, container, events, probes = [], direct, memory = {}, incident, hold } = {},
+  { allow, links, container, events, probes = [], direct, memory = {}, incident, hold, newRelease } = {},
 ) {
   const subject = { ...subjectOf(serviceOf({ name }, allow)), ...links };
   const assessment = assess({
@@ -40,7 +41,7 @@ function look(
     snapshot: snapshotOf([containerOf({ name, ...container })], events),
     memory,
   });
-  const found = diagnose({ subject, assessment, probes, direct, nowMs: NOW });
+  const found = diagnose({ subject, assessment, probes, direct, newRelease, nowMs: NOW });
   const record = { ...BLANK_RECORD, memory, incident };
   return { subject, assessment, probes, pages: [], ...found, record, hold, busy: false };
 }
@@ -85,6 +86,14 @@ describe("a service behind a proxy", () => {
     ["answers directly, and not through it", answer(502), answer(200), {}, "waits for nginx"],
     ["answers directly, and its URL times out", TIMED_OUT, answer(200), {}, "waits for nginx"],
     ["is behind a proxy that has crashed", REFUSED, answer(200), CRASHED, "waits for nginx"],
+    [
+      "cannot be asked, behind a proxy that hangs",
+      { ...TIMED_OUT, proxyHangs: true },
+      UNREACHED,
+      {},
+      "waits for nginx",
+    ],
+    ["cannot be asked, behind a proxy that lives", TIMED_OUT, UNREACHED, {}, "restart api"],
     ["fails at its own address too", answer(502), REFUSED, {}, "restart api"],
     ["gives its own errors", answer(500), answer(500), {}, "restart api"],
     ["is not cured by the proxy's ladder", answer(502), answer(200), TRIED, "restart api"],
@@ -93,6 +102,33 @@ describe("a service behind a proxy", () => {
     ["is behind a proxy that was stopped", REFUSED, answer(200), stoppedAgo("nginx", 5000), "escalated"],
   ])("that %s", (_, url, direct, proxy, expected) => {
     expect(decision(api(url, direct), { proxy: look("nginx", proxy) })).toBe(expected);
+  });
+
+  describe("whose new release answers 404 at a new address", () => {
+    const release = (url, memory) =>
+      look("api", {
+        links: { proxy: "nginx", needs: ["db"] },
+        container: { startedAtMs: NOW - 11_000 },
+        newRelease: { failedBefore: false, busy: false },
+        probes: [url],
+        direct: answer(404),
+        memory: { movedAtMs: NOW - 11_000, failingSinceMs: NOW - 11_000, ...memory },
+      });
+    const wrongSinceMs = NOW - 10_000;
+
+    test("is timed while the proxy is mended, and not blamed yet", () => {
+      const seen = release(answer(502), { wrongSinceMs, pathSinceMs: wrongSinceMs });
+      expect(seen.memory.wrongSinceMs).toBe(wrongSinceMs);
+      expect(decision(seen, { proxy: look("nginx") })).toBe("waits for nginx");
+    });
+
+    test.each([
+      ["nginx", "restart api"],
+      ["db", "starting"],
+    ])("and has waited for %s: %s", (waitingFor, expected) => {
+      const seen = release(answer(404), { wrongSinceMs, waitingSinceMs: NOW - 8000, waitingFor });
+      expect(decision(seen, { dependencies: [look("db")] })).toBe(expected);
+    });
   });
 
   const around = { restartsWith: new Map(), wentBack: [], affordable: true, mayRepair: () => true };
