@@ -13,6 +13,7 @@ import { liveEvents, PODMAN_ACTIONS, readHistory } from "./events.ts";
 import { listedMounts } from "./mounts.ts";
 import { listHealth, PODMAN_HISTORY_MS, podmanStart, wasStoppedByUser } from "./podman.ts";
 import { readSecretFiles } from "./secret-files.ts";
+import { SilentHealthchecks } from "./silent-healthcheck.ts";
 import { SteadyContainers } from "./steady.ts";
 
 /** Chooses, from all containers, the ones to inspect. */
@@ -36,6 +37,7 @@ const LIFE_EVENTS = ["start", "kill", "die", "stop", "destroy", "pause", "unpaus
 export class DockerReader implements EngineReader {
   private readonly events = new EventMemory();
   private readonly steady = new SteadyContainers();
+  private readonly healthchecks: SilentHealthchecks;
   /** By container id: its mounts never change. */
   private writes = new Map<string, string[]>();
   private busy: Promise<unknown> = Promise.resolve();
@@ -45,7 +47,9 @@ export class DockerReader implements EngineReader {
     private readonly connection: Connection,
     private scrub: Scrub,
     private readonly log: Log,
-  ) {}
+  ) {
+    this.healthchecks = new SilentHealthchecks(connection);
+  }
 
   /** After a reload. What was inspected under the old policy's secrets is inspected again. */
   withScrub(scrub: Scrub): this {
@@ -142,7 +146,10 @@ export class DockerReader implements EngineReader {
     await pLimit(INSPECTS_IN_FLIGHT).map(ids, async (id) => {
       if (errors.size >= INSPECTS_IN_FLIGHT / 2 && engineFailure()) return;
       try {
-        inspected.set(id, await this.steady.keep(id, () => this.inspect(id)));
+        inspected.set(
+          id,
+          await this.steady.keep(id, async () => this.healthchecks.explain(await this.inspect(id))),
+        );
       } catch (error) {
         if (!(error instanceof HealError)) throw error;
         if (!refusedWith(error, 404)) errors.set(id, error);

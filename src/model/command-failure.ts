@@ -38,3 +38,11 @@ export function couldNotRun(exitCode: number, output: string): boolean {
     NO_NODE_SCRIPT.test(end)
   );
 }
+
+/** Where a shell command throws its errors away: the programs of which it needs at least one. */
+export function silencedPrograms([shell = "", option, script = ""]: string[]): string[] {
+  if (!/^(\S*\/)?(ba)?sh$/.test(shell) || option !== "-c" || !/[2&]>/.test(script)) return [];
+  const programs = script.split("||").map((choice) => /^\s*([\w./-]+)(?:\s|$)/.exec(choice)?.[1]);
+  if (programs.includes(undefined)) return [];
+  return programs.flatMap((program) => (!program || /^(exit|false)$/.test(program) ? [] : [program]));
+}

@@ -40,23 +40,30 @@ test("a container inside another's network is checked there, by its log and by a
 
 test("checks that cannot be made cause no repair, and doctor says why", async ({ app, engine, heal }) => {
   const flags = ["--health-cmd=curl -f localhost || exit 1", "--health-interval=500ms", "--health-retries=1"];
-  const [bare, checked] = await Promise.all([app("bare", { flags }), app("checked", { flags })]);
+  const silenced = { flags: flags.with(0, "--health-cmd=curl -f localhost >/dev/null 2>&1 || exit 1") };
+  const [bare, checked, silent] = await Promise.all([
+    app("bare", { flags }),
+    app("checked", { flags }),
+    app("silent", silenced),
+  ]);
   await engine.docker("run", "--detach", "--name=alone", "--network=none", "heal-app");
-  await Promise.all([bare.becomes("unhealthy"), checked.becomes("unhealthy")]);
+  await Promise.all([bare, checked, silent].map((each) => each.becomes("unhealthy")));
   const services = {
     bare: bare.service({ http: [] }),
     checked: checked.service(ownPort),
     alone: { container: "alone", allow: ["restart"], ...ownPort },
+    silent: silent.service({ http: [] }),
   };
   heal.policy({ services });
 
-  const states = { bare: "unknown", checked: "healthy", alone: "unknown" };
+  const states = { bare: "unknown", checked: "healthy", alone: "unknown", silent: "unknown" };
   expect(await heal.pass()).toMatchObject({ states, actions: [] });
   const { findings } = JSON.parse((await heal.run("doctor", "--json")).stdout);
   expect(findings.filter(({ check }) => check === "checks")).toMatchObject([
     { level: "problem", text: expect.stringMatching(/bare.*curl: not found/) },
     { level: "advice", text: expect.stringMatching(/checked.*curl: not found/) },
     { level: "problem", text: expect.stringMatching(/cannot reach alone.*no network address/) },
+    { level: "problem", text: expect.stringMatching(/silent.*curl: not found/) },
   ]);
 });
 

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { assess } from "../../../src/incident/assessment.ts";
 import { directFault, mayBeLoading, sparingLoading } from "../../../src/incident/direct-checks.ts";
 import { sparingDrained } from "../../../src/incident/draining.ts";
-import { couldNotRun } from "../../../src/model/command-failure.ts";
+import { couldNotRun, silencedPrograms } from "../../../src/model/command-failure.ts";
 import { containerOf, eventOf, NOW, serviceOf, snapshotOf, subjectOf } from "../../support/facts.ts";
 
 const tcp = { direct: [{ kind: "tcp", port: 80 }] };
@@ -44,6 +44,16 @@ test.each([
   [-1, "Health check exceeded timeout (30s)", false],
 ])("a command that gave %i and %j could not be run: %s", (code, output, expected) => {
   expect(couldNotRun(code, output)).toBe(expected);
+});
+
+test.each([
+  ["curl -f localhost >/dev/null 2>&1 || exit 1", ["curl"]],
+  ["curl localhost 2>/dev/null | grep -q ok", ["curl"]],
+  ["curl localhost &>/dev/null || /bin/wget localhost 2>&- || false", ["curl", "/bin/wget"]],
+  ["curl -f localhost || exit 1", []],
+  ["curl localhost 2>/dev/null || $OTHER localhost", []],
+])("the healthcheck %j would hide that %j are missing", (script, programs) => {
+  expect(silencedPrograms(["/bin/sh", "-c", script])).toEqual(programs);
 });
 
 test("a healthcheck that cannot run is unknown, and leaves the verdict to the service's own checks", () => {
