@@ -18,13 +18,14 @@ export function sharerName(container: Labelled): string {
 
 /** Those of `others` that can write to one of these locations now, or to a folder above or below it. */
 export function writersOf(locations: string[], others: ContainerSummary[]): OtherWriter[] {
+  const { at, within } = indexOf(others);
+  const writers = new Map<ContainerSummary, OtherWriter>();
   // A tool that mounts the whole host does not own all that is on it.
-  const own = locations.filter((location) => location !== "/");
-  if (own.length === 0) return [];
-  return others.filter(isUp).flatMap((container) => {
-    const location = own.find((each) => container.writes?.some((other) => overlap(each, other)));
-    return location && !isTrial(container) ? [{ container, location }] : [];
-  });
+  for (const location of locations.filter((each) => each !== "/"))
+    for (const found of [within.get(location), ...pathsTo(location).map((path) => at.get(path))])
+      for (const container of found ?? [])
+        if (!writers.has(container)) writers.set(container, { container, location });
+  return [...writers.values()];
 }
 
 /** The first writer that is none of the `sharers`, in words. */
@@ -71,16 +72,15 @@ export function noteData(
 }
 
 type NamedWriter = { container: ContainerSummary; name: string };
-const writersByListing = new WeakMap<ContainerSummary[], Map<string, NamedWriter[]>>();
 
 /** Services that share their data ask the same of one listing. */
 function namedWriters(locations: string[], listed: ContainerSummary[]): NamedWriter[] {
-  const known = writersByListing.get(listed) ?? new Map<string, NamedWriter[]>();
+  const { answers } = indexOf(listed);
   const key = JSON.stringify(locations);
   const writers =
-    known.get(key) ??
+    answers.get(key) ??
     writersOf(locations, listed).map(({ container }) => ({ container, name: sharerName(container) }));
-  writersByListing.set(listed, known.set(key, writers));
+  answers.set(key, writers);
   return writers;
 }
 
@@ -104,9 +104,8 @@ export function takeoverFrom(
 }
 
 export function locationsOf(containers: { id: string }[], listed: ContainerSummary[]): string[] {
-  const ids = new Set(containers.map(({ id }) => id));
-  const own = listed.filter(({ id }) => ids.has(id));
-  return [...new Set(own.flatMap(({ writes = [] }) => writes))];
+  const { byId } = indexOf(listed);
+  return [...new Set(containers.flatMap(({ id }) => byId.get(id)?.writes ?? []))];
 }
 
 export function othersThan(containers: { id: string }[], listed: ContainerSummary[]): ContainerSummary[] {
@@ -118,9 +117,35 @@ export function inOneProject(a: Labelled, b: Labelled): boolean {
   return [a, b].every(isComposeReplica) && a.labels[COMPOSE_PROJECT] === b.labels[COMPOSE_PROJECT];
 }
 
-function overlap(a: string, b: string): boolean {
-  const contains = (outer: string, inner: string): boolean =>
-    inner.startsWith(outer) &&
-    (inner.length === outer.length || inner[outer.length] === "/" || outer === "/");
-  return contains(a, b) || contains(b, a);
+interface WriterIndex {
+  byId: Map<string, ContainerSummary>;
+  /** By path: who writes to exactly that, and who writes to it or below it. */
+  at: Map<string, Set<ContainerSummary>>;
+  within: Map<string, Set<ContainerSummary>>;
+  answers: Map<string, NamedWriter[]>;
+}
+
+const indexes = new WeakMap<ContainerSummary[], WriterIndex>();
+
+/** Every service asks of the same listing, and would otherwise go through all of it. */
+function indexOf(listed: ContainerSummary[]): WriterIndex {
+  const known = indexes.get(listed);
+  if (known) return known;
+  const byId = new Map(listed.map((each) => [each.id, each]));
+  const index: WriterIndex = { byId, at: new Map(), within: new Map(), answers: new Map() };
+  for (const container of listed.filter((each) => isUp(each) && !isTrial(each))) {
+    const add = (map: WriterIndex["at"], path: string): unknown =>
+      map.set(path, (map.get(path) ?? new Set()).add(container));
+    for (const location of container.writes ?? []) {
+      add(index.at, location);
+      for (const path of pathsTo(location)) add(index.within, path);
+    }
+  }
+  indexes.set(listed, index);
+  return index;
+}
+
+/** The location itself, and each folder above it. */
+function pathsTo(location: string): string[] {
+  return location.split("/").map((_, depth, steps) => steps.slice(0, depth + 1).join("/") || "/");
 }

@@ -89,8 +89,9 @@ export class Observer {
       names = subjects.map(({ service }) => service.name);
       return subjects;
     }, routine);
+    const after = this.ports.store.read();
     for (const name of names) {
-      const record = this.records.get(name);
+      const record = this.records.get(name, after);
       if ((before.get(name) ?? record) === record && (before.has(name) || !record.last))
         this.surveyed.set(name, { record, snapshot, roster, routine });
     }
