@@ -1,7 +1,10 @@
 import { Cron } from "croner";
+import type { Labelled } from "../model/container.ts";
 import type { MaintenanceWindow, Policy } from "../model/policy.ts";
 import type { Pause, State } from "../model/state.ts";
 import { formatInstant, SECOND } from "../model/time.ts";
+import { serviceNamed } from "./roster.ts";
+import { selects } from "./selection.ts";
 
 /** The pause or maintenance window that keeps heal away from a service, or, with no name, from the whole host. */
 export function holdOn(
@@ -16,6 +19,25 @@ export function holdOn(
     if (window.services && !window.services.some((name) => name === service)) continue;
     const endMs = windowEnd(window, nowMs);
     if (endMs) return `in a maintenance window until ${formatInstant(endMs)}`;
+  }
+  return undefined;
+}
+
+/** Another service may select the same containers. A hold on that one keeps heal away from them under every name. */
+export function holdOnContainers(
+  containers: Labelled[],
+  policy: Policy,
+  state: State,
+  nowMs: number,
+): string | undefined {
+  const names = [
+    ...state.pauses.flatMap(({ service }) => service ?? []),
+    ...policy.maintenance.flatMap(({ services = [] }) => services),
+  ];
+  for (const name of containers.length > 0 ? names : []) {
+    const hold = holdOn(name, policy, state, nowMs);
+    const selector = hold && serviceNamed(policy, name)?.selector;
+    if (selector && containers.some((each) => selects(selector, each))) return `${hold} (as ${name})`;
   }
   return undefined;
 }

@@ -1,6 +1,6 @@
 import { allowlistRefusal, keepsReleases } from "../incident/allowlist.ts";
 import type { Decision } from "../incident/decision.ts";
-import { holdOn } from "../incident/holds.ts";
+import { holdOn, holdOnContainers } from "../incident/holds.ts";
 import { cureOf } from "../incident/journal.ts";
 import { lookOf } from "../incident/look.ts";
 import type { Facts, Observation, Profile, Seen } from "../incident/observation.ts";
@@ -107,10 +107,12 @@ async function decide(
   const state = store.read();
   const maySwap =
     keepsReleases(seen.subject.service) || record.incident || seen.assessment.containers.some(isStandIn);
+  const { targets = [] } = finding ?? (seen.diagnosis.kind === "failing" ? seen.diagnosis : {});
   const facts: Facts = {};
   const observation: Observation = {
     ...{ ...seen, finding, policy, state, ownIds, facts, progress: work.progress },
-    hold: holdOn(name, policy, state, clock.nowMs()),
+    hold:
+      holdOn(name, policy, state, clock.nowMs()) ?? holdOnContainers(targets, policy, state, clock.nowMs()),
     swap: maySwap ? releaseStore.swap(name) : undefined,
     dependents: new Map(roster.dependentsOf(name).map((each) => [each, records.get(each, state)])),
   };

@@ -33,6 +33,23 @@ test("a pause of one service leaves the others watched", async () => {
   expect(await host.pass()).toMatchObject({ code: 0, states: { web: "held", api: "healed" } });
 });
 
+test("a pause holds a container that another service selects too, and none of that service's others", async () => {
+  const host = new Host();
+  const [web, api] = ["web", "api"].map((name) => host.app(name, { labels: { tier: "front" } }));
+  const front = { label: "tier=front", allow: ["start"] };
+  await host.adopt({ services: { web: web.service(), front } });
+  host.pause(20 * MINUTE, "web");
+
+  api.crash();
+  expect((await host.pass()).states).toEqual({ web: "held", front: "healed" });
+  web.crash();
+  expect(await host.pass()).toMatchObject({
+    states: { web: "held", front: "held" },
+    reasons: { front: expect.stringMatching(/^paused until .* \(as web\)/) },
+  });
+  expect(host.writes).toEqual(["start api"]);
+});
+
 test("a pause expires by itself", async () => {
   const host = new Host();
   const web = host.app("web");
