@@ -9,7 +9,16 @@ export function keepWasmLean(): void {
   setFlagsFromString("--no-wasm-tier-up");
 }
 
-/** A burst of events would otherwise grow the young generation, and the daemon would keep that memory. */
+/**
+ * The daemon mostly waits. It would keep the young generation that a burst of events has grown, and the optimizing
+ * compiler would cost it 12 MB and more time than it saves.
+ */
 export function keepHeapLean(): void {
   setFlagsFromString("--semi-space-growth-factor=1");
+  setFlagsFromString("--no-turbofan");
+}
+
+/** Pictures take four times as long without it. */
+export function allowOptimizing(): void {
+  setFlagsFromString("--turbofan");
 }

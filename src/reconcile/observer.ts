@@ -8,7 +8,7 @@ import { ancestorsOf, rosterOf, type Subject } from "../incident/roster.ts";
 import { interestIn, leftoversOf } from "../incident/selection.ts";
 import { askedText } from "../incident/wording.ts";
 import type { ContainerSummary, Snapshot } from "../model/container.ts";
-import type { ServiceRecord } from "../model/state.ts";
+import type { ServiceRecord, State } from "../model/state.ts";
 import { examineYoung } from "./early-exit.ts";
 import { examine, type LookCache, releaseFacts } from "./examine.ts";
 import type { Ports } from "./ports.ts";
@@ -196,15 +196,16 @@ export class Observer {
 
   private async around({ service, restartsWith = [] }: Subject, roster: Roster): Promise<Neighbourhood> {
     const { policy, store, clock, ownIds } = this.ports;
-    const state = store.read();
-    const recordOf = (name: string): ServiceRecord => this.records.get(name, state);
-    const isUnderRepair = recordOf(service.name).incident?.fault === "upstream";
+    // Most services have nobody around them, and then the file need not be read.
+    let read: State | undefined;
+    const state = (): State => (read ??= store.read());
+    const recordOf = (name: string): ServiceRecord => this.records.get(name, state());
     const inDoubt = roster
       .dependentsOf(service.name)
       .filter(
         (name) =>
           proxiesOf(roster.subjects.get(name) ?? {}).includes(service.name) &&
-          (isUnderRepair || recordOf(name).memory.pathSinceMs),
+          (recordOf(service.name).incident?.fault === "upstream" || recordOf(name).memory.pathSinceMs),
       );
     const wentBack =
       this.wentBack.get(roster) ??
@@ -226,11 +227,11 @@ export class Observer {
           record: recordOf(service.name),
           failing,
           policy,
-          state,
+          state: state(),
           ownIds,
           nowMs: clock.nowMs(),
         }).kind === "repair",
-      affordable: restartsWith.length > 0 && !budgetRefusal(service, policy, state, clock.nowMs()),
+      affordable: restartsWith.length > 0 && !budgetRefusal(service, policy, state(), clock.nowMs()),
     };
   }
 }

@@ -8,7 +8,7 @@ import { isStandIn, leftoversOf, realName } from "../incident/selection.ts";
 import { step } from "../incident/step.ts";
 import { describeHolder, type Holder } from "../model/claim.ts";
 import type { Finding } from "../model/signal.ts";
-import type { ServiceRecord } from "../model/state.ts";
+import type { ServiceRecord, State } from "../model/state.ts";
 import { claimant } from "../store/claims.ts";
 import { withPulse } from "../trends/pulse.ts";
 import { FACTS, type Inquiry } from "./facts.ts";
@@ -42,9 +42,7 @@ export interface Turn {
 export async function reconcile(turn: Turn): Promise<Next> {
   const { name, work, profile, run, observer } = turn;
   const { store, clock } = run.ports;
-  const rivalFor = (containers: string[]): Holder | undefined =>
-    run.claims?.rival(store.read(), { service: name, containers });
-  const early = rivalFor([]);
+  const early = run.claims?.rival(store.read(), { service: name, containers: [] });
   if (early) return leaveTo(early, turn);
 
   const observed = await observer.look(name, {
@@ -61,16 +59,16 @@ export async function reconcile(turn: Turn): Promise<Next> {
   }
   work.seenIn = run;
   const containers = claimedNames(observed.seen);
-  const rival = rivalFor(containers);
+  const state = store.read();
+  const rival = run.claims?.rival(state, { service: name, containers });
   if (rival) return leaveTo(rival, turn);
 
-  const holder = run.gate ? undefined : claimant(store.read(), name, run.ports.leases);
+  const holder = run.gate ? undefined : claimant(state, name, run.ports.leases);
   if (holder) return lookOnly(holder, observed.seen, turn);
 
   const { record } = observed;
-  const { decision, inquiry } = await decide(observed, turn);
-  const isCurrent = (state = store.read()): boolean =>
-    run.records.get(name, state).version === record.version;
+  const { decision, inquiry } = await decide(observed, state, turn);
+  const isCurrent = (now: State): boolean => run.records.get(name, now).version === record.version;
   const again = { againAtMs: clock.nowMs() + RETRY_MS, awaited: true };
   if (!turn.finding) recordLook(inquiry);
   if (!run.gate) return foresee(decision, inquiry, turn);
@@ -98,13 +96,13 @@ export async function reconcile(turn: Turn): Promise<Next> {
 /** Runs `step`, and finds out whatever it asks for. */
 async function decide(
   { record, seen, roster }: Observed,
+  state: State,
   turn: Turn,
 ): Promise<{ decision: Decision; inquiry: Inquiry }> {
   const { name, work, profile, run, observer, isBusy } = turn;
   const { ports, records, signal } = run;
-  const { policy, store, clock, ownIds, releaseStore } = ports;
+  const { policy, clock, ownIds, releaseStore } = ports;
   const finding = await turn.finding?.(seen);
-  const state = store.read();
   const maySwap =
     keepsReleases(seen.subject.service) || record.incident || seen.assessment.containers.some(isStandIn);
   const { targets = [] } = finding ?? (seen.diagnosis.kind === "failing" ? seen.diagnosis : {});

@@ -43,11 +43,13 @@ const GUARD = "guard";
 /** The one directory in which heal keeps everything. Only `prepare` and the writing methods change it. */
 export class StateDirectory {
   readonly root: string;
+  readonly #prefix: string;
   #prepared = false;
   #released = false;
 
   constructor(root: string) {
     this.root = resolve(root);
+    this.#prefix = join(this.root, sep);
   }
 
   get reserveReleased(): boolean {
@@ -71,7 +73,7 @@ export class StateDirectory {
 
   path(...parts: string[]): string {
     const path = join(this.root, ...parts);
-    if (relative(this.root, path).split(sep)[0] !== "..") return path;
+    if (`${path}${sep}`.startsWith(this.#prefix)) return path;
     throw new HealError(
       "usage",
       `The name ${parts.join("/")} leads out of the state directory ${this.root}.`,
