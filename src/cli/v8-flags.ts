@@ -10,11 +10,12 @@ export function keepWasmLean(): void {
 }
 
 /**
- * The daemon mostly waits. It would keep the young generation that a burst of events has grown, and the optimizing
- * compiler would cost it 12 MB and more time than it saves.
+ * The daemon mostly waits. It would keep the young generation that a burst of events has grown. Helper threads
+ * for so small a one, and the optimizing compiler with its 12 MB, cost more time than they save.
  */
 export function keepHeapLean(): void {
   setFlagsFromString("--semi-space-growth-factor=1");
+  setFlagsFromString("--no-parallel-scavenge");
   setFlagsFromString("--no-turbofan");
 }
 

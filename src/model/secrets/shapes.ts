@@ -64,6 +64,8 @@ export function findShapes(text: string): Span[] {
 }
 
 function groupSpans(text: string, shape: RegExp): Span[] {
+  // `matchAll` copies the expression first, and most texts have no match.
+  if (text.search(shape) < 0) return [];
   return Array.from(text.matchAll(shape), ({ indices }) => {
     const [start = 0, end = 0] = indices?.[1] ?? [];
     return { start, end };
