@@ -17,7 +17,7 @@ import { announceDaemon } from "./history.ts";
 import { refuseRecursion, stopSignal, tellFailure } from "./loop.ts";
 import { durationOption, type GlobalOptions } from "./options.ts";
 import { isWorthAnAlarm } from "./policy-alarm.ts";
-import { findSetting, openStateStore } from "./setting.ts";
+import { findSetting } from "./setting.ts";
 import { systemdWatchdog } from "./systemd.ts";
 import { keepHeapLean } from "./v8-flags.ts";
 import { watchCommand } from "./watch.ts";
@@ -41,6 +41,7 @@ export async function daemonCommand(options: DaemonOptions): Promise<number> {
   }
   // What a daemon would do first is what one pass would do.
   if (options.dryRun) return watchCommand(options);
+  keepHeapLean();
   const log = createLog(options.quiet ? "warn" : "info");
   const { policy, invalid, directory } = findSetting(options);
   if (invalid) {
@@ -85,7 +86,6 @@ export async function daemonCommand(options: DaemonOptions): Promise<number> {
     `heal watches ${policy.file ?? "labelled containers"}, with a whole pass every ${formatSpan(intervalMs)}`,
   );
   if (options.board) (await import("./board/child.ts")).keepBoard(options, directory.root, log);
-  keepHeapLean();
   systemd.ready();
   const announceStop = announceDaemon(directory, intervalMs, log);
   await daemon.run();
@@ -108,13 +108,7 @@ function daemonPorts(
   earlier?: Ports,
 ): Ports {
   if (policy.file) saveChannels(directory, policy.notify);
-  const messenger = openMessenger(
-    policy,
-    directory,
-    earlier?.store ?? openStateStore(directory, false),
-    log,
-    false,
-  );
+  const messenger = openMessenger(policy, directory, { log, store: earlier?.store });
   const ports = openPorts(policy, directory, messenger, log, options, earlier);
   const fullDisk = (): string | undefined => {
     // The reserve is made again as soon as there is room for it.

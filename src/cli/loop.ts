@@ -13,7 +13,7 @@ import { createLog } from "./diagnostics.ts";
 import { printReport } from "./loop-output.ts";
 import type { GlobalOptions } from "./options.ts";
 import { isWorthAnAlarm } from "./policy-alarm.ts";
-import { audienceOf, findSetting, openStateStore, type Setting } from "./setting.ts";
+import { audienceOf, findSetting, type Setting } from "./setting.ts";
 import { type Audience, openMessenger, openPorts } from "./wiring.ts";
 
 /** Runs a loop as a command. However it fails, a person hears of it. */
@@ -31,7 +31,7 @@ export async function loopCommand(
   try {
     if (invalid) throw invalid;
     if (loop === "watch") for (const text of unusedAutohealVariables(policy, process.env)) log.warn(text);
-    const messenger = openMessenger(audience, directory, openStateStore(directory, dryRun), log, dryRun);
+    const messenger = openMessenger(audience, directory, { dryRun, log });
     // A deploy may bring a policy of its own, whose channels are not the host's.
     if (policy.file && !dryRun && (loop !== "post-deploy" || lastChannels(directory).length === 0))
       saveChannels(directory, policy.notify);
@@ -82,13 +82,7 @@ export async function tellFailure(
   try {
     if (hasCode(error, "state-busy")) throw error;
     // The entry point prints the error, so it need not be printed as a message too.
-    const messenger = openMessenger(
-      audience,
-      directory,
-      openStateStore(directory, false),
-      log,
-      audience.notify.length === 0,
-    );
+    const messenger = openMessenger(audience, directory, { log, silent: audience.notify.length === 0 });
     recordFailure(messenger, loop, error);
     await messenger.notifier.deliver();
   } catch {

@@ -10,10 +10,9 @@ import { readDaemonSign } from "../store/daemon-sign.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { HistoryReader } from "../store/history/reader.ts";
 import { runningHolders } from "../store/lease-record.ts";
-import { createLog } from "./diagnostics.ts";
 import { durationOption, type GlobalOptions, LONGEST_SPAN_MS } from "./options.ts";
 import { isoOf, print, printJson } from "./output.ts";
-import { findSetting, openStateStore, readState } from "./setting.ts";
+import { findSetting, readState } from "./setting.ts";
 import { statusJson } from "./status-json.ts";
 import { uptimeJson } from "./uptime.ts";
 
@@ -55,13 +54,7 @@ export async function reportCommand(
   if (!options.send || options.dryRun) return 0;
 
   const { openMessenger } = await import("./wiring.ts");
-  const { store, notifier } = openMessenger(
-    policy,
-    directory,
-    openStateStore(directory, false),
-    createLog(),
-    false,
-  );
+  const { store, notifier } = openMessenger(policy, directory);
   const incident = incidentId("heal-report", nowMs);
   store.change((change) => notifier.tell(change, { event: "notice", incident, service: null, text }));
   await notifier.deliver();

@@ -68,17 +68,8 @@ export async function forgetLoops(
   directory: StateDirectory,
   dryRun: boolean,
 ): Promise<void> {
-  const [{ openMessenger }, { createLog }] = await Promise.all([
-    import("./wiring.ts"),
-    import("./diagnostics.ts"),
-  ]);
-  const messenger = openMessenger(
-    audience,
-    directory,
-    openStateStore(directory, dryRun),
-    createLog(),
-    dryRun,
-  );
+  const { openMessenger } = await import("./wiring.ts");
+  const messenger = openMessenger(audience, directory, { dryRun });
   if (loops.includes("watch") && !dryRun) directory.remove(DAEMON_FILE);
   messenger.store.change((change) => {
     const known = Object.keys(change.state.loops);

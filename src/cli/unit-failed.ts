@@ -8,10 +8,9 @@ import { notice, raiseTrouble } from "../reconcile/troubles.ts";
 import type { StateDirectory } from "../store/directory.ts";
 import { readSealed, seal } from "../store/sealed.ts";
 import { sendStateAlarm } from "./alarm.ts";
-import { createLog } from "./diagnostics.ts";
 import type { GlobalOptions } from "./options.ts";
 import { printDone } from "./output.ts";
-import { audienceOf, findSetting, openStateStore } from "./setting.ts";
+import { audienceOf, findSetting } from "./setting.ts";
 import { type Audience, openMessenger } from "./wiring.ts";
 
 interface Failure {
@@ -67,13 +66,7 @@ async function tell(failure: Failure, options: GlobalOptions): Promise<string | 
   const audience = audienceOf(setting);
   const dryRun = options.dryRun === true;
   try {
-    const messenger = openMessenger(
-      audience,
-      directory,
-      openStateStore(directory, dryRun),
-      createLog(),
-      dryRun,
-    );
+    const messenger = openMessenger(audience, directory, { dryRun });
     const silence = messenger.store.change((change) => record(failure, messenger, change, directory, dryRun));
     // The failed run may also have left its own message in the outbox.
     await messenger.notifier.deliver();

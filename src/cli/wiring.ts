@@ -24,24 +24,33 @@ import type { StateDirectory } from "../store/directory.ts";
 import { FileLeases } from "../store/leases.ts";
 import { FileReleaseStore } from "../store/release-store.ts";
 import { systemClock } from "./clock.ts";
+import { createLog } from "./diagnostics.ts";
 import { recorderOf } from "./history.ts";
 import type { GlobalOptions } from "./options.ts";
-import { keepWasmLean } from "./v8-flags.ts";
+import { openStateStore } from "./setting.ts";
+import { allowOptimizing, keepWasmLean } from "./v8-flags.ts";
 
 const PROBES_IN_FLIGHT = 64;
 
 /** Who is told, and how often. */
 export type Audience = Pick<Policy, "notify" | "remindAfterMs" | "file">;
 
+interface MessengerOptions {
+  dryRun?: boolean;
+  /** Nothing is sent or printed. */
+  silent?: boolean;
+  log?: Log;
+  store?: StateStore;
+}
+
 export function openMessenger(
   audience: Audience,
   directory: StateDirectory,
-  store: StateStore,
-  log: Log,
-  dryRun: boolean,
+  options: MessengerOptions = {},
 ): Messenger {
+  const { dryRun, silent = dryRun, log = createLog(), store = openStateStore(directory, dryRun) } = options;
   const notifier = new Notifier({
-    channels: dryRun ? [] : audience.notify,
+    channels: silent ? [] : audience.notify,
     policyFile: audience.file,
     store,
     log,
@@ -52,7 +61,7 @@ export function openMessenger(
     },
     hostname: hostname(),
     auditHead: () => new AuditLog(directory).head(),
-    print: (text) => dryRun || process.stderr.write(`${text}\n`),
+    print: (text) => silent || process.stderr.write(`${text}\n`),
   });
   return {
     store,
@@ -105,7 +114,7 @@ export function openPorts(
     },
     checkPages: (pages, signal) =>
       browsers(async () =>
-        (await import("../checks/page/page.ts")).checkPages(pages, {
+        (await import("../checks/page/page.ts").finally(allowOptimizing)).checkPages(pages, {
           browser: policy.browser,
           scrub,
           signal,

@@ -1,4 +1,10 @@
-import type { Diagnosis, Failing, ProbeResult, ServiceHistory } from "../model/diagnosis.ts";
+import {
+  allPass,
+  type Diagnosis,
+  type Failing,
+  type ProbeResult,
+  type ServiceHistory,
+} from "../model/diagnosis.ts";
 import type { PageCheck, PageResult } from "../model/page.ts";
 import type { HttpCheck, Service } from "../model/policy.ts";
 import { formatSpan, MINUTE, SECOND } from "../model/time.ts";
@@ -138,7 +144,7 @@ export function withVerdict(
     first && !isStandIn(first) && releaseKey(first) !== memory.passedRelease && ageMs < 2 * WARM_UP_MS;
   const warmsUp = warmedUp || (memory.warmsUp && !startedAtOnce) || undefined;
   // The checks pass before Docker's healthcheck does, and by then the wrong answers are forgotten.
-  const answers = probes.length > 0 && probes.every(({ verdict }) => verdict === "pass");
+  const answers = allPass(probes);
   const answersSinceMs = answers ? (memory.answersSinceMs ?? nowMs) : undefined;
   if (diagnosis.kind !== "healthy") return { ...memory, answersSinceMs, ...(answers && { warmsUp }) };
   const isProven =
@@ -189,8 +195,7 @@ function isAheadOfDocker({
   newRelease,
 }: CheckFacts): boolean {
   if (!newRelease || diagnosis.kind !== "failing" || diagnosis.fault !== "unhealthy") return false;
-  const passes = probes.length > 0 && probes.every(({ verdict }) => verdict === "pass");
-  return passes && serving.some(({ startedAtMs = 0 }) => startedAtMs > (memory.graceFromMs ?? 0));
+  return allPass(probes) && serving.some(({ startedAtMs = 0 }) => startedAtMs > (memory.graceFromMs ?? 0));
 }
 
 function judge(

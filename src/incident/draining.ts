@@ -1,5 +1,5 @@
 import type { Container } from "../model/container.ts";
-import type { Diagnosis, ProbeResult } from "../model/diagnosis.ts";
+import { allPass, type Diagnosis, type ProbeResult } from "../model/diagnosis.ts";
 import type { Service } from "../model/policy.ts";
 import { MINUTE } from "../model/time.ts";
 import { isComposeReplica } from "./selection.ts";
@@ -45,7 +45,7 @@ export function sparingDrained(
   if (diagnosis.kind !== "failing" || diagnosis.fault !== "http") return diagnosis;
   const sound = serving.filter(({ id }) => {
     const own = probes.filter(({ containerId }) => containerId === id);
-    return own.length > 0 && own.every(({ verdict }) => verdict === "pass");
+    return allPass(own);
   });
   const holds = diagnosis.targets.map((target) => draining(target, sound, service, nowMs));
   const targets = diagnosis.targets.filter((_, index) => !holds[index]);

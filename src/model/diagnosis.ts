@@ -182,3 +182,8 @@ export interface ServiceHistory {
   /** The service whose cure its repair waits for. */
   waitingFor?: string;
 }
+
+/** There are checks, and none has failed or is undecided. */
+export function allPass(results: Pick<ProbeResult, "verdict">[]): boolean {
+  return results.length > 0 && results.every(({ verdict }) => verdict === "pass");
+}

@@ -7,7 +7,7 @@ import { STAND_IN } from "../incident/readiness.ts";
 import type { Subject } from "../incident/roster.ts";
 import { isStandIn, releaseKey } from "../incident/selection.ts";
 import type { Snapshot } from "../model/container.ts";
-import type { Diagnosis, ProbeResult } from "../model/diagnosis.ts";
+import { allPass, type Diagnosis, type ProbeResult } from "../model/diagnosis.ts";
 import { hasCode } from "../model/error.ts";
 import type { PageResult } from "../model/page.ts";
 import type { ServiceRecord } from "../model/state.ts";
@@ -147,7 +147,7 @@ async function pagesOf(
   ports: Ports,
 ): Promise<PageResult[]> {
   const isEarly = diagnosis.kind === "starting";
-  const answers = probes.length > 0 && probes.every(({ verdict }) => verdict === "pass");
+  const answers = allPass(probes);
   if (!answers || !(isEarly || diagnosis.kind === "healthy")) return [];
   const of = [memory.graceFromMs, ...serving.map(({ run }) => run)].join();
   const known = cache.pages?.of === of ? cache.pages.results : undefined;

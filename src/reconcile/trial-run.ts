@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { condense } from "../incident/condense.ts";
 import type { Container } from "../model/container.ts";
+import { allPass } from "../model/diagnosis.ts";
 import { isEngineTrouble } from "../model/error.ts";
 import type { Service } from "../model/policy.ts";
 import { scrubberFor } from "../model/secrets.ts";
@@ -79,7 +80,7 @@ async function watch(run: Run, trial: Trial, name: string, startFailure?: string
       return failed(run, trial, container, endingOf(container) ?? startFailure);
     }
     const probes = container.status === "running" ? await checks.probe(container, "next") : [];
-    const answers = probes.length > 0 && probes.every(({ verdict }) => verdict === "pass");
+    const answers = allPass(probes);
     if (answers) probes.push(...(await checks.healthcheck(container)));
     const busy = probes.some(({ verdict, status }) => verdict === "fail" && status)
       ? cpu.isBusy(container)

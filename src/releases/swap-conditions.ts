@@ -8,7 +8,7 @@ import {
   type PublishedPort,
   refersTo,
 } from "../model/container.ts";
-import type { Diagnosis, ProbeResult } from "../model/diagnosis.ts";
+import { allPass, type Diagnosis, type ProbeResult } from "../model/diagnosis.ts";
 import type { Image, Recipe, Release, StoredRelease } from "../model/release.ts";
 import type { Condition } from "../model/report.ts";
 import { listed } from "../model/text.ts";
@@ -47,7 +47,7 @@ export function nothingServes(
     (each) => each.status === "running" && !affected.some(({ id }) => id === each.id),
   );
   const unmade = probes.find(({ verdict }) => verdict === "unknown");
-  const answers = probes.length > 0 && probes.every(({ verdict }) => verdict === "pass");
+  const answers = allPass(probes);
   const problem =
     (sound && `${sound.name} still runs and is not known to fail`) ??
     (unmade && `it is unknown whether anything serves: ${unmade.detail}`) ??

@@ -80,14 +80,11 @@ export async function jobRunCommand(
 
 /** Loaded on use: most jobs have nothing to tell. A shell without the policy uses the channels that the loops last had. */
 async function voiceOf({ policy, directory }: Setting, store: StateStore): Promise<Messenger> {
-  const [{ openMessenger }, { createLog }] = await Promise.all([
-    import("../wiring.ts"),
-    import("../diagnostics.ts"),
-  ]);
+  const { openMessenger } = await import("../wiring.ts");
   const audience =
     policy && (policy.file || policy.notify.length > 0) ? policy : { notify: lastChannels(directory) };
   // With no channel, the wrapper's own line on standard error is the message.
-  return openMessenger(audience, directory, store, createLog(), audience.notify.length === 0);
+  return openMessenger(audience, directory, { store, silent: audience.notify.length === 0 });
 }
 
 function provenanceWarning({ script, command }: Job): string | undefined {
