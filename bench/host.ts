@@ -39,6 +39,17 @@ export function benchHost(): Promise<Figure[]> {
     }
     const [smart] = await race([{ argv: ["heal", "smart", "--quiet"], heal }], 3);
     figures.push(figure("one slow pass, 100 containers", smart.ms / 1000, "s", 5));
+    await waitUntilSteady(stage);
+    const checking = await startDaemon(heal);
+    figures.push(
+      figure(
+        "daemon, 100 services with an HTTP check each",
+        await checking.cpuInAMinute(),
+        "CPU s a minute",
+        1,
+      ),
+    );
+    await checking.stop();
     heal.policy({ services: Object.fromEntries(apps.map((app) => [app.name, app.service({ http: [] })])) });
     return [...figures, ...(await idleDaemon(stage, apps))];
   });
@@ -60,34 +71,54 @@ async function withHistory(heal: Heal): Promise<Figure> {
   return figure("a pass after a year of passes, against one after none", aged.ms / fresh.ms, "times", 1.1);
 }
 
-async function idleDaemon({ heal, engine }: Stage, apps: App[]): Promise<Figure[]> {
-  // A container in its first two minutes is inspected at every pass, and a host of such is not idle.
-  await waitFor(
+/** A container in its first two minutes is inspected at every pass, and a host of such is not idle. */
+function waitUntilSteady({ engine }: Stage): Promise<boolean> {
+  return waitFor(
     "every container to be two minutes old",
     async () => (await engine.api.listContainers()).every(({ Status }) => /^Up \d+ minutes/.test(Status)),
     150_000,
   );
-  const { child } = heal.start("daemon");
+}
+
+interface MeasuredDaemon {
+  cpuInAMinute(): Promise<number>;
+  megabytes(): number;
+  stop(): Promise<unknown>;
+}
+
+/** Resolves once the work of its start is over. */
+async function startDaemon(heal: Heal): Promise<MeasuredDaemon> {
+  const { child, finished } = heal.start("daemon");
   const read = (file: string): string => readFileSync(`/proc/${child.pid}/${file}`, "utf8");
   const cpuSeconds = (): number =>
     read("stat")
       .split(" ")
       .slice(13, 17)
       .reduce((sum, ticks) => sum + Number(ticks), 0) / TICKS_PER_SECOND;
-  const megabytes = (): number => Number(/VmRSS:\s*(\d+)/.exec(read("status"))?.[1]) / 1024;
-  const flood = async (): Promise<number> => {
-    // A signal that the app ignores, and that the daemon must look into.
-    for (let count = 0; count < 10_000; count++)
-      await engine.api.getContainer(apps[count % apps.length].name).kill({ signal: "SIGWINCH" });
-    await sleep(20_000);
-    return megabytes();
-  };
-
   await sleep(15_000);
-  const before = cpuSeconds();
-  await sleep(60_000);
-  const [cpu, idle] = [cpuSeconds() - before, megabytes()];
-  const flooded = await flood();
+  return {
+    async cpuInAMinute() {
+      const before = cpuSeconds();
+      await sleep(60_000);
+      return cpuSeconds() - before;
+    },
+    megabytes: () => Number(/VmRSS:\s*(\d+)/.exec(read("status"))?.[1]) / 1024,
+    stop() {
+      child.kill();
+      return finished;
+    },
+  };
+}
+
+async function idleDaemon({ heal, engine }: Stage, apps: App[]): Promise<Figure[]> {
+  const daemon = await startDaemon(heal);
+  const cpu = await daemon.cpuInAMinute();
+  const idle = daemon.megabytes();
+  // A signal that the app ignores, and that the daemon must look into.
+  for (let count = 0; count < 10_000; count++)
+    await engine.api.getContainer(apps[count % apps.length].name).kill({ signal: "SIGWINCH" });
+  await sleep(20_000);
+  const flooded = daemon.megabytes();
   return [
     figure("idle daemon, 100 containers: CPU", cpu, "s a minute", 0.2),
     figure("  memory", idle, "MB", 80),
