@@ -1,4 +1,4 @@
-import { missingDaemonText } from "../incident/staleness.ts";
+import { missingDaemonText, NEXT_WITHOUT_DAEMON } from "../incident/staleness.ts";
 import type { ServiceState } from "../model/report.ts";
 import { counted, listed } from "../model/text.ts";
 import { formatSpan, MINUTE } from "../model/time.ts";
@@ -22,7 +22,7 @@ function silenceOf({ status: { missingDaemon, loops }, isBlocked, nowMs }: Facts
     return { tone: "bad", title: "heal cannot write its state", text };
   }
   if (missingDaemon) {
-    const text = `${missingDaemonText(missingDaemon, nowMs)} Next: start it again, then run heal doctor`;
+    const text = `${missingDaemonText(missingDaemon, nowMs)} Next: ${NEXT_WITHOUT_DAEMON}`;
     return { tone: "bad", title: "heal's daemon is not running", text };
   }
   const silences = loops

@@ -1,5 +1,5 @@
 import { ackText } from "../incident/operator.ts";
-import { missingDaemonText } from "../incident/staleness.ts";
+import { missingDaemonText, NEXT_WITHOUT_DAEMON } from "../incident/staleness.ts";
 import type { IncidentStatus, LoopStatus, ServiceStatus, Status } from "../incident/status.ts";
 import { triedText } from "../incident/wording.ts";
 import { STATES_GRAVEST_FIRST } from "../model/report.ts";
@@ -27,9 +27,7 @@ export function statusLines(
   );
   const gone = status.missingDaemon && missingDaemonText(status.missingDaemon, nowMs);
   return [
-    ...(gone
-      ? [colors.red(gone), "Next: start it again or, if it is to stay off: heal reset --loop watch", ""]
-      : []),
+    ...(gone ? [colors.red(gone), `Next: ${NEXT_WITHOUT_DAEMON}`, ""] : []),
     ...serviceLines(status.services),
     "",
     incidents.length === 0
@@ -119,6 +117,7 @@ function loopLine(
 ): string {
   const failed =
     failedSinceGood > 0 ? `; ${counted(failedSinceGood, "failed run")} since the last good one` : "";
-  const line = `${name}: ${quiet ? "HAS GONE QUIET, " : ""}last finished ${formatSpan(nowMs - finishedAtMs)} ago (${stop})${failed}.`;
+  const cure = quiet ? ` Next: heal doctor, or, if it is meant to be off: heal reset --loop ${name}` : "";
+  const line = `${name}: ${quiet ? "HAS GONE QUIET, " : ""}last finished ${formatSpan(nowMs - finishedAtMs)} ago (${stop})${failed}.${cure}`;
   return quiet || failed ? colors.red(line) : line;
 }

@@ -39,6 +39,7 @@ export function lookOf(facts: LookFacts): Look {
     state,
     reason: diagnosis.reason,
     failingSinceMs: state === "down" ? failingSince(facts) : undefined,
+    servingSinceMs: state === "up" && checks.length === 0 ? uncheckedSince(containers) : undefined,
     hold: facts.hold ?? (diagnosis.kind === "held" ? diagnosis.reason : undefined),
     cure: state === "up" ? cureOf(facts) : undefined,
     responseMs: allPass(checks) ? Math.max(...checks.map(({ tookMs }) => tookMs)) : undefined,
@@ -91,6 +92,12 @@ function stateOf({ diagnosis, checks, containers, nowMs }: LookFacts): Look["sta
         : "down";
     }
   }
+}
+
+function uncheckedSince(containers: Container[]): number | undefined {
+  const running = containers.filter(({ status }) => status === "running");
+  if (running.length === 0 || running.some(({ health }) => health)) return undefined;
+  return Math.min(...running.map(({ startedAtMs = 0 }) => startedAtMs));
 }
 
 function allPass(checks: LookFacts["checks"]): boolean {

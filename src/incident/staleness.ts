@@ -41,6 +41,9 @@ export function isStale(
   return (daemon !== undefined || !isScheduled) && nowMs - seenAtMs > FRESH_MS;
 }
 
+export const NEXT_WITHOUT_DAEMON =
+  "start it again (under systemd: sudo systemctl restart heal-daemon), or, if it is to stay off: heal reset --loop watch";
+
 export function missingDaemonText({ state, atMs }: DaemonSign, nowMs: number): string {
   const ago = formatSpan(Math.max(SECOND, nowMs - atMs));
   const what = {

@@ -11,6 +11,8 @@ export interface Look {
   reason: string;
   /** The first failed check, or the exit, where that came before this look. */
   failingSinceMs?: number;
+  /** Its start, if it is up and nothing checks it. heal calls such a service well only some seconds later. */
+  servingSinceMs?: number;
   /** The pause, maintenance window or deploy that covers it. */
   hold?: string;
   /** The latest thing that could have ended an outage. */

@@ -48,7 +48,7 @@ export function digestText({
     ...section(
       "Held or degraded",
       status.services
-        .filter(({ state }) => state === "held" || state === "degraded")
+        .filter(({ state }) => ["held", "degraded", "emergency"].includes(state))
         .map(({ name, reason }) => `${name}: ${reason}`),
     ),
     ...section("Patterns", patterns),

@@ -4,6 +4,7 @@ import { FAULTS } from "../incident/faults.ts";
 import { holdOn, pauseOn } from "../incident/holds.ts";
 import type { Seen } from "../incident/observation.ts";
 import { ancestorsOf } from "../incident/roster.ts";
+import { missingDaemon, missingDaemonText } from "../incident/staleness.ts";
 import { wakeCommand } from "../incident/wording.ts";
 import { describeHolder } from "../model/claim.ts";
 import type { Diagnosis } from "../model/diagnosis.ts";
@@ -13,6 +14,7 @@ import { counted, listed } from "../model/text.ts";
 import { formatInstant, formatSpan, SECOND } from "../model/time.ts";
 import { overviewOf } from "../releases/overview.ts";
 import { claimant } from "../store/claims.ts";
+import { readDaemonSign } from "../store/daemon-sign.ts";
 import { lookAt } from "./look-at.ts";
 import type { Observer } from "./observer.ts";
 import type { Ports } from "./ports.ts";
@@ -156,7 +158,9 @@ function limitsOf(
       ? `, until ${formatInstant(budgetRefillMs(service, policy, state, nowMs))}`
       : "";
   const left = `${repairsLeft(service, state, nowMs)} of ${counted(service.perHour, "repair")} left this hour`;
+  const gone = missingDaemon(readDaemonSign(ports.directory, nowMs), state.loops.watch, nowMs);
   const obstacles = {
+    daemon: gone && missingDaemonText(gone, nowMs),
     hold: holdOn(service.name, policy, state, nowMs),
     claim: claimedBy,
     owner: assessment.containers.map((container) => ownershipRefusal(container, ownIds)).find(Boolean),

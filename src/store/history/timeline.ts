@@ -83,7 +83,13 @@ export function advance(timeline: Timeline, look: Look, watch?: Watch): Period[]
 
   const kind = kindOf(look, open?.kind);
   if (kind === undefined) close(Math.max(open?.toMs ?? 0, floorMs), "unknown");
-  else if (kind !== open?.kind) {
+  else if (kind === "up" && open?.kind === "down") {
+    // It is back since its start, unless a look has found it down after that.
+    const { servingSinceMs = atMs } = look;
+    const downUntilMs = timeline.trouble?.state === "starting" ? open.fromMs : floorMs;
+    floorMs = servingSinceMs > downUntilMs ? Math.min(servingSinceMs, atMs) : atMs;
+    begin(kind, floorMs);
+  } else if (kind !== open?.kind) {
     // A failure from before a break or the end of a hold says nothing of the time since.
     const sinceMs = look.failingSinceMs ?? atMs;
     const isBackdated = kind === "down" && (open?.kind === "up" || sinceMs > floorMs);

@@ -71,6 +71,7 @@ test("a deploy under way, a frozen daemon and a dead one never read as all well"
   expect(await page.locator('[data-service="web"] .pill').allTextContents()).toEqual(["unknown"]);
   expect(await heal.run("status")).toMatchObject({ code: 1, stdout: expect.stringContaining("daemon died") });
   expect((await heal.run("doctor")).stdout).toContain("daemon died");
+  expect((await heal.run("explain", "web")).stdout).toContain("NO daemon: heal's daemon died");
   await heal.run("reset", "--loop", "watch");
   expect((await heal.run("status")).code).toBe(0);
 });

@@ -43,6 +43,8 @@ test.each<[string, Partial<LookFacts>, object]>([
   ["and up between two", failing("crash-loop", containerOf()), { state: "up" }],
   ["a start with failing checks is down", { diagnosis: starting, checks: [{ verdict: "fail", tookMs: 1 }] }, { state: "down", responseMs: undefined }],
   ["the slowest check gives the response time", { checks: [{ verdict: "pass", tookMs: 9 }, { verdict: "pass", tookMs: 4 }] }, { responseMs: 9 }],
+  ["what nothing checks serves from its start", { containers: [restarted] }, { servingSinceMs: NOW - 4000 }],
+  ["what is checked serves once that passes", { checks: [{ verdict: "pass", tookMs: 1 }] }, { servingSinceMs: undefined }],
   ["an operator's stop is a hold", { diagnosis: { kind: "held", hold: "stopped", reason: "stopped" } }, { state: "stopped", hold: "stopped" }],
   ["Docker gets the credit for its restart", { containers: [restarted] }, { cure: { by: "docker" } }],
   ["a first start is a deploy", {}, { cure: { by: "deploy" } }],

@@ -36,6 +36,8 @@ const hold = { hold: "paused" };
 test.each<[string, Step[], string]>([
   ["an outage starts at the first failed check", [[0, "up"], [30, "up"], [40, "down", since(12)], [43, "up", cure("restart", 41)]], "up 0-12, down 12-43 restart, up 43-43"],
   ["an outage lasts while the service starts", [[0, "down"], [5, "starting"], [9, "up"]], "down 0-9 itself, up 9-9"],
+  ["where nothing checks it, the start is its end", [[0, "down"], [5, "starting"], [15, "up", { servingSinceMs: 4000 }]], "down 0-4 itself, up 4-15"],
+  ["unless it was found down after that", [[0, "down"], [5, "down"], [15, "up", { servingSinceMs: 4000 }]], "down 0-15 itself, up 15-15"],
   ["a start from before the outage did not end it", [[0, "up"], [5, "down"], [9, "up", cure("docker", 1)]], "up 0-5, down 5-9 itself, up 9-9"],
   ["nor did one that was long before its end", [[0, "down"], [80, "down"], [160, "down"], [170, "up", cure("operator", 9)]], "down 0-170 itself, up 170-170"],
   ["a failure from before the first look is not backdated", [[100, "down", since(0)], [105, "down"]], "down 100-105"],
