@@ -124,7 +124,7 @@ function crashLoop({
   );
   if (container.status === "running" && snapshot.atMs - (container.startedAtMs ?? 0) >= stableMs)
     return undefined;
-  if (crashedBeforeGrace(times, memory))
+  if (crashedBeforeGrace(times, memory, container))
     return {
       kind: "starting",
       reason: "it crashed while what it depends on was away, and Docker is restarting it",

@@ -71,7 +71,10 @@ export function isOwnRestart(
 export function crashedBeforeGrace(
   restartsAtMs: number[],
   { graceFromMs = 0, hostCommand }: ServiceHistory,
+  container?: Container,
 ): boolean {
+  // Docker waits up to a minute between two runs, which is too long to wait for a second one.
+  if (container?.status === "restarting" && (container.startedAtMs ?? 0) > graceFromMs) return false;
   const isOfRemedy = graceFromMs <= (hostCommand?.untilMs ?? 0);
   const later = restartsAtMs.filter((atMs) => atMs > graceFromMs).length;
   return !isOfRemedy && later < Math.min(2, restartsAtMs.length);

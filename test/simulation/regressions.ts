@@ -271,4 +271,28 @@ export const REGRESSIONS: Record<string, History> = {
     [{ do: "watch", loses: { write: 1, what: "reply" } }, 2500],
     [{ do: "reboot", how: "power loss", forMs: 300_000 }, 20_000],
   ),
+  "a release that crashes on after its dependency is back is told of, however long Docker waits between its runs":
+    {
+      setting: settingWith({
+        web: { restart: "unless-stopped", stopExitCode: 0 },
+        db: { stopExitCode: 0 },
+        webNeedsDb: true,
+        dropsRestarts: false,
+      }),
+      steps: [
+        [{ do: "sicken", service: "db", how: "incurable" }, 20_000],
+        [
+          {
+            do: "daemon",
+            forMs: 10_000,
+            dies: { write: 8, calls: 0 },
+            meanwhile: { at: { write: 6, calls: 0 }, event: { do: "deploy", service, quality: "crashing" } },
+          },
+          0,
+        ],
+        [{ do: "daemon", forMs: 10_000 }, 300],
+        [{ do: "deploy", service, quality: "crashing" }, 4],
+        [{ do: "watch" }, 20_000],
+      ],
+    },
 };
