@@ -44,6 +44,8 @@ export interface Assessment {
 
 /** Faults that heal can repair go first, so that one replica's riddle does not keep the others waiting. */
 const FAULT_ORDER: Fault[] = ["down", "network-cut", "unhealthy", "crash-loop", "missing", "ambiguous"];
+/** The list gives a creation in whole seconds, and checks take a moment after it was read. */
+const LISTED_SLACK_MS = 2000;
 
 export function assess(given: ServiceFacts): Assessment {
   const facts = { ...given, memory: restartTimers(given.memory, given.snapshot.atMs) };
@@ -119,7 +121,7 @@ export function assess(given: ServiceFacts): Assessment {
       isShort ? shortfall(service, containers.length, memory, snapshot) : undefined,
     );
   return {
-    diagnosis: unlessTakenOver(diagnosis, containers, memory, snapshot),
+    diagnosis: unlessTakenOver(diagnosis, containers, memory, snapshot, service.soakMs),
     memory,
     containers,
     serving,
@@ -170,11 +172,12 @@ function lastRan(
 function unlessTakenOver(
   diagnosis: Diagnosis,
   containers: Container[],
-  { data }: ServiceHistory,
+  { data, passedAtMs = 0 }: ServiceHistory,
   { listed }: Snapshot,
+  soakMs: number,
 ): Diagnosis {
   if (diagnosis.kind !== "failing" || diagnosis.fault === "ambiguous") return diagnosis;
-  const takeover = takeoverFrom(data, containers, listed);
+  const takeover = takeoverFrom(data, containers, listed, passedAtMs - soakMs - LISTED_SLACK_MS);
   return takeover ? forPerson(`${diagnosis.reason}, and ${takeover}`) : diagnosis;
 }
 

@@ -84,17 +84,22 @@ function namedWriters(locations: string[], listed: ContainerSummary[]): NamedWri
   return writers;
 }
 
-/** Who has taken over the data of a service whose containers heal might start, restart or bring back. */
+/**
+ * Who has taken over the data of a service whose containers heal might start, restart or bring back. A member of its
+ * project from before `settledByMs` would be a sharer by now, had it run beside the service: it is a tool, started again.
+ */
 export function takeoverFrom(
   data: DataHistory | undefined,
   containers: Container[],
   listed: ContainerSummary[],
+  settledByMs: number,
 ): string | undefined {
   const cameWithIt = (other: ContainerSummary): boolean =>
     containers.some((own) => {
       const endedAtMs = (!isUp(own) && own.finishedAtMs) || Number.POSITIVE_INFINITY;
+      const isNewMember = inOneProject(own, other) && other.createdAtMs > settledByMs;
       // Of a service that heal has never seen running, the dates are all that there is to go by.
-      return other.createdAtMs <= endedAtMs && (inOneProject(own, other) || !data?.sharers);
+      return other.createdAtMs <= endedAtMs && (!data?.sharers || isNewMember);
     });
   const writers = writersOf(data?.locations ?? [], othersThan(containers, listed));
   return takeoverOf(

@@ -93,6 +93,16 @@ test.each([
   expect(after(looks)).toMatch(expected);
 });
 
+test.each([
+  ["an old restore job that was started again", HOUR, /^ambiguous.*other now writes/],
+  ["a worker that was added a moment ago", 90_000, /^down/],
+])("data: in its project, %s", (_, ageMs, expected) => {
+  const own = { labels: replica("db") };
+  const writer = other(["/srv/db"], { labels: replica("other"), createdAtMs: NOW - ageMs });
+  const looks = [[[db(own), { ...writer, ...exited() }]], [[db(exited(own)), writer]]];
+  expect(after(looks, {}, (memory) => ({ ...memory, passedAtMs: NOW - 60_000 }))).toMatch(expected);
+});
+
 const web = containerOf({ labels: replica("web") });
 const cache = containerOf({ name: "cache", labels: replica("cache") });
 const of = ({ name, labels }, ...events) =>
