@@ -187,6 +187,11 @@ function planOrdinary(situation: Situation): Try | Escalation {
     const vain = tried.filter((name) => !(record.incident?.standIn && isSwapAction(name)));
     return stalled(`${listed([...new Set(vain)])} did not cure it, and ${rest}${byRule}`);
   }
+  if (failing.unprepared)
+    return {
+      ...askPerson("only Compose can start it with its inline configs, secrets and hooks"),
+      next: "docker compose up -d",
+    };
   const refused = fitting[0] && allowlistRefusal(service, fitting[0].name, nowMs);
   return askPerson(refused ?? nothingFits ?? notAllowed(service, failing));
 }
@@ -225,9 +230,16 @@ function stalled(reason: string): Escalation {
 
 export function actionsFor(
   name: string,
-  { service, failing: { targets }, redeploy }: Pick<Situation, "service" | "failing" | "redeploy">,
+  {
+    service,
+    failing: { targets, unprepared = [] },
+    redeploy,
+  }: Pick<Situation, "service" | "failing" | "redeploy">,
 ): Repair[] {
-  if (name === "start" || name === "restart") return targets.map((container) => ({ kind: name, container }));
+  if (name === "start" || name === "restart")
+    return targets.flatMap((container) =>
+      unprepared.includes(container.id) ? [] : [{ kind: name, container }],
+    );
   if (name === "redeploy") return redeploy ? [{ kind: name, argv: redeploy, container: targets[0] }] : [];
   const remedy = service.remedies.get(name);
   if (!remedy) return [];

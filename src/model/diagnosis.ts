@@ -33,6 +33,8 @@ export interface Failing {
   sinceMs?: number;
   /** It is down through no fault of its own: the engine restarted. */
   interrupted?: boolean;
+  /** The ids of targets that Compose has yet to give their inline configs, secrets or hooks. */
+  unprepared?: string[];
   /** The port that took no connection. */
   closedPort?: number;
   /** The proxy that the broken path goes through. */

@@ -13,6 +13,7 @@ import type { PageResult } from "../model/page.ts";
 import type { ServiceRecord } from "../model/state.ts";
 import { MINUTE } from "../model/time.ts";
 import { findSparedByDown } from "../releases/compose-down.ts";
+import { withUnprepared } from "../releases/fidelity.ts";
 import { judgePages } from "../releases/pages.ts";
 import { idOf } from "../releases/recording.ts";
 import { anyBusy, type CpuWatch } from "./cpu-watch.ts";
@@ -95,7 +96,7 @@ export async function examine(given: Examination, ports: Ports): Promise<Seen> {
   const checked = diagnose(facts);
 
   const pages = usesBrowser ? await pagesOf(given, assessment, checked.diagnosis, probes, ports) : [];
-  const diagnosis = withPages(checked.diagnosis, pages, assessment);
+  const diagnosis = await withUnprepared(withPages(checked.diagnosis, pages, assessment));
   const isJudged = pages.length > 0 && diagnosis.kind !== "unknown";
   const verdict = withVerdict(checked.memory, before, diagnosis, { ...facts, nowMs: ports.clock.nowMs() });
   const memory = isJudged ? { ...verdict, pageFailed: diagnosis.kind === "failing" || undefined } : verdict;

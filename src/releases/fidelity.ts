@@ -1,6 +1,7 @@
 import type { Inventory } from "../docker/inventory.ts";
-import { isComposeReplica } from "../incident/selection.ts";
+import { isComposeReplica, isStandIn } from "../incident/selection.ts";
 import type { Container, ContainerSummary } from "../model/container.ts";
+import type { Diagnosis } from "../model/diagnosis.ts";
 import { COMPOSE_FILES } from "../model/labels.ts";
 import type { FirstSight, Recipe, Release } from "../model/release.ts";
 import type { Declared } from "./compose-file.ts";
@@ -63,8 +64,23 @@ export async function fidelityProblem({
 }: Release): Promise<string | undefined> {
   if (unfaithful || !recipe || recipe.postStart || !isComposeReplica(recipe)) return unfaithful;
   const declared = await readDeclared(recipe);
-  if (!declared || (declared.postStart?.length === 0 && !declared.copiesFiles)) return undefined;
+  if (!needsCompose(declared)) return undefined;
   return "an earlier heal recorded it without inline configs, secrets and hooks, and its Compose file has some";
+}
+
+/** Compose copies files in and runs hooks as it starts a container. One that it only created would run without them. */
+export async function withUnprepared(diagnosis: Diagnosis): Promise<Diagnosis> {
+  if (diagnosis.kind !== "failing" || diagnosis.fault !== "down") return diagnosis;
+  const unprepared: string[] = [];
+  for (const each of diagnosis.targets) {
+    const isUntried = each.status === "created" && !each.startError && isComposeReplica(each);
+    if (isUntried && !isStandIn(each) && needsCompose(await readDeclared(each))) unprepared.push(each.id);
+  }
+  return unprepared.length > 0 ? { ...diagnosis, unprepared } : diagnosis;
+}
+
+function needsCompose(declared: Declared | undefined): boolean {
+  return !!declared && (declared.postStart?.length !== 0 || declared.copiesFiles);
 }
 
 async function readDeclared({ labels }: Pick<Recipe, "labels">): Promise<Declared | undefined> {

@@ -2,12 +2,13 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { actionsFor } from "../../../src/incident/plan.ts";
 import { chooseDataMounts } from "../../../src/releases/anonymous-volumes.ts";
 import { declaredFor } from "../../../src/releases/compose-file.ts";
-import { fidelityProblem, judgeHooks } from "../../../src/releases/fidelity.ts";
+import { fidelityProblem, judgeHooks, withUnprepared } from "../../../src/releases/fidelity.ts";
 import { replay } from "../../../src/releases/replay.ts";
 import { standInNotes } from "../../../src/releases/stand-in-notes.ts";
-import { containerOf } from "../../support/facts.ts";
+import { containerOf, serviceOf } from "../../support/facts.ts";
 import { recipeOf, releaseOf } from "./replies.ts";
 
 /** The labels of the service `web`, started from the first `given` of these files. */
@@ -46,6 +47,21 @@ test.each([[[]], [["{"]], [["services: {db: {}}"]], [["services: {web: {extends:
   "nothing is known from %j",
   (texts) => expect(declaredFor(labelsFor(texts))).toBeUndefined(),
 );
+
+const withConfig = (how: string) => `services: {web: {configs: [a]}}\nconfigs: {a: {${how}: a}}`;
+
+test.each([
+  ["an inline config", withConfig("content"), {}, 0],
+  ["a hook", withHook("a"), {}, 0],
+  ["a mounted config", withConfig("file"), {}, 1],
+  ["an inline config, after a start that failed", withConfig("content"), { startError: "no share" }, 1],
+  ["an inline config, after a crash", withConfig("content"), { status: "exited" }, 1],
+])("starts of a container that Compose created with %s", async (_, text, rest, starts) => {
+  const labels = { ...labelsFor([text]), "com.docker.compose.config-hash": "1" };
+  const targets = [containerOf({ status: "created", labels, ...rest })];
+  const failing = await withUnprepared({ kind: "failing", fault: "down", reason: "", targets });
+  expect(actionsFor("start", { service: serviceOf(), failing })).toHaveLength(starts);
+});
 
 const hook = { argv: ["chown", "web"], env: [] };
 const declared = (changedAtMs: number, postStart = [hook]) => ({
