@@ -18,7 +18,7 @@ import {
   beganAtMs,
   crashesAtStart,
   failedReleaseAtMs,
-  healthcheckGetsWrongAnswer,
+  healthcheckWrongSinceMs,
   isSlowToStart,
   isUnanswered,
   isYoung,
@@ -85,17 +85,22 @@ export function diagnose(facts: CheckFacts): { diagnosis: Diagnosis; memory: Ser
   const path = via ? proxyFault(via, probes, direct, assessment) : undefined;
   // Each proxy gets its own time to follow.
   const pathSinceMs = (known.pathVia ?? via) === via ? known.pathSinceMs : undefined;
+  // The first miss comes before anything is asked past the proxy, and counts for the path if that was broken.
+  const unplacedSinceMs = known.pathVia === undefined && !path?.stale ? known.failingSinceMs : undefined;
+  const isOwnFault = direct || assessment.diagnosis.kind !== "healthy";
   // While the path is broken its own address stands in for the URL, so the time counts once the URL agrees.
   const heard = path ? [direct ?? []].flat().filter(({ verdict }) => verdict === "fail") : misses;
+  // Docker may have heard wrong answers while heal was not looking, as during `compose up --wait`.
+  const dockerSinceMs = healthcheckWrongSinceMs(assessment);
   const isWrong =
     isStarting &&
-    (probes.length > 0 ? answersWrongly(heard, direct, assessment) : healthcheckGetsWrongAnswer(assessment));
+    (probes.length > 0 ? answersWrongly(heard, direct, assessment) : dockerSinceMs !== undefined);
   const timed = {
     ...known,
     proxy: subject.proxy,
-    wrongSinceMs: isWrong ? since(known.wrongSinceMs) : undefined,
-    pathSinceMs: path && since(pathSinceMs),
-    pathVia: path?.via,
+    wrongSinceMs: isWrong ? since(known.wrongSinceMs ?? dockerSinceMs) : undefined,
+    pathSinceMs: path && since(pathSinceMs ?? unplacedSinceMs),
+    pathVia: path?.via ?? (via && isOwnFault ? service.name : undefined),
   };
   const { dueMs, ...judged } = judge(
     { ...facts, assessment: { ...assessment, memory: timed } },

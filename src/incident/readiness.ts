@@ -69,9 +69,13 @@ export function isUnanswered({ status }: ProbeResult): boolean {
 /** As wget and curl report it, where Docker's healthcheck is the only check. */
 const WRONG_STATUS = /\b(HTTP\/[\d.]+|error:) (4\d\d|50[01])\b/;
 
-/** Whether the healthcheck's output shows a wrong answer. Any other failure may be that of a start. */
-export function healthcheckGetsWrongAnswer({ serving }: Pick<Assessment, "serving">): boolean {
-  return serving.some(({ health }) => WRONG_STATUS.test(health?.probes.at(-1)?.output ?? ""));
+/** Since when the healthcheck's output has shown only wrong answers. Any other failure may be that of a start. */
+export function healthcheckWrongSinceMs({ serving }: Pick<Assessment, "serving">): number | undefined {
+  const times = serving.flatMap(({ health, startedAtMs = 0 }) => {
+    const probes = health?.probes.filter((probe) => probe.startedAtMs >= startedAtMs) ?? [];
+    return probes[probes.findLastIndex(({ output }) => !WRONG_STATUS.test(output)) + 1]?.startedAtMs ?? [];
+  });
+  return times.length > 0 ? Math.min(...times) : undefined;
 }
 
 /** Docker calls it unhealthy within `settle` of its start, and neither Docker nor heal has seen it pass since. */

@@ -50,6 +50,16 @@ describe("a start that Docker calls unhealthy", () => {
     ["has had its settle", started(REFUSED, { agoMs: 90_000 }), "failing unhealthy"],
     ["answers errors", started("curl: (22) The requested URL returned error: 500"), "failing unhealthy"],
   ])("and that %s", (_, container, expected) => expect(verdict(container)).toBe(expected));
+
+  const WRONG = "wget: server returned error: HTTP/1.1 500 Internal Server Error";
+  test.each([
+    [[REFUSED, WRONG], 5000],
+    [[WRONG, WRONG], 10_000],
+    [[WRONG, REFUSED], 500],
+  ])("after %j has been answering wrongly for %i ms when heal first looks", (outputs, forMs) => {
+    const earlier = outputs.map((output, index) => ({ ...probeAt(10_000 - index * 5000), output }));
+    expect(look(started(WRONG, { earlier })).memory.wrongSinceMs).toBe(NOW - forMs);
+  });
 });
 
 describe("one container", () => {

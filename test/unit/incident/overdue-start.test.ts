@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { assess } from "../../../src/incident/assessment.ts";
 import { diagnose } from "../../../src/incident/diagnosis.ts";
 import { NO_PROGRESS } from "../../../src/incident/observation.ts";
-import { healthcheckGetsWrongAnswer } from "../../../src/incident/readiness.ts";
+import { healthcheckWrongSinceMs } from "../../../src/incident/readiness.ts";
 import { step } from "../../../src/incident/step.ts";
 import { BLANK_RECORD, emptyState } from "../../../src/model/state.ts";
 import { WATCH } from "../../../src/reconcile/profiles.ts";
@@ -44,6 +44,6 @@ test.each([
   ["curl: (7) Failed to connect to localhost port 443", false],
   ["", false],
 ])("the healthcheck's output %j is a wrong answer: %s", (output, isWrong) => {
-  const serving = [containerOf({ health: { probes: [{ output }] } })];
-  expect(healthcheckGetsWrongAnswer({ serving })).toBe(isWrong);
+  const serving = [containerOf({ health: { probes: [{ output, startedAtMs: NOW }] } })];
+  expect(healthcheckWrongSinceMs({ serving }) === NOW).toBe(isWrong);
 });

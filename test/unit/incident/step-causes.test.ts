@@ -139,6 +139,8 @@ describe("a service behind a proxy", () => {
       diagnosis: withNeighbours(seen, seen.record, { ...around, behind: [behind] }, NOW),
     });
   };
+  const afterLook = (memory) =>
+    api(TIMED_OUT, answer(200), { failingSinceMs: NOW - 10_000, ...memory }).memory;
   const movedAgo = (ms) => ({ movedAtMs: NOW - ms, failingSinceMs: NOW - ms, pathSinceMs: NOW - ms });
 
   test.each([
@@ -152,6 +154,20 @@ describe("a service behind a proxy", () => {
     ["may still follow by itself is given a moment", answer(502), answer(200), movedAgo(500), "healthy"],
     ["has followed by itself is never touched", answer(200), undefined, movedAgo(2000), "healthy"],
     ["fails with no move gets `tolerate`", answer(502), answer(200), { pathSinceMs: NOW - 9000 }, "healthy"],
+    [
+      "has hung since the first miss is restarted after `tolerate`",
+      TIMED_OUT,
+      answer(200),
+      afterLook({}),
+      "restart nginx",
+    ],
+    [
+      "fails after its service did gets its own `tolerate`",
+      TIMED_OUT,
+      answer(200),
+      afterLook({ pathVia: "api" }),
+      "healthy",
+    ],
     ["stands before a service that fails itself is left alone", answer(502), REFUSED, FAILING, "healthy"],
   ])("a proxy that %s", (_, url, direct, memory, expected) => {
     expect(proxyDecision(api(url, direct, memory))).toBe(expected);
