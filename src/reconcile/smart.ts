@@ -3,6 +3,7 @@ import { holdOn } from "../incident/holds.ts";
 import type { Seen } from "../incident/observation.ts";
 import { ancestorsOf } from "../incident/roster.ts";
 import { listJobs } from "../jobs/list.ts";
+import type { Container } from "../model/container.ts";
 import { overallStop } from "../model/report.ts";
 import type { Finding } from "../model/signal.ts";
 import { incidentOf } from "../model/state.ts";
@@ -34,11 +35,11 @@ async function pass(run: Run, only: string[] | undefined): Promise<LoopResult> {
   const examinations = names.map((name) => examine(name, run, reconciler, series));
   await Promise.allSettled(examinations);
   await reconciler.drain();
-  const results = (await Promise.all(examinations)).map((each) => ({
-    ...each,
-    base: reconciler.reportOf(each.name),
-    seen: reconciler.works.get(each.name)?.seen,
-  }));
+  const results = (await Promise.all(examinations)).map(({ name, verdicts, againAtMs }) => {
+    const seen = reconciler.works.get(name)?.seen;
+    const current = verdicts.filter(({ finding }) => !wentAwayUnread(finding, seen));
+    return { name, againAtMs, seen, verdicts: current, base: reconciler.reportOf(name) };
+  });
 
   const hosts = jobs ? [await watchDisks(run, series), jobs] : [];
   const urgent = hosts.flatMap(({ needsPerson }) => needsPerson);
@@ -151,9 +152,17 @@ async function examine(
     if (!findings.some((each) => each.key === key || each.verdict === "unknown"))
       await treat({ key, verdict: "clear", sentence: `${key} is no longer watched`, targets: [] });
   }
-  // A remedy may have left the service itself unwell.
-  if (verdicts.some(({ actions }) => actions?.length)) reconciler.queue.add(name);
+  // A remedy may have left the service itself unwell, and what could not be read may have gone away.
+  if (verdicts.some(({ actions, finding }) => actions?.length || finding.verdict === "unknown"))
+    reconciler.queue.add(name);
   return { name, verdicts, againAtMs };
+}
+
+/** A container that was stopped or replaced during the pass shows no fault of the source that reads it. */
+function wentAwayUnread({ verdict, targets }: Finding, seen: Seen | undefined): boolean {
+  const serves = ({ run }: Container): boolean =>
+    seen?.assessment.serving.some((each) => each.run === run) ?? true;
+  return verdict === "unknown" && !targets.every(serves);
 }
 
 async function failingDependency(name: string, { observer }: Reconciler): Promise<string | undefined> {

@@ -295,4 +295,17 @@ export const REGRESSIONS: Record<string, History> = {
         [{ do: "watch" }, 20_000],
       ],
     },
+  "a container that is removed during the slow pass is no blind spot": historyOf(
+    { stopExitCode: 0 },
+    [{ do: "job", stuck: true, endWhenStuck: false }, 20_000],
+    [
+      {
+        do: "smart",
+        meanwhile: { at: { write: 0, calls: 0 }, event: { do: "deploy", service, quality: "good" } },
+      },
+      20_000,
+    ],
+    [{ do: "disk fills" }, 20_000],
+    [{ do: "smart", atGate: { request: 1, stallMs: 5000, event: { do: "remove", service } } }, 20_000],
+  ),
 };
