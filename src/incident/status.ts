@@ -78,8 +78,10 @@ export function statusOf(
     failedSinceGood: record.failedSinceGood,
     quiet: hasGoneQuiet(name, record, nowMs, excusedUntilMs(name, running, nowMs)),
   }));
+  // A daemon's sign of life is a write too, and starting it again would not help.
+  const sign = isBlocked && daemon?.state === "silent" ? undefined : daemon;
   const watching = {
-    daemon: missingDaemon(daemon, state.loops.watch, nowMs),
+    daemon: missingDaemon(sign, state.loops.watch, nowMs),
     isScheduled: !state.loops.watch?.byHand && loops.some(({ name, quiet }) => name === "watch" && !quiet),
     blindSinceMs: isBlocked ? nowMs : state.troubles.engine?.openedAtMs,
   };

@@ -27,3 +27,11 @@ test.each([
     services: [{ state: shown }, { state: "failing" }],
   });
 });
+
+test.each([
+  ["silent", undefined],
+  ["dead", "dead"],
+] as const)("with a read-only state, a %s daemon is missing as: %s", (state, expected) => {
+  const status = statusOf(emptyState(), undefined, [], NOW, sign(state, 60), true);
+  expect([status.ok, status.missingDaemon?.state]).toEqual([false, expected]);
+});
