@@ -38,10 +38,14 @@ export function isYoung(service: Service, assessment: Assessment, nowMs: number)
   return nowMs - began < settleMs && (assessment.memory.passedAtMs ?? 0) < began;
 }
 
-/** Docker has restarted it twice, and it is down again or does not count as stable yet. */
-export function keepsCrashing({ restartCount, status, startedAtMs = 0 }: Container, nowMs: number): boolean {
+/** Docker has restarted it this often, and it is down again or does not count as stable yet. */
+export function keepsCrashing(
+  { restartCount, status, startedAtMs = 0 }: Container,
+  nowMs: number,
+  times = 2,
+): boolean {
   return (
-    restartCount >= 2 &&
+    restartCount >= times &&
     (status === "restarting" || (status === "running" && nowMs - startedAtMs < STABLE_MS))
   );
 }

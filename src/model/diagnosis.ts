@@ -154,7 +154,7 @@ export interface ServiceHistory {
   warmsUp?: boolean;
   /** Since when its URL has been failing at its proxy. */
   pathSinceMs?: number;
-  /** Which proxy that was, where it has several in a row. */
+  /** Where its URL was last found to fail: at which of its proxies, or at the service itself. */
   pathVia?: string;
   /** Its proxy, kept for when that is down and publishes no port. */
   proxy?: string;

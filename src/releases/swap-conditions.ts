@@ -1,4 +1,5 @@
 import type { Assessment } from "../incident/assessment.ts";
+import { keepsCrashing } from "../incident/readiness.ts";
 import { isUp, sharesNetworkOf } from "../incident/selection.ts";
 import { inOneProject, othersThan, sharerName, takeoverOf, writersOf } from "../incident/shared-data.ts";
 import {
@@ -39,13 +40,16 @@ function condition(name: string, problem: string | undefined, otherwise: string)
 /** `probes` are made whatever the containers' state, since something else may answer at the URL. */
 export function nothingServes(
   diagnosis: Diagnosis,
-  { containers }: Assessment,
+  { containers, snapshot }: Assessment,
   probes: ProbeResult[],
 ): Condition {
-  const affected = diagnosis.kind === "failing" ? diagnosis.targets : [];
-  const sound = containers.find(
-    (each) => each.status === "running" && !affected.some(({ id }) => id === each.id),
-  );
+  const { fault, targets = [] } = diagnosis.kind === "failing" ? diagnosis : {};
+  // The replicas of a bad release get their verdicts one after the other.
+  const fails = (container: Container): boolean =>
+    targets.some(({ id }) => id === container.id) ||
+    (fault === "crash-loop" && keepsCrashing(container, snapshot.atMs, 1)) ||
+    (fault === "unhealthy" && container.health?.status === "starting" && !!container.health.failingSinceMs);
+  const sound = containers.find((each) => each.status === "running" && !fails(each));
   const unmade = probes.find(({ verdict }) => verdict === "unknown");
   const answers = allPass(probes);
   const problem =
