@@ -10,7 +10,7 @@ interface Looking<T> {
   selector: Selector;
   clock: Clock;
   snapshot(): Promise<Snapshot>;
-  examine(snapshot: Snapshot): Promise<T>;
+  examine(snapshot: Snapshot, abandoned: AbortSignal): Promise<T>;
 }
 
 /**
@@ -19,7 +19,8 @@ interface Looking<T> {
  */
 export async function examineYoung<T>(first: Snapshot, looking: Looking<T>): Promise<T> {
   const { selector, clock, snapshot, examine } = looking;
-  const examined = examine(first);
+  const abandon = new AbortController();
+  const examined = examine(first, abandon.signal);
   const young = containersOf(selector, first).filter(
     ({ status, startedAtMs = 0 }) => status === "running" && Math.abs(first.atMs - startedAtMs) < YOUNG_MS,
   );
@@ -36,7 +37,9 @@ export async function examineYoung<T>(first: Snapshot, looking: Looking<T>): Pro
       const now = next.inspected.get(id);
       return now && (now.status === "exited" || now.restartCount > restartCount);
     });
-    if (hasExited) return examineYoung(next, looking);
+    if (!hasExited) continue;
+    abandon.abort();
+    return examineYoung(next, looking);
   }
   return examined;
 }

@@ -19,6 +19,7 @@ import { idOf } from "../releases/recording.ts";
 import { anyBusy, type CpuWatch } from "./cpu-watch.ts";
 import type { Ports } from "./ports.ts";
 import { probe, probeHops } from "./probe.ts";
+import { linked } from "./run.ts";
 
 /** Of an older container that heal has never seen pass, it does not know that it never has. */
 const NEW_MS = 15 * MINUTE;
@@ -43,6 +44,8 @@ export interface Examination {
   routine?: boolean;
   upstreamMoved?: boolean;
   signal: AbortSignal;
+  /** A newer look has taken its place, so it must neither go on nor write to the cache. */
+  abandoned?: AbortSignal;
 }
 
 /** One look at one service: the engine's word, its checks, and then its pages. */
@@ -72,6 +75,7 @@ export async function examine(given: Examination, ports: Ports): Promise<Seen> {
     { withPages: usesBrowser, isNew: hasNotPassed || isNewStandIn, routine },
     ports.checks,
   );
+  given.abandoned?.throwIfAborted();
 
   const hop = direct && (direct.status ?? 0) < 500 ? await probeHops(subject, probes, ports) : undefined;
 
@@ -141,7 +145,7 @@ export async function releaseFacts(
 
 /** The pages are judged as soon as the checks pass. Before Docker's verdict, only a failure that will last counts. */
 async function pagesOf(
-  { subject, cache = {}, signal }: Examination,
+  { subject, cache = {}, signal, abandoned }: Examination,
   { serving, memory }: Assessment,
   diagnosis: Diagnosis,
   probes: ProbeResult[],
@@ -153,7 +157,12 @@ async function pagesOf(
   const of = [memory.graceFromMs, ...serving.map(({ run }) => run)].join();
   const known = cache.pages?.of === of ? cache.pages.results : undefined;
   const isReusable = known && (isEarly || known.every(({ verdict }) => verdict === "pass"));
-  const results = isReusable ? known : await judgePages(subject.service, { ...ports, signal });
+  const take = (): Promise<PageResult[]> => {
+    const either = linked([signal, abandoned ?? signal]);
+    return judgePages(subject.service, { ...ports, signal: either.signal }).finally(either.unlink);
+  };
+  const results = isReusable ? known : await take();
+  abandoned?.throwIfAborted();
   cache.pages = { of, results };
   return isEarly && !results.some(({ verdict, lasting }) => verdict === "fail" && lasting) ? [] : results;
 }

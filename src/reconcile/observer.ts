@@ -137,7 +137,7 @@ export class Observer {
       selector: subject.service.selector,
       clock: this.ports.clock,
       snapshot: async () => (await this.snapshot(() => [subject])).snapshot,
-      examine: (each) => examine({ ...given, snapshot: each }, this.ports),
+      examine: (each, abandoned) => examine({ ...given, snapshot: each, abandoned }, this.ports),
     });
     const own = await (routine ? examined : this.share(name, examined));
 
