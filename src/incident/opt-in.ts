@@ -16,18 +16,18 @@ export function optIn(
   container: ContainerSummary,
   { optInLabel: label = "autoheal", autoheal }: Policy,
   state?: State,
-): { problem?: string } | undefined {
+): { problem?: string; whileRunning?: boolean } | undefined {
   const { labels } = container;
   if (optsOut(container) || isOneOff(container)) return undefined;
   const hasIncident = state?.services.get(realName(container))?.incident !== undefined;
   if (autoheal?.onlyRunning && container.status !== "running" && !hasIncident) return undefined;
   const keys = ["heal", label === "all" ? "autoheal" : label].filter((key) => Object.hasOwn(labels, key));
   const unread = keys.find((key) => flagOf(labels[key]) === undefined);
-  if (flagOf(labels.heal) || flagOf(labels[label])) return {};
+  if (flagOf(labels.heal) || flagOf(labels[label])) return { whileRunning: autoheal?.onlyRunning };
   if (unread) return { problem: unreadLabel(unread, labels[unread] ?? "", "`true` or `false`") };
   // Nobody has asked that these keep running. One that is down counts only if it went down in heal's hands.
   const isCovered = label === "all" && (container.listedHealth !== undefined || hasIncident);
-  return isCovered ? {} : undefined;
+  return isCovered ? { whileRunning: true } : undefined;
 }
 
 /** Adds the checks that its containers' labels name, and what is wrong with those labels. */

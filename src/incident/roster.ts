@@ -22,6 +22,8 @@ export interface Subject {
   hops?: Hop[];
   /** Set for a proxy that still serves something: its upstreams that do not run. */
   absent?: Absent[];
+  /** autoheal's variables cover it only until it exits by itself. */
+  whileRunning?: boolean;
   /** Whether exit code 0 means that its work is done: "maybe" for one that nothing describes. */
   completes: "yes" | "no" | "maybe";
 }
@@ -59,9 +61,11 @@ export function rosterOf(policy: Policy, listed: ContainerSummary[], state?: Sta
       !services.has(name) && !membersOf(selector, listed).some(({ id }) => owners.has(id)),
   );
   ofProjects.forEach(enrol);
+  const whileRunning = new Set<string>();
   for (const container of policy.labelled ? listed : []) {
-    const asked = optIn(container, policy, state);
-    if (asked) adopt(container, asked.problem ? [] : LABEL_GRANTS, asked.problem);
+    const asked = owners.has(container.id) ? undefined : optIn(container, policy, state);
+    const name = asked && adopt(container, asked.problem ? [] : LABEL_GRANTS, asked.problem);
+    if (name && asked.whileRunning) whileRunning.add(name);
   }
   const watched = new Set(services.keys());
 
@@ -110,6 +114,7 @@ export function rosterOf(policy: Policy, listed: ContainerSummary[], state?: Sta
       // A failed migration is run again only where the policy names it.
       service: isUnnamed && completes === "yes" ? { ...service, allow: [] } : service,
       watched: watched.has(service.name),
+      ...(whileRunning.has(service.name) && { whileRunning: true }),
       needs: needs.get(service.name) ?? [],
       restartsWith: links.get(service.name)?.flatMap(({ to, restart }) => (restart ? [to] : [])),
       ...routeOf(service, entries.get(service.name), services, needs),

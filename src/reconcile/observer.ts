@@ -5,7 +5,7 @@ import type { Profile, Seen } from "../incident/observation.ts";
 import { planRepair } from "../incident/plan.ts";
 import { proxiesOf } from "../incident/proxies.ts";
 import { ancestorsOf, rosterOf, type Subject } from "../incident/roster.ts";
-import { interestIn, leftoversOf } from "../incident/selection.ts";
+import { containersOf, interestIn, leftoversOf } from "../incident/selection.ts";
 import { askedText } from "../incident/wording.ts";
 import type { ContainerSummary, Snapshot } from "../model/container.ts";
 import type { ServiceRecord, State } from "../model/state.ts";
@@ -119,6 +119,12 @@ export class Observer {
     const { snapshot, roster } = surveyed ?? (await this.snapshot((found) => [subjectIn(found)]));
     const subject = subjectIn(roster);
     if (!subject) return undefined;
+    // The roster may be older than the exit: it comes from the last look, or from a list that lags behind.
+    const hasLeft =
+      subject.whileRunning &&
+      !stored.incident &&
+      containersOf(subject.service.selector, snapshot).some(({ status }) => status === "exited");
+    if (hasLeft) return undefined;
 
     const memory = isFirst
       ? carriedOver(stored.memory, subject.service, stored.incident?.told !== undefined)

@@ -52,9 +52,12 @@ export function wholePass(
 }
 
 function nothingToWatch({ policy }: Ports): string {
-  const why = policy.labelled
-    ? `no ${policy.autoheal?.onlyRunning ? "running " : ""}container is labelled heal=true`
-    : `${policy.file} names no service`;
+  const { labelled, file, autoheal, optInLabel = "heal" } = policy;
+  const unchosen =
+    optInLabel === "all"
+      ? "no running container has a healthcheck"
+      : `no ${autoheal?.onlyRunning ? "running " : ""}container is labelled ${optInLabel}=true`;
+  const why = labelled ? unchosen : `${file} names no service`;
   return `There is nothing to watch: ${why}.\nNext: heal init`;
 }
 

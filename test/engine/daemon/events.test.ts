@@ -104,15 +104,16 @@ test("SIGHUP loads a new policy, and keeps the old one, loudly, if the new is in
 });
 
 test("with autoheal's variables and labels it needs no policy", async ({ app, heal, proxy, receiver }) => {
-  const [web, spared, unchecked] = await Promise.all([
+  const [web, batch, spared, unchecked] = await Promise.all([
     app("web", { healthcheck: true, labels: { "autoheal.stop.timeout": "7" } }),
+    app("batch", { healthcheck: true }),
     app("spared", { healthcheck: true, labels: { autoheal: "False" } }),
     app("unchecked"),
   ]);
   Object.assign(heal.env, { AUTOHEAL_CONTAINER_LABEL: "all", WEBHOOK_URL: receiver.url });
-  await startDaemon(heal);
+  await (await startDaemon(heal)).says("batch is healthy");
 
-  await Promise.all([spared.sicken(), unchecked.crash()]);
+  await Promise.all([spared.sicken(), unchecked.crash(), batch.crash()]);
   writeFileSync(join(web.stateDir, "sick"), "");
   await waitFor("word of the cure", () => receiver.messages[0]);
 
