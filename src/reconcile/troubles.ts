@@ -44,7 +44,8 @@ export function raiseTrouble(
       ...(patch?.about && { about: [...(known?.about ?? []), ...news] }),
       state: "escalated",
     });
-    return known && news.length === 0
+    // One that an older heal raised does not say which services it told of.
+    return known && (news.length === 0 || !known.about)
       ? raised
       : tell(audited(raised, { kind: "escalated", text }), "escalated", text);
   });

@@ -39,6 +39,13 @@ test("a trouble that reaches another service is told again, once for each", () =
   ]);
 });
 
+test("a trouble that an older heal raised is not told again", () => {
+  const { state, told, host, at } = bed();
+  state.troubles.observe = { id: "i", openedAtMs: 0, escalatedAtMs: 1, attempts: [] };
+  trackTrouble(host, at(1), "observe", "heal cannot observe", ["a"]);
+  expect(told).toEqual([]);
+});
+
 test("one loop tells when another goes quiet, and that one gives the all-clear", () => {
   const { told, host, at } = bed();
   for (const minute of [1, 2, 3]) countRun(at(minute), "watch", "goal-met", true, false);
