@@ -11,43 +11,60 @@ import {
   PHP_PLACE,
 } from "./error-text.ts";
 import { isCode } from "./observation.ts";
-import { hasProse, isPlain, LONGEST_ERROR_PAGE, LONGEST_LINE, type Screen, type View } from "./view.ts";
+import {
+  explains,
+  hasProse,
+  isExplained,
+  isPlain,
+  LONGEST_ERROR_PAGE,
+  LONGEST_LINE,
+  NEARBY,
+  type Screen,
+  type View,
+} from "./view.ts";
 
 const MOST_ERROR_LINES = 8;
-/** How many lines may stand between an error's message and its trace or its place. */
-const NEARBY = 4;
+const XDEBUG_MARK = "( ! ) ";
 
-export function phpFatal({ seen, fresh }: View): Screen | undefined {
-  // PHP's own markup gives it away anywhere, even inside an article.
-  const isBold = seen.pieces.some(
-    (piece) => /^(?:Fatal|Parse) error$/.test(piece.text) && !isIn(piece, "quote"),
-  );
-  const all = linesOf(seen.pieces)
-    .filter(({ text }) => !/^#\d+ /.test(text))
-    .map((line) => ({ ...line, text: line.text.slice(-LONGEST_LINE) }));
-  const isNews = ({ text }: Line): boolean => fresh.some((line) => line.text === text);
+export function phpFatal(view: View): Screen | undefined {
+  const { seen, lines, fresh } = view;
+  // PHP's own markup gives it away anywhere, even inside an article. A heading of the same words is none.
+  const isBold = seen.pieces.some((piece, index) => {
+    const next = seen.pieces[index + 1];
+    const leadsLine = next?.block === piece.block && next.text.startsWith(":");
+    return /^(?:Fatal|Parse) error$/.test(piece.text) && leadsLine && !isIn(piece, "quote");
+  });
+  const all = linesOf(seen.pieces).filter(({ text }) => !/^#\d+ /.test(text));
+  // In HTML the whole trace is one line, which may be long.
+  const namesPlace = ({ text }: Line): boolean => PHP_PLACE.test(text.slice(-LONGEST_LINE));
   for (const [index, line] of all.entries()) {
     const message = PHP_FATAL.exec(line.text)?.[1];
-    const length = message
-      ? all.slice(index, index + NEARBY).findIndex(({ text }) => PHP_PLACE.test(text)) + 1
-      : 0;
-    if (length === 0 || isIn(line, "quote")) continue;
+    const length = message ? all.slice(index, index + NEARBY).findIndex(namesPlace) + 1 : 0;
+    if (!message || length === 0 || isIn(line, "quote")) continue;
+    const shown = lines.find(({ text }) => text === line.text.slice(0, LONGEST_LINE));
     const endsPage = index + length === all.length && !isIn(line, "article");
-    if (isBold || endsPage || (isPlain(line) && line.text === message && isNews(line) && !hasProse(fresh)))
-      return { found: `shows a PHP error: "${message}"` };
+    const standsAlone =
+      shown &&
+      isPlain(line) &&
+      [message, XDEBUG_MARK + message].includes(line.text) &&
+      fresh.includes(shown) &&
+      !hasProse(fresh.filter((each) => each !== shown));
+    if (isBold || ((endsPage || standsAlone) && !(shown && isExplained(view, shown))))
+      return { found: `shows a PHP error: "${message.slice(0, LONGEST_LINE)}"` };
   }
   return undefined;
 }
 
 /** A trace that is not quoted, on a page that has no prose to discuss it. */
-export function stackTrace({ lines, fresh, traits }: View): Screen | undefined {
+export function stackTrace(view: View): Screen | undefined {
+  const { lines, fresh, traits } = view;
   const unquoted = fresh.filter((line) => !isIn(line, "quote", "entry", "control"));
   const first = unquoted.findIndex(({ text }) => FRAME.test(text));
   const last = unquoted.findLastIndex(({ text }) => FRAME.test(text));
   const head = unquoted
     .slice(Math.max(0, first - NEARBY), Math.max(0, first))
     .findLast(({ text }) => EXCEPTION.test(text));
-  if (!head) return undefined;
+  if (!head || isExplained(view, head, unquoted[last])) return undefined;
   // Some traces quote source under each frame, and end in their message.
   const trace = new Set(unquoted.slice(unquoted.indexOf(head), last + NEARBY));
   const rest = fresh.filter((line) => !trace.has(line));
@@ -57,7 +74,8 @@ export function stackTrace({ lines, fresh, traits }: View): Screen | undefined {
 }
 
 /** A trace through the very scripts that the page runs, a debugger's page, or a framework's words for a crash. */
-export function crash({ seen, lines, fresh }: View): Screen | undefined {
+export function crash(view: View): Screen | undefined {
+  const { seen, lines, body, fresh } = view;
   const scripts = [...seen.homes, ...seen.requests.filter(isCode).map(({ url }) => url)];
   const ownFrame = fresh.findIndex(
     (line) =>
@@ -78,9 +96,14 @@ export function crash({ seen, lines, fresh }: View): Screen | undefined {
         (line) => isPlain(line) && /^(?:Traceback|Stack Trace|Exception (?:Type|Details))\b/i.test(line.text),
       ) &&
     !lines.some((line) => isIn(line, "landmark") && isIn(line, "control"));
+  // A manual may gain a short section that is named after a crash.
+  const headsSection = (line: Line): boolean => {
+    const next = lines[lines.indexOf(line) + 1];
+    return hasProse(body) && !!next && explains(view, next);
+  };
   const notice = hasProse(fresh)
     ? undefined
-    : fresh.find((line) => isPlain(line) && matchesAny(CRASH_LINES, line.text));
+    : fresh.find((line) => isPlain(line) && matchesAny(CRASH_LINES, line.text) && !headsSection(line));
   const line = thrown ?? (isDebugger ? top : notice);
   return line && { found: `shows a crash screen: "${line.text}"` };
 }

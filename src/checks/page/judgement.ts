@@ -7,6 +7,7 @@ import { ownership, weighFiles } from "./files.ts";
 import { isCode, isIgnored, type Observation, type Subject } from "./observation.ts";
 import { type RequestFindings, weighRequests } from "./requests.ts";
 import { weighScreens } from "./screens.ts";
+import { viewOf } from "./view.ts";
 
 /** A page that shows less than this share of the known-good release's text has lost its content. */
 const SHRUNK = 2 / 3;
@@ -72,14 +73,16 @@ export function judge(subject: Subject, seen: Observation): Finding {
   const shrunk = text.length < SHRUNK * (baseline?.traits?.size ?? 0);
   const isOwn = ownership(subject, seen, shrunk);
   const files = weighFiles(subject, seen, { isOwn, shrunk });
-  const requests = weighRequests(subject, seen, shrunk);
+  const view = viewOf(seen, baseline?.traits);
+  // A large header and footer can keep a page from shrinking, though its content has gone with nothing in its place.
+  const requests = weighRequests(subject, seen, shrunk || (view.replaced && view.fresh.length === 0));
   const { errors, ...thrown } = weighErrors(subject, seen, {
     isOwn,
     away: files.away,
     shrunk,
     flaky: requests.flaky,
   });
-  const screens = weighScreens(subject, seen);
+  const screens = weighScreens(subject, view);
   const blank = blankness(seen.shown, seen.pieces);
   const visible = [...(blank ? [blank] : screens.faults), ...brokenRules(subject, seen, text)];
 

@@ -1,7 +1,7 @@
 import { crash, errorMessage, phpFatal, stackTrace } from "./error-screens.ts";
 import { lineMark } from "./marks.ts";
-import { isIgnored, type Observation, type Subject } from "./observation.ts";
-import { type Screen, type View, viewOf } from "./view.ts";
+import { isIgnored, type Subject } from "./observation.ts";
+import type { Screen, View } from "./view.ts";
 import { cutShort, defaultPage, placeholder, source, waiting } from "./wrong-pages.ts";
 
 /** Two pictures that differ in no more than this share of their pixels are of the same page. */
@@ -25,11 +25,11 @@ export function screensOf(view: View): Screen[] {
 
 /** A screen is a fault unless the known-good release showed it too. */
 export function weighScreens(
-  { check, baseline }: Subject,
-  seen: Observation,
+  { check }: Subject,
+  view: View,
 ): { faults: string[]; notes: string[]; mayPass: boolean } {
-  const traits = baseline?.traits;
-  const screens = screensOf(viewOf(seen, traits)).filter(({ found }) => !isIgnored(check, found));
+  const { seen, traits } = view;
+  const screens = screensOf(view).filter(({ found }) => !isIgnored(check, found));
   // Without traits, only the picture can tell that the known-good release showed the same.
   const wasShown = (found: string): boolean =>
     traits ? traits.screens.includes(lineMark(found)) : (seen.drift ?? 1) <= SAME_PICTURE;

@@ -6,8 +6,11 @@ const LONGEST_DEFAULT_PAGE = 6000;
 
 const SERVER =
   /\b(?:nginx|openresty|tengine|angie|apache2?|httpd|caddy|lighttpd|litespeed|tomcat|jetty|wildfly|IIS|(?:web|http) ?server)\b/i;
-const GREETING =
-  /\b(?:welcome to|(?:default|test|placeholder|welcome) (?:web )?(?:page|site)|works!|congratulations)|^Apache Tomcat\b/i;
+/** Any site may say "Welcome to", so that counts only before a server's name. */
+const GREETING = new RegExp(
+  `\\b(?:welcome to (?:\\S+ ){0,2}${SERVER.source}|(?:default|test|placeholder|welcome) (?:web )?(?:page|site)|works!|congratulations)|^Apache Tomcat\\b`,
+  "i",
+);
 const TO_THE_ADMINISTRATOR =
   /successfully (?:installed|started)|(?:further|additional) configuration|replace this (?:file|page)|if you(?: can|'re| are)? (?:see|read)(?:ing)? this|server is (?:working|running)|has not (?:yet )?(?:been )?(?:configured|set up)/i;
 const PLACEHOLDER_TITLE =
@@ -30,7 +33,9 @@ export function source({ seen, lines, traits }: View): Screen | undefined {
 /** It greets, names a web server, and tells the administrator what to do next. */
 export function defaultPage({ seen, lines, fresh }: View): Screen | undefined {
   const text = textOf(lines);
-  const instructs = SERVER.test(`${seen.title} ${text}`) && TO_THE_ADMINISTRATOR.test(text);
+  const instructs =
+    SERVER.test(`${seen.title} ${text}`) &&
+    TO_THE_ADMINISTRATOR.test(textOf(lines.filter((line) => !isIn(line, "quote"))));
   const found = (name: string): string => `is a web server's default page: "${name}"`;
 
   const hasMenu = lines.filter((line) => isIn(line, "landmark") && isIn(line, "control")).length > 2;

@@ -5,6 +5,7 @@ const TRACE = ["TypeError: no price", "at total (/app/basket.js:14:22)", "at run
 const FATAL = "Fatal error: Allowed memory size exhausted in /www/index.php on line 3";
 const PROSE = ["This is what happened to us last week, and what we have learnt from it. ".repeat(7)];
 const NGINX = ["Welcome to nginx!", "If you see this page, the nginx web server is successfully installed."];
+const LONG_FATAL = `Fatal error: Uncaught Error: no in /www/a.php:3 Stack trace: ${"#1 /www/vendor/Kernel.php(9): handle() ".repeat(30)}thrown in /www/a.php on line 3`;
 const SPINNER: Text = { kind: "graphic", spinning: true };
 const within = (place: "quote" | "article" | "entry", lines: string[]) =>
   lines.map((line): Text => [line, place]);
@@ -41,6 +42,37 @@ test.for([
     ]),
     /PHP error/,
   ],
+  ["a fatal error with a long trace", seen([...SHOP, LONG_FATAL]), /PHP error: "Fatal error: Uncaught/],
+  ["the same above the footer", seen([...HEADER, LONG_FATAL, ["Imprint", "landmark"]]), /PHP error/],
+  ["a fatal error in Xdebug's table", seen([...HEADER, `( ! ) ${FATAL}`, "Call Stack"]), /PHP error/],
+  [
+    "a trace with an apology",
+    seen([
+      ...HEADER,
+      "Oops",
+      "This page was not drawn, for this reason:",
+      ...TRACE,
+      "Go back to the first page.",
+    ]),
+    /stack trace/,
+  ],
+  ["a Ruby trace", seen([...HEADER, "NoMethodError (no price)", "app/cart.rb:12:in 'total'"]), /stack trace/],
+  [
+    "a .NET trace without lines",
+    seen([...HEADER, "System.Exception: no", "at Shop.Cart.Total()"]),
+    /stack trace/,
+  ],
+  [
+    "Drupal's screen",
+    seen(["The website encountered an unexpected error. Try again later."]),
+    /only an error/,
+  ],
+  ["Docusaurus's screen", seen([...HEADER, "This page crashed.", "x is not defined"]), /in place of/],
+  [
+    "a screen with a typographic apostrophe",
+    seen(["We’re sorry, but something went wrong."]),
+    /only an error/,
+  ],
   ["a trace below the header", seen([...HEADER, ...TRACE]), /shows a stack trace: "TypeError: no price"/],
   ["a trace below the content", seen([...SHOP, ...TRACE]), /shows a stack trace/],
   [
@@ -74,6 +106,12 @@ test.for([
   ["a directory listing", seen(["Index of /", "app/"], { title: "Index of /" }), /directory listing/],
   ["JSON", seen(['{"ok":true}'], { contentType: "application/json" }), /no longer a web page/],
   ["a complaint", seen([...HEADER, "Could not load the catalogue."]), /in place of its content/],
+  ["a failed connection", seen([...HEADER, "Connection failed: Access denied"]), /in place of/],
+  [
+    "a PHP warning",
+    seen([...HEADER, "Warning: include(a.php): Failed in /www/b.php on line 4"]),
+    /in place of/,
+  ],
   ["words of waiting", seen([...HEADER, "Loading…"]), /"Loading…" in place of/],
   ["a spinner", seen([...HEADER, SPINNER]), /a spinner in place of/],
   ["half a document", seen(HEADER, { closed: false }), /cut short/],
@@ -97,10 +135,35 @@ test.for([
   ["a login form", seen([...HEADER, "Unauthorized", { kind: "field", text: "password" }])],
   ["a greeting", seen(["Welcome to the garden shop", "If you see this, spring has come."])],
   ["a post about a default page", seen([...HEADER, { kind: "field" }, ...NGINX, ...PROSE])],
+  [
+    "a welcome that names a server",
+    seen(["Welcome to Tinyfeed", "It needs nginx, and no further configuration."]),
+  ],
+  ["a short page that quotes a default page", seen(["The default page of nginx", ...within("quote", NGINX)])],
+  [
+    "a short page that explains a trace",
+    seen([...HEADER, "Traces", ...TRACE, "The first frame is where it was thrown."]),
+  ],
   ["a path", seen([...HEADER, "Mounted at /data"])],
   ["a gauge", seen([...HEADER, "45%"])],
 ] as const)("%s passes", ([, now]) => {
   for (const before of [undefined, shop]) expect(said(judged(before, now))).toBe("pass: renders");
+});
+
+test.for([
+  ["a trace", ["Without a price, the log has this entry:", ...TRACE]],
+  ["a fatal error", ["With too little memory, PHP prints:", FATAL]],
+  ["a fatal error under a heading", ["Fatal error", FATAL, "Raise the limit in the settings."]],
+  ["a crash screen", ["Error establishing a database connection", "Check the password in the settings."]],
+] as const)("a manual passes that gains a short section about %s", ([, section]) => {
+  const now = seen([...HEADER, ...PROSE, ...section]);
+  for (const before of [undefined, shop, seen([...HEADER, ...PROSE])])
+    expect(said(judged(before, now))).toBe("pass: renders");
+});
+
+test("a sentence that the page has always had explains no trace", () => {
+  const page = [...HEADER, "These are the offers of this week:"];
+  expect(said(judged(seen(page), seen([...page, ...TRACE])))).toMatch(/^fail: shows a stack trace/);
 });
 
 test("a screen passes that a release of format 1 showed too, going by its picture", () => {

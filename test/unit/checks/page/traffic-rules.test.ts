@@ -1,13 +1,27 @@
 import { describe, expect, test } from "vitest";
 import { judge } from "../../../../src/checks/page/judgement.ts";
 import type { Exchange } from "../../../../src/checks/page/observation.ts";
-import { data, HEADER, judged, OPEN, SHOP, said, script, seen, sheet, subjectOf, thrown } from "./seen.ts";
+import {
+  data,
+  HEADER,
+  judged,
+  OPEN,
+  SHOP,
+  said,
+  script,
+  seen,
+  sheet,
+  subjectOf,
+  type Text,
+  thrown,
+} from "./seen.ts";
 
 const shop = (...requests: Exchange[]) => seen(SHOP, { requests });
 const bare = (...requests: Exchange[]) => seen(HEADER, { requests });
 const ITEMS = data("/api/items");
 const PASSES = /^pass: renders$/;
 const REFUSED = { failure: "ERR_CONNECTION_REFUSED" };
+const FOOTER: Text = ["Terms, privacy and imprint. ".repeat(10), "landmark"];
 const FORMAT_1 = { errors: ["Error: old"] };
 
 describe("requests for data", () => {
@@ -108,6 +122,12 @@ describe("requests for data", () => {
       shop(data("//api.shop.example/a")),
       bare(data("//api.shop.example/a", 502)),
       /^fail/,
+    ],
+    [
+      "... and its footer is most of its text",
+      seen([...SHOP, FOOTER], { requests: [data("//api.shop.example/a")] }),
+      seen([...HEADER, FOOTER], { requests: [data("//api.shop.example/a", 502)] }),
+      /^fail.*gave 502, but worked/,
     ],
     [
       "its analytics on one fail",
