@@ -44,10 +44,14 @@ const problems = await onStage(async (stage) => {
 
   receiver.state = "up";
   await mendAll();
-  await waitFor(
-    "every incident to close",
-    async () => (await heal.pass()).code === 0 && (await heal.run("status")).code === 0,
-    120_000,
+  const isOver = async (): Promise<boolean> =>
+    (await heal.pass()).code === 0 && (await heal.run("status")).code === 0;
+  // An incident that has relapsed closes only after ten sound minutes.
+  await waitFor("every incident to close", async () => (await isOver()) || sleep(5000), 12 * 60_000).catch(
+    async (error) => {
+      console.error((await heal.run("status")).stdout);
+      throw error;
+    },
   );
 
   const audit = await heal.audit();
