@@ -122,7 +122,11 @@ export const ACTIONS: { [Kind in Action["kind"]]: Row<Action & { kind: Kind }> }
   },
   "remove-original": {
     guards: UPKEEP,
-    perform: async ({ container, guard }, { engine, service }) => {
+    perform: async ({ container, standIns, guard }, { engine, reader, service }) => {
+      // Saving the original takes time, and only its stand-ins keep the volumes that they use from a prune.
+      const { listed: now } = await reader.snapshot(() => []);
+      if (standIns.length === 0 || !standIns.every(({ id }) => now.some((each) => each.id === id)))
+        return { outcome: "denied", detail: `the stand-in of ${container.name} is gone, so it is kept` };
       const placeholder = `heal-keep-volumes-${container.id.slice(0, 12)}`;
       if (guard) await engine.guardVolumes(guard.volumes, guard.image, service, placeholder);
       await engine.remove(container.id);

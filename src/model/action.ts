@@ -30,7 +30,12 @@ type Upkeep =
   | { kind: "release-image"; imageId: string }
   | { kind: "commit-swap" | "undo-swap" | "resume-swap"; swap: Swap }
   | { kind: "stop-original"; container: Container }
-  | { kind: "remove-original"; container: Container; guard?: { volumes: string[]; image: Image } }
+  | {
+      kind: "remove-original";
+      container: Container;
+      standIns: Container[];
+      guard?: { volumes: string[]; image: Image };
+    }
   | { kind: "clear-leftovers"; leftovers: ContainerSummary[]; withJournal: boolean };
 
 /** The word that `allow` must hold for this action. */

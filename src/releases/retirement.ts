@@ -72,7 +72,12 @@ async function remove(
     .map(({ source }) => source);
   const image = volumes.length > 0 ? await inventory.image(imageId) : undefined;
   if (volumes.length > 0 && !image) return "its volumes could not be guarded against a prune";
-  const action = { kind: "remove-original", container, guard: image && { volumes, image } } as const;
+  const action = {
+    kind: "remove-original",
+    container,
+    standIns,
+    guard: image && { volumes, image },
+  } as const;
   const { outcome, detail, uncertain } = await gate.perform(action, {
     service,
     reason: "its stand-in has passed",

@@ -76,7 +76,7 @@ export const MUTANTS = [
   {
     name: "the guard of heal's own container",
     file: GUARDS,
-    from: "ownershipRefusal(action.container, ownIds)",
+    from: "ownershipRefusal(container, ownIds)",
     to: "undefined",
     alongWith: [CARELESS_PLAN.name],
     breaks: [1, /no policy may touch/],

@@ -308,4 +308,9 @@ export const REGRESSIONS: Record<string, History> = {
     [{ do: "disk fills" }, 20_000],
     [{ do: "smart", atGate: { request: 1, stallMs: 5000, event: { do: "remove", service } } }, 20_000],
   ),
+  "an original is kept where its stand-in is removed just before it": historyOf(
+    { stopExitCode: 0 },
+    [{ do: "deploy", service, quality: "crashing" }, 20_000],
+    [{ do: "watch", atGate: { request: 3, stallMs: 5000, event: { do: "remove", service } } }, 20_000],
+  ),
 };
