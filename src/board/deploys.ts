@@ -1,7 +1,7 @@
 import type { Ran } from "../model/history.ts";
 import { imageText } from "../model/history.ts";
 import type { Release } from "../model/release.ts";
-import type { ServiceState } from "../model/report.ts";
+import { isWell, type ServiceState } from "../model/report.ts";
 import type { DeployedService } from "../store/last-deploy.ts";
 import type { DeployView, ReleaseView } from "./shapes.ts";
 
@@ -11,12 +11,11 @@ export function deployView(
   state: ServiceState | undefined,
   ran: Ran[] = [],
 ): DeployView {
-  const isUp = (each: ServiceState | undefined): boolean => each === "healthy" || each === "healed";
   const causes: [string, boolean][] = [
     ["it is no longer watched", state === undefined],
     ["another container has taken its place since", (ran.at(-1)?.createdAtMs ?? 0) > deploy.atMs],
-    ["it has failed since", isUp(deploy.state) && (state === "failing" || state === "emergency")],
-    ["it has recovered since", !isUp(deploy.state) && isUp(state)],
+    ["it has failed since", isWell(deploy.state) && (state === "failing" || state === "emergency")],
+    ["it has recovered since", !isWell(deploy.state) && isWell(state)],
   ];
   return { ...deploy, outdated: causes.find(([, applies]) => applies)?.[0] };
 }

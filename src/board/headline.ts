@@ -1,5 +1,5 @@
 import { missingDaemonText, NEXT_WITHOUT_DAEMON } from "../incident/staleness.ts";
-import type { ServiceState } from "../model/report.ts";
+import { isWell, type ServiceState } from "../model/report.ts";
 import { counted, listed } from "../model/text.ts";
 import { formatSpan, MINUTE } from "../model/time.ts";
 import type { Facts } from "./facts.ts";
@@ -101,6 +101,6 @@ function newsOf(facts: Facts, services: Standing[], incidents: IncidentView[]): 
 
 function summaryOf(services: Standing[]): string {
   if (services.length === 0) return "No service is known.";
-  const well = services.filter(({ state }) => state === "healthy" || state === "healed").length;
+  const well = services.filter(({ state }) => isWell(state)).length;
   return `${well} of ${counted(services.length, "service")} ${well === 1 ? "is" : "are"} healthy.`;
 }

@@ -1,5 +1,5 @@
 import { problemsOf } from "../incident/status.ts";
-import { attemptsNow, nextCommand, triedText } from "../incident/wording.ts";
+import { attemptsNow, flappingText, nextCommand, triedText } from "../incident/wording.ts";
 import type { Incident } from "../model/incident.ts";
 import type { ServiceRecord } from "../model/state.ts";
 import type { Chronicle } from "./chronicle.ts";
@@ -71,14 +71,14 @@ function waitingFor(
   return "Its checks to pass. If they do not, heal tries the next remedy or wakes a person.";
 }
 
-function troubleView({ id, reason: text, openedAtMs, next: advice }: Incident): IncidentView {
+function troubleView({ id, reason: text, openedAtMs, next: advice, soundSinceMs }: Incident): IncidentView {
   const [reason = "", next = advice] = text.split("\nNext: ");
   return {
     id,
     needsPerson: true,
     held: false,
     openedAtMs,
-    reason,
+    reason: soundSinceMs ? flappingText(reason) : reason,
     tried: "Raised the alarm",
     waiting: "A person",
     next: next ?? "heal doctor",

@@ -1,5 +1,5 @@
 import type { ServiceStatus } from "../incident/status.ts";
-import { STATES_GRAVEST_FIRST } from "../model/report.ts";
+import { isWell, STATES_GRAVEST_FIRST } from "../model/report.ts";
 import { MINUTE } from "../model/time.ts";
 import type { Chronicle } from "./chronicle.ts";
 import type { Facts } from "./facts.ts";
@@ -33,7 +33,7 @@ function standingOf(service: ServiceStatus, facts: Facts, chronicle: Chronicle):
   const isDownSince = trouble?.state === "down" && lookedAtMs > seenAtMs;
   if (isDownSince && (state === "emergency" || state === "failing"))
     return { ...service, state: "failing", reason: trouble.reason };
-  if (state !== "healthy" && state !== "healed") return service;
+  if (!isWell(state)) return service;
   if (facts.deploying.some(({ services }) => services.length === 0 || services.includes(name)))
     return { ...service, state: "held", reason: "a deploy is under way, and has not been checked yet" };
   if (isDownSince) return { ...service, state: "degraded", reason: trouble.reason };

@@ -1,3 +1,4 @@
+import { failedAtMs } from "../incident/life-cycle.ts";
 import { HealError, hasCode } from "../model/error.ts";
 import type { TroubleKind } from "../model/incident.ts";
 import type { Change } from "../model/state.ts";
@@ -86,7 +87,7 @@ function record(
 ): string | undefined {
   const { state, nowMs } = change;
   const hasBug = Object.keys(state.troubles).some((kind) => kind.startsWith("bug"));
-  if (orderly && (hasBug || FATAL.some((kind) => state.troubles[kind]))) return KNOWN;
+  if (orderly && (hasBug || FATAL.some((kind) => failedAtMs(state.troubles[kind])))) return KNOWN;
   if (vital && state.troubles[`bug:${unit}`]) return KNOWN;
   const told = new Map(readSealed<[string, number][]>(directory, TOLD_FILE, "units"));
   if (Math.abs(nowMs - (told.get(unit) ?? 0)) < (vital ? VITAL_PAUSE_MS : OTHER_PAUSE_MS)) return RECENT;

@@ -5,10 +5,10 @@ import {
   type ProbeResult,
   type ServiceHistory,
 } from "../model/diagnosis.ts";
-import type { PageCheck, PageResult } from "../model/page.ts";
-import type { HttpCheck, Service } from "../model/policy.ts";
-import { formatSpan, MINUTE, SECOND } from "../model/time.ts";
+import type { Service } from "../model/policy.ts";
+import { formatSpan, MINUTE } from "../model/time.ts";
 import type { Assessment } from "./assessment.ts";
+import { UNCHECKED_PROOF_MS } from "./check-history.ts";
 import { DEFAULT_TOLERATE_MS, settleMsOf } from "./condition.ts";
 import { directFault, sparingLoading } from "./direct-checks.ts";
 import { sparingDrained } from "./draining.ts";
@@ -23,10 +23,8 @@ import {
   isUnanswered,
   isYoung,
   type NewRelease,
-  WARM_UP_MS,
 } from "./readiness.ts";
 import type { Subject } from "./roster.ts";
-import { isStandIn, releaseKey } from "./selection.ts";
 
 export interface CheckFacts {
   subject: Subject;
@@ -50,9 +48,6 @@ export interface CheckFacts {
 /** A failure, and when it counts if that is not after `tolerate`. */
 type Judged = Diagnosis & { dueMs?: number };
 
-/** A longer `tolerate` is counted across passes, so that no pass sits waiting for it. */
-export const LONGEST_WAIT_IN_PASS_MS = 30 * SECOND;
-const UNCHECKED_PROOF_MS = 3 * SECOND;
 /** A store that has been loading for this long needs a person. It is never restarted for that. */
 const LONGEST_LOADING_MS = 15 * MINUTE;
 
@@ -132,65 +127,6 @@ export function diagnose(facts: CheckFacts): { diagnosis: Diagnosis; memory: Ser
         memory,
       }
     : { diagnosis: found, memory };
-}
-
-/** Notes the verdict, once the pages have had their say too. `before` is the history from before this look. */
-export function withVerdict(
-  memory: ServiceHistory,
-  before: ServiceHistory,
-  diagnosis: Diagnosis,
-  { assessment: { serving }, probes, nowMs }: Pick<CheckFacts, "assessment" | "probes" | "nowMs">,
-): ServiceHistory {
-  if (diagnosis.kind === "failing") return { ...memory, failedAtMs: nowMs, answersSinceMs: undefined };
-  const [first] = serving;
-  const ageMs = nowMs - (first?.startedAtMs ?? 0);
-  const warmedUp = !before.pathSinceMs && nowMs - (before.wrongSinceMs ?? nowMs) >= WARM_UP_MS;
-  const startedAtOnce =
-    first && !isStandIn(first) && releaseKey(first) !== memory.passedRelease && ageMs < 2 * WARM_UP_MS;
-  const warmsUp = warmedUp || (memory.warmsUp && !startedAtOnce) || undefined;
-  // The checks pass before Docker's healthcheck does, and by then the wrong answers are forgotten.
-  const answers = allPass(probes);
-  const answersSinceMs = answers ? (memory.answersSinceMs ?? nowMs) : undefined;
-  if (diagnosis.kind !== "healthy") return { ...memory, answersSinceMs, ...(answers && { warmsUp }) };
-  const isProven =
-    first && !isStandIn(first) && (probes.length > 0 || first.health || ageMs >= UNCHECKED_PROOF_MS);
-  const passedRelease = isProven ? releaseKey(first) : memory.passedRelease;
-  const dockerProbes = probes.length > 0 ? [] : serving.flatMap(({ health }) => health?.probes.at(-1) ?? []);
-  return {
-    ...memory,
-    answersSinceMs,
-    passedAtMs: nowMs,
-    passedRelease,
-    provenAtMs: dockerProbes.every(({ passed }) => passed)
-      ? Math.min(nowMs, ...dockerProbes.map(({ startedAtMs }) => startedAtMs))
-      : memory.provenAtMs,
-    recoveredAtMs: (memory.failedAtMs ?? 0) > (memory.passedAtMs ?? 0) ? nowMs : memory.recoveredAtMs,
-    warmsUp,
-    waitingSinceMs: undefined,
-    waitingFor: undefined,
-  };
-}
-
-/** What the pages add to a service that has passed everything else. A take is retaken before it fails. */
-export function withPages(healthy: Diagnosis, pages: PageResult[], { serving }: Assessment): Diagnosis {
-  const broken = pages.find(({ verdict }) => verdict === "fail");
-  if (broken) return { kind: "failing", fault: "page", reason: broken.detail, targets: serving };
-  const unseen = pages.find(({ verdict }) => verdict === "unknown");
-  if (unseen) return { kind: "unknown", reason: `cannot observe: ${unseen.detail}` };
-  return pages.length > 0 ? { ...healthy, reason: pages.map(({ detail }) => detail).join("; ") } : healthy;
-}
-
-/** Whether a page's server answers at all is asked without a browser, and judged like any other probe. */
-export function reachabilityOf({ url, headers, address, timeoutMs }: PageCheck): HttpCheck {
-  return { url, headers, address, timeoutMs, status: "any answer" };
-}
-
-/** A miss in an earlier pass says nothing about the time in between, unless a person already knows of it. */
-export function carriedOver(memory: ServiceHistory, service: Service, escalated: boolean): ServiceHistory {
-  const carriesOver = escalated || (service.tolerateMs ?? 0) > LONGEST_WAIT_IN_PASS_MS;
-  return carriesOver
-    ? memory
-    : { ...memory, failingSinceMs: undefined, wrongSinceMs: undefined, pathSinceMs: undefined };
 }
 
 /** A slow release has begun to pass, and Docker's `unhealthy` is from before. It gets one grace for each start. */

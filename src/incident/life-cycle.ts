@@ -6,7 +6,7 @@ import { incidentOf, type ServiceRecord, withIncident } from "../model/state.ts"
 import { MINUTE } from "../model/time.ts";
 import { lessonOf } from "./lessons.ts";
 
-export const RELAPSE_MS = 10 * MINUTE;
+const RELAPSE_MS = 10 * MINUTE;
 
 /** A record on its way to being saved, with the audit entries and messages that go into the same write. */
 export interface Update {
@@ -118,6 +118,15 @@ export function tell<U extends Update>(update: U, event: Draft["event"], text: s
   };
   if (event === "notice") return audited(told, { kind: "notice", incident, text });
   return event === "escalated" ? count(amend(told, { escalatedAtMs: nowMs }), "escalations") : told;
+}
+
+/** An incident that has relapsed closes only after ten sound minutes. */
+export function mustStaySound(
+  { relapsed, escalatedAtMs, handled }: Incident,
+  soundSinceMs: number,
+  nowMs: number,
+): boolean {
+  return !!relapsed && !!escalatedAtMs && !handled && nowMs - soundSinceMs < RELAPSE_MS;
 }
 
 /** `curedBy` is the action that plausibly cured it. */

@@ -1,5 +1,5 @@
 import type { Container, EngineEvent } from "../model/container.ts";
-import type { Diagnosis, ProbeResult, ServiceHistory } from "../model/diagnosis.ts";
+import { allPass, type Diagnosis, type ProbeResult, type ServiceHistory } from "../model/diagnosis.ts";
 import type { Crash, Look } from "../model/history.ts";
 
 import type { Attempt } from "../model/incident.ts";
@@ -98,10 +98,6 @@ function uncheckedSince(containers: Container[]): number | undefined {
   const running = containers.filter(({ status }) => status === "running");
   if (running.length === 0 || running.some(({ health }) => health)) return undefined;
   return Math.min(...running.map(({ startedAtMs = 0 }) => startedAtMs));
-}
-
-function allPass(checks: LookFacts["checks"]): boolean {
-  return checks.length > 0 && checks.every(({ verdict }) => verdict === "pass");
 }
 
 function isSound({ status, health }: Container): boolean {

@@ -1,16 +1,17 @@
 import { type Attempt, type Incident, isWanted } from "../model/incident.ts";
 import type { Policy } from "../model/policy.ts";
 import type { DaemonSign } from "../model/process.ts";
-import type { ServiceState, Stop } from "../model/report.ts";
+import { isWell, type ServiceState, type Stop } from "../model/report.ts";
 import type { ServiceRecord } from "../model/state.ts";
 import { type ChannelRecord, incidentsOf, type Pause, recordOf, type State } from "../model/state.ts";
 import { formatSpan, HOUR } from "../model/time.ts";
 import { repairsLeft } from "./budget.ts";
 import { holdOn } from "./holds.ts";
+import { failedAtMs } from "./life-cycle.ts";
 import { projectService } from "./projects.ts";
 import { excusedUntilMs, hasGoneQuiet } from "./quiet.ts";
 import { isStale, missingDaemon, type Watching } from "./staleness.ts";
-import { attemptsNow, nextCommand } from "./wording.ts";
+import { attemptsNow, flappingText, nextCommand } from "./wording.ts";
 
 const BLOCKED =
   "heal cannot write its state directory, so it repairs nothing, and all of this is from before that.";
@@ -83,7 +84,7 @@ export function statusOf(
   const watching = {
     daemon: missingDaemon(sign, state.loops.watch, nowMs),
     isScheduled: !state.loops.watch?.byHand && loops.some(({ name, quiet }) => name === "watch" && !quiet),
-    blindSinceMs: isBlocked ? nowMs : state.troubles.engine?.openedAtMs,
+    blindSinceMs: isBlocked ? nowMs : failedAtMs(state.troubles.engine),
   };
   return {
     missingDaemon: watching.daemon,
@@ -123,7 +124,7 @@ function servicesOf(
   const seen = [...state.services].filter(([, record]) => isCurrent(record)).map(([name]) => name);
   return [...new Set([...declared.keys(), ...seen])].map((name) => {
     const { last: seen, advice = [] } = recordOf(state, name);
-    const isUp = seen?.state === "healthy" || seen?.state === "healed";
+    const isUp = isWell(seen?.state);
     const found =
       seen && isUp && advice.length > 0
         ? { ...seen, state: "degraded" as const, reason: advice.join("; ") }
@@ -169,7 +170,7 @@ function openIncidents(state: State, nowMs: number): IncidentStatus[] {
   const statusOf = (incident: Incident, service?: string): IncidentStatus => {
     const { id, state, reason, openedAtMs, told, affected, next, ack, soundSinceMs } = incident;
     const hasStopped = state === "escalated" || state === "waiting";
-    const now = soundSinceMs ? `it has been flapping, and passes for now (was: ${reason})` : reason;
+    const now = soundSinceMs ? flappingText(reason) : reason;
     return {
       id,
       state,

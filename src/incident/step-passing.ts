@@ -17,8 +17,8 @@ import {
   audited,
   closeIncident,
   incidentIn,
+  mustStaySound,
   openIncident,
-  RELAPSE_MS,
   tell,
   withFreshTries,
   withHistory,
@@ -69,8 +69,7 @@ export function recover(step: Step, reason: string): Step {
   }
 
   const soundSinceMs = Math.min(incident.soundSinceMs ?? nowMs, nowMs);
-  const isFlapping = incident.relapsed && incident.escalatedAtMs && !incident.handled;
-  if (isFlapping && nowMs - soundSinceMs < RELAPSE_MS)
+  if (mustStaySound(incident, soundSinceMs, nowMs))
     return amend(next, { ...withFreshTries(incidentIn(next) ?? incident), state: "verifying", soundSinceMs });
   const text = closingText(
     service,

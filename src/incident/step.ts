@@ -2,6 +2,7 @@ import type { Diagnosis } from "../model/diagnosis.ts";
 import type { ServiceRecord } from "../model/state.ts";
 import { formatSpan, SECOND } from "../model/time.ts";
 import { catchUp } from "./catch-up.ts";
+import { LONGEST_WAIT_IN_PASS_MS } from "./check-history.ts";
 import { DEFAULT_TOLERATE_MS } from "./condition.ts";
 import {
   type Decision,
@@ -13,7 +14,6 @@ import {
   verifiedByMs,
   waitingSince,
 } from "./decision.ts";
-import { LONGEST_WAIT_IN_PASS_MS } from "./diagnosis.ts";
 import { amend, incidentIn, openIncident } from "./life-cycle.ts";
 import type { Observation, Profile } from "./observation.ts";
 import { askedStartMs, beganAtMs } from "./readiness.ts";

@@ -255,3 +255,7 @@ export function nextSteps(
   const byHand = stop === "needs-human" && (obvious === "start" || obvious === "restart");
   return `${logsCommand(name)}${reset || (byHand ? `, and if need be: docker ${obvious} ${name}` : `, and: heal log ${service}`)}`;
 }
+
+export function flappingText(reason: string): string {
+  return `it has been flapping, and passes for now (was: ${reason})`;
+}

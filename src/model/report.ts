@@ -99,3 +99,7 @@ export function exitCodeOf({ stop, reason, services }: LoopReport): number {
   if (any("unknown") || stop === "unverified") return 3;
   return any("emergency") ? 4 : 0;
 }
+
+export function isWell(state: ServiceState | undefined): boolean {
+  return state === "healthy" || state === "healed";
+}

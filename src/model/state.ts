@@ -115,6 +115,7 @@ export interface State {
   budgetsLost?: { untilMs: number; except: string[] };
   /** The incidents of the host and of heal itself, by their `TroubleKind`. */
   troubles: Record<string, Incident>;
+  resolvedTroubles?: ServiceRecord["resolved"];
   claims: Claim[];
   trials?: TrialEntry[];
   pauses: Pause[];

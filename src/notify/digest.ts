@@ -3,6 +3,7 @@ import { missingDaemonText } from "../incident/staleness.ts";
 import type { Status } from "../incident/status.ts";
 import { availabilityText, periodsSince, uptimeOf } from "../incident/uptime.ts";
 import { type Period, totalsOf } from "../model/history.ts";
+import { isWell } from "../model/report.ts";
 import type { RuleEntry } from "../model/rule.ts";
 import { counted, listed, oneLine } from "../model/text.ts";
 import { formatInstant, formatSpan, MINUTE } from "../model/time.ts";
@@ -36,7 +37,7 @@ export function digestText({
   const closed = episodes.filter(({ closedAtMs }) => closedAtMs);
   const healed = closed.filter((each) => each.healed);
   const recovered = closed.filter((each) => !each.healed && !each.escalated);
-  const fine = status.services.filter(({ state }) => state === "healthy" || state === "healed");
+  const fine = status.services.filter(({ state }) => isWell(state));
   const headline = `In the last ${formatSpan(spanMs)}: ${counted(episodes.length, "incident")}, ${healed.length} healed by heal alone. ${fine.length} of ${counted(status.services.length, "service")} healthy now.`;
   return [
     headline,

@@ -1,7 +1,9 @@
 import { allowlistRefusal, keepsReleases } from "../incident/allowlist.ts";
 import { type Assessment, assess } from "../incident/assessment.ts";
-import { diagnose, withPages, withVerdict } from "../incident/diagnosis.ts";
+import { withVerdict } from "../incident/check-history.ts";
+import { diagnose } from "../incident/diagnosis.ts";
 import type { Profile, ReleaseFacts, Seen } from "../incident/observation.ts";
+import { withPages } from "../incident/pages.ts";
 import { withAddresses } from "../incident/path.ts";
 import { STAND_IN } from "../incident/readiness.ts";
 import type { Subject } from "../incident/roster.ts";

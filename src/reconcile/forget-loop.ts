@@ -1,7 +1,7 @@
 import type { Change } from "../model/state.ts";
 import type { Messenger } from "./ports.ts";
 import { closeUnwatched } from "./records.ts";
-import { clearTrouble } from "./troubles.ts";
+import { dropTrouble } from "./troubles.ts";
 
 /** The troubles that only this loop can find to be over. */
 const OWN_TROUBLES: Record<string, RegExp> = {
@@ -15,9 +15,9 @@ export function forgetLoop(messenger: Messenger, change: Change, loop: string): 
   const why = `The ${loop} loop is no longer expected`;
   delete state.loops[loop];
   for (const [kind, { met }] of Object.entries(state.troubles)) {
-    if (kind === `quiet:${loop}`) clearTrouble(messenger, change, kind, why);
+    if (kind === `quiet:${loop}`) dropTrouble(messenger, change, kind, why);
     else if (OWN_TROUBLES[loop]?.test(kind) || met?.by.endsWith(loop))
-      clearTrouble(messenger, change, kind, `${why}, so heal no longer looks at this`);
+      dropTrouble(messenger, change, kind, `${why}, so heal no longer looks at this`);
   }
   // Either pass closes a service's own incident.
   const isUnwatched = loop in OWN_TROUBLES && !state.loops.watch && !state.loops.smart;

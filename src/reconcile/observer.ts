@@ -1,5 +1,5 @@
 import { budgetRefusal } from "../incident/budget.ts";
-import { carriedOver } from "../incident/diagnosis.ts";
+import { carriedOver } from "../incident/check-history.ts";
 import { type Neighbourhood, withNeighbours } from "../incident/neighbours.ts";
 import type { Profile, Seen } from "../incident/observation.ts";
 import { planRepair } from "../incident/plan.ts";

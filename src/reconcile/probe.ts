@@ -1,6 +1,7 @@
 import type { Assessment } from "../incident/assessment.ts";
-import { needsProbes, reachabilityOf } from "../incident/diagnosis.ts";
+import { needsProbes } from "../incident/diagnosis.ts";
 import { mayBeLoading } from "../incident/direct-checks.ts";
+import { reachabilityOf } from "../incident/pages.ts";
 import { hasMoved } from "../incident/path.ts";
 import { brokenHop } from "../incident/proxies.ts";
 import { isUnhealthyFromStart } from "../incident/readiness.ts";

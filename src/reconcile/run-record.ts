@@ -2,7 +2,7 @@ import { shapeOf } from "../incident/condense.ts";
 import { HealError, hasCode, messageOf } from "../model/error.ts";
 import { fingerprint } from "../model/fingerprint.ts";
 import type { TroubleKind } from "../model/incident.ts";
-import { COMMAND_NAMES, type LoopName, type LoopReport, type Stop } from "../model/report.ts";
+import { COMMAND_NAMES, isWell, type LoopName, type LoopReport, type Stop } from "../model/report.ts";
 import type { Change, State } from "../model/state.ts";
 import { counted, listed } from "../model/text.ts";
 import type { Messenger } from "./ports.ts";
@@ -22,9 +22,7 @@ export function auditRun(change: Change, report: LoopReport, good: boolean): voi
   const done = services.flatMap(({ name, actions }) =>
     actions.filter(({ outcome }) => outcome !== "denied").map(({ action }) => `${action} ${name}`),
   );
-  const next = services
-    .filter(({ state }) => state !== "healthy" && state !== "healed")
-    .map((each) => `${each.name} (${each.state})`);
+  const next = services.filter(({ state }) => !isWell(state)).map((each) => `${each.name} (${each.state})`);
   const looked = reason?.replace(/\.$/, "") ?? `checked ${counted(services.length, "service")}`;
   const text = `${stop}. Done: ${listed([looked, ...done])}. Next: ${listed(next) || (good ? "nothing" : "try again")}.`;
   change.audit({ kind: "run", loop, outcome: stop, text });

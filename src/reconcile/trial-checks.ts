@@ -1,5 +1,5 @@
 import { listenersOf, listeningPorts, portsSeenInside } from "../checks/listening.ts";
-import { reachabilityOf } from "../incident/diagnosis.ts";
+import { reachabilityOf } from "../incident/pages.ts";
 import { CHECK_TIMEOUT_MS, type DirectCheck } from "../model/check.ts";
 import type { Container } from "../model/container.ts";
 import type { ProbeResult } from "../model/diagnosis.ts";

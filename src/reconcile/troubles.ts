@@ -3,6 +3,7 @@ import {
   audited,
   closeIncident,
   incidentIn,
+  mustStaySound,
   openIncident,
   tell,
   type Update,
@@ -28,6 +29,9 @@ const ALL_CLEAR: Record<string, string> = {
   bug: "heal runs to its end again",
 };
 
+/** These end by themselves, and so may flap. The others end when a person mends them. */
+const COMES_AND_GOES = /^(engine|observe|signals|overdue|space)\b/;
+
 /** Tells a person once, however many runs meet the same trouble, and again when it reaches another service. */
 export function raiseTrouble(
   teller: Teller,
@@ -51,6 +55,7 @@ export function raiseTrouble(
   });
 }
 
+/** The trouble is over. One that has come back soon after an all-clear has to stay away before it gets another. */
 export function clearTrouble(
   teller: Teller,
   change: Change,
@@ -59,8 +64,21 @@ export function clearTrouble(
 ): void {
   const trouble = change.state.troubles[kind];
   if (!trouble) return;
-  const text = `${allClear}, after ${formatSpan(change.nowMs - trouble.openedAtMs)}.`;
-  updateTrouble(teller, change, kind, (update) => closeIncident(update, text));
+  const soundSinceMs = Math.min(trouble.soundSinceMs ?? change.nowMs, change.nowMs);
+  const span = formatSpan(soundSinceMs - trouble.openedAtMs);
+  const text = `${allClear}, after ${span}${trouble.failedAgainAtMs ? " of coming and going" : ""}.`;
+  const handled = trouble.handled || trouble.deliberate || !COMES_AND_GOES.test(kind);
+  updateTrouble(teller, change, kind, (update) =>
+    mustStaySound({ ...trouble, handled }, soundSinceMs, change.nowMs)
+      ? amend(update, { state: "verifying", soundSinceMs })
+      : closeIncident(amend(update, { handled }), text),
+  );
+}
+
+/** Closes a trouble at once, since nothing will look at it again. */
+export function dropTrouble(teller: Teller, change: Change, kind: string, text: string): void {
+  updateTrouble(teller, change, kind, (update) => amend(update, { handled: true }));
+  clearTrouble(teller, change, kind, text);
 }
 
 /** Raises the trouble while there is something to say, and clears it otherwise. */
@@ -118,11 +136,12 @@ function updateTrouble(teller: Teller, change: Change, key: string, edit: (updat
   const update = edit({
     key,
     nowMs,
-    record: { ...BLANK_RECORD, findings: state.troubles },
+    record: { ...BLANK_RECORD, findings: state.troubles, resolved: state.resolvedTroubles },
     audit: [],
     messages: [],
   });
   state.troubles = update.record.findings ?? {};
+  state.resolvedTroubles = update.record.resolved;
   publish(teller, change, update);
 }
 

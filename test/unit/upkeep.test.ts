@@ -39,6 +39,16 @@ test("a trouble that reaches another service is told again, once for each", () =
   ]);
 });
 
+test.each([
+  ["engine", [0, 1, 2, 19]],
+  ["policy", [0, 1, 2, 3, 4, 5, 8, 9]],
+])("a trouble with the %s that keeps coming back is told at %j", (kind, minutes) => {
+  const { told, host, at } = bed();
+  for (let minute = 0; minute < 30; minute++)
+    trackTrouble(host, at(minute + 1), kind, [0, 2, 4, 8].includes(minute) ? "it is wrong" : undefined);
+  expect(told).toEqual(minutes.map((minute, index) => [index % 2 ? "resolved" : "escalated", minute + 1]));
+});
+
 test("a trouble that an older heal raised is not told again", () => {
   const { state, told, host, at } = bed();
   state.troubles.observe = { id: "i", openedAtMs: 0, escalatedAtMs: 1, attempts: [] };

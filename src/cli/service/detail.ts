@@ -4,6 +4,7 @@ import type { IncidentStatus, ServiceStatus, Status } from "../../incident/statu
 import { describeHolder, type Holder } from "../../model/claim.ts";
 import type { Policy } from "../../model/policy.ts";
 import type { ReleaseStore } from "../../model/release.ts";
+import { isWell } from "../../model/report.ts";
 import { recordOf, type State } from "../../model/state.ts";
 import { type Overview, overviewOf } from "../../releases/overview.ts";
 import { claimant } from "../../store/claims.ts";
@@ -41,19 +42,19 @@ export function serviceDetail(name: string, sources: DetailSources): ServiceDeta
     status.loops.some((loop) => loop.name === "watch" && loop.quiet) &&
       !status.missingDaemon &&
       "heal's watch loop has gone quiet, so nothing is watched or repaired.",
-    state.troubles.engine?.reason.split("\n")[0],
+    !state.troubles.engine?.soundSinceMs && state.troubles.engine?.reason.split("\n")[0],
     ...status.damage,
   ].flatMap((warning) => warning || []);
 
   const pause = pauseOn(name, state, nowMs);
-  const isWell = service.state === "healthy" || service.state === "healed";
+  const isSound = isWell(service.state);
   const next = [
     warnings.length > 0 && "heal doctor",
     pause && `when you are done: heal resume${pause.service ? ` ${name}` : ""}`,
     service.state === "failing" && record.memory.waitingFor && `heal status ${record.memory.waitingFor}`,
     incidents[0]?.next,
     service.state === "emergency" && record.incident?.next,
-    !isWell && `heal explain ${name}`,
+    !isSound && `heal explain ${name}`,
   ].find(Boolean);
   return {
     ...service,

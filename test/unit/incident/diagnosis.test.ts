@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { assess } from "../../../src/incident/assessment.ts";
-import { carriedOver, diagnose, needsProbes } from "../../../src/incident/diagnosis.ts";
+import { carriedOver } from "../../../src/incident/check-history.ts";
+import { diagnose, needsProbes } from "../../../src/incident/diagnosis.ts";
 import { containerOf, eventOf, NOW, serviceOf, snapshotOf, subjectOf } from "../../support/facts.ts";
 
 const probeAt = (agoMs: number, passed = false) => ({ startedAtMs: NOW - agoMs, passed, output: "" });

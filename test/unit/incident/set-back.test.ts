@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { assess } from "../../../src/incident/assessment.ts";
-import { diagnose, needsProbes, withVerdict } from "../../../src/incident/diagnosis.ts";
+import { withVerdict } from "../../../src/incident/check-history.ts";
+import { diagnose, needsProbes } from "../../../src/incident/diagnosis.ts";
 import { containerOf, eventOf, NOW, snapshotOf, subjectOf } from "../../support/facts.ts";
 
 const BACK = NOW - 7_200_000;
