@@ -4,6 +4,7 @@ import { DAY, HOUR, MINUTE, SECOND } from "../model/time.ts";
 export const LONGEST_TIMER_MS = 24 * DAY;
 
 const UNITS: ReadonlyArray<readonly [names: RegExp, ms: number]> = [
+  [/^(w|weeks?)$/, 7 * DAY],
   [/^(d|days?)$/, DAY],
   [/^(h|hrs?|hours?)$/, HOUR],
   [/^(m|mins?|minutes?)$/, MINUTE],
