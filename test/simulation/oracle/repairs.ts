@@ -68,8 +68,8 @@ function judgeTries(oracle: Oracle, { action, run, service: name, forFinding }: 
     truth.renewedAtMs[name],
     world.deployedAtMs[service],
     isSwap(action) ? truth.cutShortAtMs[service] : -1,
-    // The daemon outlives incidents.
-    run.step.do === "daemon" ? truth.passedAtMs[service] : -1,
+    // Tries belong to an incident, and a run may outlive one.
+    truth.passedAtMs[service],
   );
   const tries = inRun.filter(
     (each) => each.action === action && each.atMs > sinceMs && each.forFinding === forFinding,
