@@ -26,6 +26,8 @@ export interface PageTraits {
   worked: string[];
   failed: string[];
   open: string[];
+  /** The failed requests that only asked the visitor to sign in. */
+  signIn?: string[];
   /** A request for data to its own origin worked. */
   hasBackend: boolean;
   /** The scripts and stylesheets that it needed from other origins, and those origins. */

@@ -32,6 +32,10 @@ function isRefusal({ status = 0 }: Exchange): boolean {
   return status >= 400 && status < 500;
 }
 
+export function wantsSignIn({ status = 0 }: Exchange): boolean {
+  return SIGN_IN.includes(status);
+}
+
 /** An open stream has worked once it has its status. */
 export function hasWorked(request: Exchange): boolean {
   return request.status !== undefined && !failureOf(request);
@@ -63,7 +67,7 @@ export function weighRequests(
   const asksToSignIn = shown.some(({ kind, text }) => kind === "field" && text === "password");
   const faultOf = (request: Exchange): string | undefined => {
     const { status = 0, body, state, ms } = request;
-    if (DELIBERATE.includes(status) || (asksToSignIn && SIGN_IN.includes(status))) return undefined;
+    if (DELIBERATE.includes(status) || (asksToSignIn && wantsSignIn(request))) return undefined;
     if (body === "html" && workedBefore(request) && !traits?.worked.includes(keyOf(request)))
       return "was answered with an HTML page";
     const givenUp =
@@ -80,8 +84,13 @@ export function weighRequests(
   const unproven = own.filter((each) => !proven.has(plainKey(each)));
   // A release may ask at new paths. If none of them works, it has lost its backend all the same.
   const isCutOff = !!traits?.hasBackend && !own.some((each) => hasWorked(each) || proven.has(plainKey(each)));
+  // Behind a login, a request to sign in may be all that the backend ever says.
+  const answered = new Set(allTakes.filter(({ status }) => status && status < 500).map(plainKey));
+  const hasLostSignIn = (request: Exchange): boolean =>
+    !!traits?.signIn?.includes(plainKey(request)) && !answered.has(plainKey(request));
+  const hasRegressed = (request: Exchange): boolean => workedBefore(request) || hasLostSignIn(request);
   const isExpected = (request: Exchange): boolean =>
-    workedBefore(request) ||
+    hasRegressed(request) ||
     (isCutOff &&
       (shrunk || (request.method === "GET" && !isRefusal(request))) &&
       !traits?.failed.includes(keyOf(request)));
@@ -93,7 +102,7 @@ export function weighRequests(
     (each) =>
       each.state === "open" &&
       !faultOf(each) &&
-      (workedBefore(each) || (shrunk && isExpected(each))) &&
+      (hasRegressed(each) || (shrunk && isExpected(each))) &&
       !traits?.open.includes(openKey(each, homes)) &&
       // A silent websocket, or a body that the page never reads, looks the same unless content is missing.
       (shrunk || (each.method !== "WS" && !each.status)),
@@ -101,7 +110,9 @@ export function weighRequests(
   const say = (request: Exchange, how = faultOf(request)): string =>
     `its request for ${nameOf(request.url, homes)} ${how}`;
   const since = (request: Exchange): string =>
-    workedBefore(request) ? ", but worked in the known-good release" : ", and no other request works";
+    hasRegressed(request)
+      ? `, but ${workedBefore(request) ? "worked" : "was answered"} in the known-good release`
+      : ", and no other request works";
   const late = `got no answer within ${formatSpan(check.timeoutMs)}`;
   const others = failed.filter((each) => !regressed.includes(each));
   return {

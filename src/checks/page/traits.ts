@@ -6,7 +6,7 @@ import { signatureOf } from "./errors.ts";
 import { fileFailureOf, filesOf, suppliedFiles } from "./files.ts";
 import { fileKeys, lineMark, markOf, openKey, requestKey } from "./marks.ts";
 import type { Exchange, Observation } from "./observation.ts";
-import { failureOf, hasWorked } from "./requests.ts";
+import { failureOf, hasWorked, wantsSignIn } from "./requests.ts";
 import { screensOf } from "./screens.ts";
 import { viewOf } from "./view.ts";
 
@@ -35,6 +35,7 @@ export function traitsOf(seen: Observation, scrub: Scrub): PageTraits {
     worked: keys([...data.filter(hasWorked), ...soundFiles]),
     failed: few([...keys(data.filter(failureOf)), ...brokenFiles.flatMap((file) => fileKeys(file, homes))]),
     open: few(open.map((each) => openKey(each, homes))),
+    signIn: keys(data.filter(wantsSignIn)),
     hasBackend: data.some(
       (each) => (hasWorked(each) || each.state === "open") && !each.body && isAtHome(each.url, homes),
     ),

@@ -19,6 +19,7 @@ import {
 const shop = (...requests: Exchange[]) => seen(SHOP, { requests });
 const bare = (...requests: Exchange[]) => seen(HEADER, { requests });
 const ITEMS = data("/api/items");
+const ME = data("/me", 401);
 const PASSES = /^pass: renders$/;
 const REFUSED = { failure: "ERR_CONNECTION_REFUSED" };
 const FOOTER: Text = ["Terms, privacy and imprint. ".repeat(10), "landmark"];
@@ -66,6 +67,16 @@ describe("requests for data", () => {
       seen([{ kind: "field", text: "password" }], { requests: [data("/api/items", 401)] }),
       PASSES,
     ],
+    [
+      "one that asked for a login gives 502",
+      shop(ME),
+      shop(data("/me", 502)),
+      /^fail.*502, but was answered/,
+    ],
+    ["... hangs", shop(ME), shop(data("/me", OPEN)), /^fail.*no answer within 15s, but was answered/],
+    ["... still asks for it", shop(ME), shop(ME), /^pass/],
+    ["... asks for it at the second try", shop(ME), shop(data("/me", 502), ME), /^pass/],
+    ["... gives another refusal", shop(ME), shop(data("/me", 404)), /^pass/],
     [
       "one has always failed",
       shop(ITEMS, data("/up", 500)),
