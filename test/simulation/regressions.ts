@@ -313,4 +313,15 @@ export const REGRESSIONS: Record<string, History> = {
     [{ do: "deploy", service, quality: "crashing" }, 20_000],
     [{ do: "watch", atGate: { request: 3, stallMs: 5000, event: { do: "remove", service } } }, 20_000],
   ),
+  "a dependent that has waited is over budget once its dependency has spent the host's": {
+    setting: settingWith({ webNeedsDb: true, hostPerHour: 1 }),
+    steps: [
+      [{ do: "sicken", service: "web", how: "curable" }, 20000],
+      [{ do: "watch" }, 100],
+      [{ do: "remove", service: "db" }, 20000],
+      [{ do: "pause", service: "db" }, 20000],
+      [{ do: "outage", of: "socket", forMs: 20 }, 20000],
+      [{ do: "watch" }, 20000],
+    ],
+  },
 };

@@ -243,8 +243,13 @@ export class Oracle {
     const { attempts, perHour } = settingOf(world.setting, service);
     if (truth.tries[service].filter((each) => each === action).length >= attempts) truth.spent.add(service);
     if (own.length >= perHour) truth.brokeUntilMs[service] = untilMs;
-    if (recent.length >= world.setting.hostPerHour)
-      for (const name of [...SERVICES, TWIN]) truth.brokeUntilMs[name] = untilMs;
+    if (recent.length < world.setting.hostPerHour) return;
+    for (const name of [...SERVICES, TWIN]) {
+      truth.brokeUntilMs[name] = untilMs;
+      // One that was escalated before gets no second entry when it finds the host's budget spent.
+      if (this.announced.findLast((each) => each.service === name)?.kind === "escalated")
+        truth.spent.add(name);
+    }
   }
 
   /** A release that passes its deploy does not pay for the repairs of an earlier one. */
