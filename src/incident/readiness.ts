@@ -4,7 +4,7 @@ import type { Service } from "../model/policy.ts";
 import { SECOND } from "../model/time.ts";
 import type { Assessment } from "./assessment.ts";
 import { DEFAULT_TOLERATE_MS, STABLE_MS, settleMsOf } from "./condition.ts";
-import { crashedBeforeGrace } from "./container-history.ts";
+import { crashedBeforeGrace, eventsOfRun } from "./container-history.ts";
 
 /** A release that has failed before gets this long to show that it is different now. */
 const SECOND_CHANCE_MS = 2 * SECOND;
@@ -90,7 +90,9 @@ export function isUnhealthyFromStart(service: Service, assessment: Assessment): 
     return (
       Math.abs(snapshot.atMs - startedAtMs) < settleMsOf(service, container) &&
       (memory.passedAtMs ?? 0) < startedAtMs &&
-      !health?.probes.some((probe) => probe.passed && probe.startedAtMs > startedAtMs)
+      !health?.probes.some((probe) => probe.passed && probe.startedAtMs > startedAtMs) &&
+      // Docker keeps only five probes.
+      !eventsOfRun(container, snapshot).some(({ action }) => action === "health_status: healthy")
     );
   };
   return (

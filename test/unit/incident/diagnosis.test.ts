@@ -52,6 +52,13 @@ describe("a start that Docker calls unhealthy", () => {
     ["answers errors", started("curl: (22) The requested URL returned error: 500"), "failing unhealthy"],
   ])("and that %s", (_, container, expected) => expect(verdict(container)).toBe(expected));
 
+  test.each([
+    [9000, "failing unhealthy"],
+    [20_000, "suspect"],
+  ])("and that the events alone show healthy %i ms ago", (agoMs, expected) =>
+    expect(verdict(started(REFUSED), { events: [eventOf("health_status: healthy", agoMs)] })).toBe(expected),
+  );
+
   const WRONG = "wget: server returned error: HTTP/1.1 500 Internal Server Error";
   test.each([
     [[REFUSED, WRONG], 5000],
