@@ -10,10 +10,11 @@ export function keepWasmLean(): void {
 }
 
 /**
- * The daemon mostly waits. It would keep the young generation that a burst of events has grown. Helper threads
- * for so small a one, and the optimizing compiler with its 12 MB, cost more time than they save.
+ * The daemon mostly waits. A burst of events would double its heap, and it would keep much of that. Helper threads for
+ * a small heap, and the optimizing compiler with its 12 MB, cost more time than they save.
  */
 export function keepHeapLean(): void {
+  setFlagsFromString("--optimize-for-size");
   setFlagsFromString("--semi-space-growth-factor=1");
   setFlagsFromString("--no-parallel-scavenge");
   setFlagsFromString("--no-turbofan");
