@@ -69,8 +69,11 @@ test("after the cure that heal prints, CI deploys, and a bad build is rolled bac
   expect(await host.events(2)).toEqual(["escalated web", "resolved web"]);
 });
 
+/** systemd lets Docker start three times in a minute, and these tests can be quicker than that. */
+const FORGET_STARTS = "sudo systemctl reset-failed docker";
+
 test("what an engine restart stopped is started again, and nobody is paged", async () => {
-  await host.sh("sudo systemctl restart docker");
+  await host.sh(`${FORGET_STARTS}; sudo systemctl restart docker`);
 
   expect(await host.events(1)).toEqual(["healed web"]);
   await host.sh(SERVES);
@@ -91,7 +94,7 @@ test("an engine that a person has stopped stays stopped, and that is said once",
   expect(await dockerState()).toBe("inactive");
   expect(await host.events()).toEqual([]);
 
-  await host.sh("sudo systemctl start docker");
+  await host.sh(`${FORGET_STARTS}; sudo systemctl start docker`);
   expect((await host.events(2)).sort()).toEqual(["healed web", "resolved heal"]);
 });
 
@@ -102,7 +105,7 @@ test("under a pause it stays stopped, and nothing is said", async () => {
   expect(await dockerState()).toBe("inactive");
   expect(await host.events()).toEqual([]);
 
-  await host.sh("sudo systemctl start docker; sudo heal resume");
+  await host.sh(`${FORGET_STARTS}; sudo systemctl start docker; sudo heal resume`);
   expect(await host.events(1)).toEqual(["healed web"]);
 });
 
