@@ -26,6 +26,9 @@ function explain(error: unknown): number {
   return known ? EXIT_CODES[error.code] : 3;
 }
 
+// Node 24 warns of a call in a bundled library. Nobody can act on that, and cron would mail it at every pass.
+process.noDeprecation ||= true;
+
 // A reader that has left, as in `heal log | head`, must not end a repair halfway.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
 

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
-import { succeed } from "../support/process.ts";
+import { start, succeed } from "../support/process.ts";
 import { checkoutPath } from "../support/sandbox.ts";
 
 const built = mkdtempSync(join(tmpdir(), "heal-launcher-"));
@@ -22,6 +22,12 @@ test("the build leaves compiled code that V8 takes, and no state or path of its 
   expect((await node(probe, "--version")).split("\n").sort()).toEqual([manifest.version, "false"]);
   expect(readdirSync(built)).not.toContain("nowhere");
   expect(readFileSync(cache).includes(built)).toBe(false);
+});
+
+test("a library's deprecation is not printed", async () => {
+  const probe = join(built, "deprecated.mjs");
+  writeFileSync(probe, 'await import("./heal.js"); process.emitWarning("old", "DeprecationWarning")');
+  expect(await start([process.execPath, probe, "--version"]).finished).toMatchObject({ code: 0, stderr: "" });
 });
 
 test.each([
