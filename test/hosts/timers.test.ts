@@ -13,6 +13,9 @@ test("the timers repair a crash", async () => {
   await host.sh(
     "sudo systemctl stop docker containerd; sudo mount -t tmpfs -o size=200m tmpfs /var/lib/containerd",
   );
+  // These tests start passes by hand, more often than systemd's five in ten seconds.
+  await host.write("/etc/systemd/system.conf.d/starts.conf", "[Manager]\nDefaultStartLimitIntervalSec=0\n");
+  await host.sh("sudo systemctl daemon-reload");
   await useContainerdStore(host);
   await startShop(host);
   await host.installPackage("current");
