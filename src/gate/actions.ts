@@ -1,5 +1,5 @@
 import { guardNames } from "../incident/image-guard.ts";
-import type { Action, Outcome } from "../model/action.ts";
+import { type Action, type Outcome, targetOf } from "../model/action.ts";
 import type { Lease } from "../model/claim.ts";
 import { hasCode } from "../model/error.ts";
 import type { Remedy } from "../model/policy.ts";
@@ -168,8 +168,8 @@ export const ACTIONS: { [Kind in Action["kind"]]: Row<Action & { kind: Kind }> }
 
 /** Does one change that has been admitted. The gate alone calls this. */
 export async function perform(action: Action, tools: Tools): Promise<Outcome> {
-  const scrub =
-    "container" in action && action.container ? scrubberFor(action.container, tools.scrub) : tools.scrub;
+  const target = targetOf(action);
+  const scrub = target ? scrubberFor(target, tools.scrub) : tools.scrub;
   try {
     const result = await (ACTIONS[action.kind] as Row<Action>).perform(action, { ...tools, scrub });
     return typeof result === "string" ? { outcome: "done", detail: result } : result;

@@ -8,7 +8,7 @@ import { changeSince } from "../incident/fresh-look.ts";
 import { beginRepair, endRepair, type JournalEntry } from "../incident/journal.ts";
 import { type Subject, serviceNamed } from "../incident/roster.ts";
 import { interestIn } from "../incident/selection.ts";
-import { type Action, actionName, type Outcome, type Repair } from "../model/action.ts";
+import { type Action, actionName, type Outcome, type Repair, targetOf } from "../model/action.ts";
 import type { AuditRecord } from "../model/audit.ts";
 import { describeHolder } from "../model/claim.ts";
 import type { Container } from "../model/container.ts";
@@ -155,11 +155,7 @@ export class Gate {
     const { subject, failing, memory } = repair;
     const snapshot = await reader.snapshot((listed) => interestIn(subject.service.selector, listed));
     const { unfinished } = recordOf(store.read(), subject.service.name);
-    const why = changeSince(
-      failing,
-      (action as Repair).container,
-      assess({ subject, snapshot, memory, unfinished }),
-    );
+    const why = changeSince(failing, targetOf(action), assess({ subject, snapshot, memory, unfinished }));
     return why === undefined ? undefined : denied(why);
   }
 
@@ -217,7 +213,7 @@ export class Gate {
       service,
       incident: service && incidentOf(recordOf(state, service), repair?.failing.finding?.key)?.id,
       action: actionName(action),
-      container: "container" in action ? action.container?.name : undefined,
+      container: targetOf(action)?.name,
     };
   }
 }

@@ -2,8 +2,7 @@ import { allowlistRefusal, ownershipRefusal } from "../incident/allowlist.ts";
 import { budgetRefusal, hostBudgetRefusal } from "../incident/budget.ts";
 import { holdOn, holdOnContainers } from "../incident/holds.ts";
 import { pruneRefusal } from "../incident/prune.ts";
-import { type Action, actionName } from "../model/action.ts";
-import type { Container } from "../model/container.ts";
+import { type Action, actionName, targetOf } from "../model/action.ts";
 import type { Policy, Service } from "../model/policy.ts";
 import type { State } from "../model/state.ts";
 
@@ -32,11 +31,15 @@ export const notEnding: Guard = ({ isEnding }) => (isEnding ? "the run is ending
 export const allowed: Guard = ({ service, action, nowMs }) =>
   service ? allowlistRefusal(service, actionName(action), nowMs) : "no service's allowlist covers it";
 
-export const notForeign: Guard = ({ action, ownIds }) =>
-  targetsOf(action).map((container) => ownershipRefusal(container, ownIds))[0];
+export const notForeign: Guard = ({ action, ownIds }) => {
+  const container = targetOf(action);
+  return container && ownershipRefusal(container, ownIds);
+};
 
-export const notHeld: Guard = ({ name, action, policy, state, nowMs }) =>
-  holdOn(name, policy, state, nowMs) ?? holdOnContainers(targetsOf(action), policy, state, nowMs);
+export const notHeld: Guard = ({ name, action, policy, state, nowMs }) => {
+  const target = targetOf(action);
+  return holdOn(name, policy, state, nowMs) ?? holdOnContainers(target ? [target] : [], policy, state, nowMs);
+};
 
 export const withinBudgets: Guard = ({ service, paid, policy, state, nowMs }) =>
   service && !paid ? budgetRefusal(service, policy, state, nowMs) : undefined;
@@ -47,7 +50,3 @@ export const withinHostBudget: Guard = ({ service, policy, state, nowMs }) =>
 /** A deploy's image has no container yet, and a swap's may have none. */
 export const mayPrune: Guard = ({ policy, state, nowMs, anyClaim }) =>
   pruneRefusal(policy, state, nowMs) ?? (anyClaim() ? "a deploy or a repair is under way" : undefined);
-
-function targetsOf(action: Action): Container[] {
-  return "container" in action && action.container ? [action.container] : [];
-}

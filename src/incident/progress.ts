@@ -1,4 +1,4 @@
-import type { Action, Outcome } from "../model/action.ts";
+import { type Action, type Outcome, targetOf } from "../model/action.ts";
 import { isSwapAction } from "../model/release.ts";
 import type { ServiceRecord } from "../model/state.ts";
 import { countedTries } from "./life-cycle.ts";
@@ -36,7 +36,7 @@ function afterRepair(
 ): Progress {
   const { name, failing, paid } = intent;
   const [action, ...rest] = intent.actions;
-  const container = action && "container" in action ? action.container?.name : undefined;
+  const container = action && targetOf(action)?.name;
   const actions = [
     ...progress.actions,
     { action: name, outcome: outcome.outcome, container, detail: outcome.detail },

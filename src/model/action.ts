@@ -55,3 +55,8 @@ export interface Outcome {
   /** It was denied only because the service has changed or is claimed, so the next look decides anew. */
   stale?: boolean;
 }
+
+/** The container that this action is aimed at, if there is one. */
+export function targetOf(action: Action): Container | undefined {
+  return "container" in action ? action.container : undefined;
+}

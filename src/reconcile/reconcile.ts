@@ -6,6 +6,7 @@ import { lookOf } from "../incident/look.ts";
 import type { Facts, Observation, Profile, Seen } from "../incident/observation.ts";
 import { isStandIn, leftoversOf, realName } from "../incident/selection.ts";
 import { step } from "../incident/step.ts";
+import { targetOf } from "../model/action.ts";
 import { describeHolder, type Holder } from "../model/claim.ts";
 import type { Finding } from "../model/signal.ts";
 import type { ServiceRecord, State } from "../model/state.ts";
@@ -169,7 +170,7 @@ async function foresee(
     plan(
       intent.actions.map((action) => ({
         ...planned,
-        container: "container" in action ? action.container?.name : undefined,
+        container: targetOf(action)?.name,
       })),
     );
   } else if (intent && swap && swap.phase !== "serving") {

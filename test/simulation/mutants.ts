@@ -85,7 +85,7 @@ export const MUTANTS = [
   {
     name: "the guard of a pause",
     file: GUARDS,
-    from: "holdOn(name, policy, state, nowMs) ?? holdOnContainers(targetsOf(action), policy, state, nowMs)",
+    from: "holdOn(name, policy, state, nowMs) ?? holdOnContainers(target ? [target] : [], policy, state, nowMs)",
     to: "undefined",
     breaks: [5, /start of web, which is paused/],
     history: history({}, crash(), watch(atGate({ do: "pause", service }))),
